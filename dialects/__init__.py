@@ -1,0 +1,1 @@
+"""The `ge` dialect. Its public names are in `xdsl_ge.dialects.ge`."""

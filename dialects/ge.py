@@ -1,0 +1,61 @@
+"""The `ge` dialect: graphs of Huawei's GraphEngine. These are its public names."""
+
+from xdsl.ir import Dialect
+
+from .attributes import (
+    BufferAttr,
+    DenseAttr,
+    DescriptorAttr,
+    DTypeAttr,
+    ListAttr,
+    NamedAttr,
+    WireAttr,
+)
+from .builder import GraphBuilder
+from .dtypes import DType
+from .graph import GraphOp, ReturnOp, graphs_in, root_graphs
+from .literals import to_attribute, to_python
+from .node import NodeOp, Tensor, Token, consumers, producer
+from .ops import (
+    DECLARED_OPS,
+    AssignOp,
+    ConstantOp,
+    ConstOp,
+    DataOp,
+    FrameworkOp,
+    GenericOp,
+    IdentityOp,
+    IfOp,
+    MergeOp,
+    NetOutputOp,
+    NoOp,
+    RefIdentityOp,
+    StackOp,
+    StackPopOp,
+    StackPushOp,
+    SwitchOp,
+    TransDataOp,
+    TransposeDOp,
+    TransposeOp,
+    VariableOp,
+)
+from .ports import MetaAttr, Port, PortsAttr
+from .types import ControlType, TensorType, tensor
+
+__all__ = [
+    "GE", "AssignOp", "ConstOp", "ConstantOp", "DType", "DataOp", "DenseAttr", "FrameworkOp",
+    "GenericOp", "GraphBuilder", "GraphOp", "IdentityOp", "IfOp", "MergeOp", "NetOutputOp", "NoOp",
+    "NodeOp", "Port", "RefIdentityOp", "ReturnOp", "StackOp", "StackPopOp", "StackPushOp",
+    "SwitchOp", "Tensor", "TensorType", "Token", "TransDataOp", "TransposeDOp", "TransposeOp",
+    "VariableOp", "consumers", "graphs_in", "producer", "root_graphs", "tensor", "to_attribute",
+    "to_python",
+]  # fmt: skip
+
+GE = Dialect(
+    "ge",
+    [GraphOp, ReturnOp, GenericOp, *DECLARED_OPS.values()],
+    [
+        *(TensorType, ControlType, PortsAttr, MetaAttr),
+        *(BufferAttr, DenseAttr, DescriptorAttr, DTypeAttr, ListAttr, NamedAttr, WireAttr),
+    ],
+)

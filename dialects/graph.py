@@ -1,0 +1,306 @@
+"""`ge.graph`, which holds nodes, and `ge.return`, which names its outputs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Self, cast
+
+from xdsl.dialects.builtin import StringAttr
+from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
+from xdsl.irdl import (
+    IRDLOperation,
+    irdl_op_definition,
+    opt_prop_def,
+    prop_def,
+    region_def,
+    traits_def,
+    var_operand_def,
+)
+from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.printer import Printer
+from xdsl.traits import HasParent, IsolatedFromAbove, IsTerminator, NoTerminator
+from xdsl.utils.exceptions import VerifyException
+
+from . import node_syntax, wiring
+from .literals import new_string, parse_optional_entries, parse_optional_text, quote
+from .literals import with_text_restored as restored
+from .node import NodeOp, Tensor
+from .ports import MetaAttr, parse_meta
+from .text import TextCache
+from .topology import topological_order
+from .types import TensorType
+
+MAX_NESTING = 48
+"""How deep subgraphs may nest."""
+
+_NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_]+")
+
+
+@irdl_op_definition
+class GraphOp(IRDLOperation):
+    """A graph: `ge.graph "name" [attributes {...}] [meta #meta] [model #meta] { nodes }`.
+
+    Its nodes stand in any order. `model` is the bookkeeping of a root graph's file.
+    """
+
+    name = "ge.graph"
+
+    name_attr = prop_def(StringAttr, prop_name="graph_name")
+    meta = opt_prop_def(MetaAttr, prop_name="graph_meta")
+    model = opt_prop_def(MetaAttr, prop_name="model_meta")
+    body = region_def("single_block")
+
+    traits = traits_def(IsolatedFromAbove(), NoTerminator())
+
+    def __init__(
+        self,
+        name: str,
+        ops: Iterable[Operation] = (),
+        attributes: Mapping[str, Attribute] | None = None,
+        meta: MetaAttr | None = None,
+    ) -> None:
+        block = Block()
+        wiring.append_all(block, ops)
+        super().__init__(
+            properties={"graph_name": new_string(name), "graph_meta": meta},
+            attributes=attributes,
+            regions=[Region(block)],
+        )
+
+    @classmethod
+    def create(cls, **parts: Any) -> Self:  # pyright: ignore[reportIncompatibleMethodOverride]
+        graph = super().create(**parts)
+        for entries in (graph.properties, graph.attributes):
+            entries.update({key: restored(attr) for key, attr in entries.items()})
+        return graph
+
+    @property
+    def graph_name(self) -> str:
+        return self.name_attr.data
+
+    @property
+    def block(self) -> Block:
+        return self.regions[0].block
+
+    def nodes(self) -> list[NodeOp]:
+        """A snapshot of the nodes, in the order of the text."""
+        ops = wiring.ops_of(self.block)
+        if ops and isinstance(ops[-1], ReturnOp):
+            ops.pop()
+        return cast(list[NodeOp], ops)
+
+    @property
+    def parent_node(self) -> NodeOp | None:
+        parent = self.parent_op()
+        return parent if isinstance(parent, NodeOp) else None
+
+    @property
+    def returned(self) -> Sequence[Tensor]:
+        """The operands of `ge.return`."""
+        last = self.block.last_op
+        return cast(Sequence[Tensor], tuple(last.operands) if isinstance(last, ReturnOp) else ())
+
+    def net_outputs(self) -> list[NodeOp]:
+        return [node for node in self.nodes() if node.op_type == "NetOutput"]
+
+    def outputs(self) -> list[Tensor]:
+        """The graph's results: the inputs of its NetOutput, or else what it returns."""
+        return [value for node in self.net_outputs() for value in node.inputs] or [*self.returned]
+
+    def has_outputs(self) -> bool:
+        # Stock passes ask once per node, and only a new last op is likely to change the answer.
+        last, answer = getattr(self, "_outputs_checked", (self, False))
+        if last is not self.block.last_op:
+            answer = bool(self.returned or self.net_outputs())
+            self._outputs_checked = self.block.last_op, answer
+        return answer
+
+    def describe(self) -> str:
+        return f"graph {quote(self.graph_name)}"
+
+    def verify(self, verify_nested_ops: bool = True) -> None:
+        self._verify_declaration()
+        ops = wiring.ops_of(self.block)
+        if ops and isinstance(ops[-1], ReturnOp):
+            ops.pop().verify()
+        for op in ops:
+            if NodeOp not in type(op).__mro__:  # isinstance is slow for abstract classes.
+                expected = "last" if isinstance(op, ReturnOp) else "outside the graph"
+                raise VerifyException(f"{self.describe()}: {op.name} must stand {expected}")
+            if verify_nested_ops:
+                cast(NodeOp, op).verify_in_graph(True)
+        self.verify_names(cast(list[NodeOp], ops))
+        topological_order(cast(list[NodeOp], ops))
+
+    def _verify_declaration(self) -> None:
+        definition = self.get_irdl_definition()
+        for key in definition.properties.keys() | self.properties.keys():
+            if key not in definition.properties:
+                raise VerifyException(f"ge.graph has no property '{key}'")
+            if key in self.properties or key == "graph_name":
+                expected = StringAttr if key == "graph_name" else MetaAttr
+                if not isinstance(self.properties.get(key), expected):
+                    raise VerifyException(f"property '{key}' of ge.graph must be a {expected.name}")
+        regions = self.regions
+        if len(regions) == 1 and not regions[0].blocks:
+            regions[0].add_block(Block())
+        if self.operands or self.results or [len(region.blocks) for region in regions] != [1]:
+            raise VerifyException(f"{self.describe()}: expected one block, no operands, no results")
+        depth, parent = 0, self.parent_op()
+        while parent is not None:
+            depth, parent = depth + isinstance(parent, GraphOp), parent.parent_op()
+        if depth > MAX_NESTING:
+            raise VerifyException(f"{self.describe()}: subgraphs nest more than {MAX_NESTING} deep")
+
+    def verify_names(self, nodes: Sequence[NodeOp]) -> None:
+        names = [node.node_name for node in nodes]
+        if len(set(names)) < len(names):
+            seen: set[str] = set()
+            twice = next(name for name in names if name in seen or seen.add(name))
+            raise VerifyException(f"{self.describe()}: two nodes are named {quote(twice)}")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        name = parser.expect(lambda: parse_optional_text(parser), "expected a name, in quotes")
+        has_attributes = parser.parse_optional_keyword("attributes")
+        attributes = parse_optional_entries(parser) if has_attributes else {}
+        meta = parse_meta(parser) if parser.parse_optional_keyword("meta") else None
+        model = parse_meta(parser) if parser.parse_optional_keyword("model") else None
+        graph = cls(name, _parse_body(parser), attributes, meta)
+        graph.model = model
+        return graph
+
+    def print(self, printer: Printer) -> None:
+        texts = TextCache.of(printer)
+        head = f" {quote(self.graph_name)}"
+        if self.attributes:
+            head += f" attributes {{{texts.entries(self.attributes)}}}"
+        for keyword, meta in (("meta", self.meta), ("model", self.model)):
+            if meta is not None:
+                head += f" {keyword} {texts.aliased(meta)}"
+        printer.print_string(f"{head} {{")
+        with printer.indented():
+            _print_body(self, printer, texts)
+        printer.print_string("\n}")
+
+
+@irdl_op_definition
+class ReturnOp(IRDLOperation):
+    """The outputs that a graph lists, beside or instead of a NetOutput node: `ge.return %y`."""
+
+    name = "ge.return"
+
+    values = var_operand_def(TensorType)
+
+    traits = traits_def(IsTerminator(), HasParent(GraphOp))
+
+    def __init__(self, values: Sequence[SSAValue]) -> None:
+        super().__init__(operands=[values])
+
+    def verify(self, verify_nested_ops: bool = True) -> None:
+        self.verify_()
+        for value in self.operands:
+            if not isinstance(value, OpResult) or value.op.parent is not self.parent:
+                raise VerifyException("ge.return takes results of its own graph's nodes")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        op = cls(())
+        operands = parser.parse_list(parser.Delimiter.NONE, parser.parse_unresolved_operand)
+        node_syntax.resolve_operands(parser, op, operands)
+        return op
+
+    def format(self, name_of: Callable[[SSAValue], str]) -> str:
+        return f" {', '.join(map(name_of, self.operands))}"
+
+    def print(self, printer: Printer) -> None:
+        node_syntax.print_with_values(printer, self.format)
+
+
+def graphs_in(op: Operation) -> Iterator[GraphOp]:
+    """Every graph in an op, parents first. A graph may be edited before the walk goes on."""
+    if isinstance(op, GraphOp):
+        yield op
+    for region in op.regions:
+        for block in region.blocks:
+            for child in wiring.ops_of(block):
+                if child.regions:
+                    yield from graphs_in(child)
+
+
+def root_graphs(op: Operation) -> list[GraphOp]:
+    """The graphs in an op that are not subgraphs."""
+    if isinstance(op, GraphOp):
+        return [op]
+    children = (child for region in op.regions for block in region.blocks for child in block.ops)
+    return [graph for child in children for graph in root_graphs(child)]
+
+
+def _parse_body(parser: Parser) -> list[Operation]:
+    """Read nodes in a scope of their own, where a use may come before its definition."""
+    scope = vars(parser)
+    keys = ("ssa_values", "forward_ssa_references", node_syntax.PENDING)
+    outer = {key: scope.get(key) for key in keys}
+    pending: list[tuple[Operation, list[UnresolvedOperand]]] = []
+    fresh: tuple[object, ...] = ({}, {}, pending)
+    scope.update(zip(keys, fresh, strict=True))
+    ops = node_syntax.parse_braced_ops(parser)
+    for op, operands in pending:
+        node_syntax.resolve_operands(parser, op, operands)
+    for name in parser.forward_ssa_references:
+        parser.raise_error(f"%{name} is not defined in the graph that ends here")
+    # Values are named after their nodes. Stale hints would collide in the generic form.
+    for op in ops:
+        for result in op.results:
+            result.name_hint = None
+    scope.update(outer)
+    return ops
+
+
+def _value_names(nodes: Iterable[NodeOp]) -> dict[int, str]:
+    """`%conv`, `%conv.1` and `%conv.done` for the results of a node "block/conv", by their ids."""
+    names: dict[int, str] = {}
+    counts: dict[str, int] = {}
+    stems: dict[str, str] = {}
+    for node in nodes:
+        last_scope = node.node_name.rpartition("/")[2]
+        if (stem := stems.get(last_scope)) is None:
+            stem = _NOT_IN_NAMES.sub("_", last_scope)[-32:]
+            stem = stems[last_scope] = f"%{stem}" if stem[:1].isidentifier() else f"%_{stem}"
+        count = counts[stem] = counts.get(stem, 0) + 1
+        name = stem if count == 1 else f"{stem}-{count}"
+        *outputs, token = node.results
+        for index, output in enumerate(outputs):
+            names[id(output)] = f"{name}.{index}" if index else name
+        names[id(token)] = f"{name}.done"
+    return names
+
+
+def _print_body(graph: GraphOp, printer: Printer, texts: TextCache) -> None:
+    ops = wiring.ops_of(graph.block)
+    names = _value_names(op for op in ops if isinstance(op, NodeOp))
+
+    def name_of(value: SSAValue) -> str:
+        return names.get(id(value), "%<invalid>")
+
+    lines = [""]
+
+    def flush() -> None:
+        printer.print_string("\n".join(lines))
+        lines[:] = [""]
+
+    for op in ops:
+        if isinstance(op, NodeOp):
+            results = ", ".join(map(name_of, op.results))
+            lines.append(f"{results} = {op.name}{node_syntax.format_node(op, texts, name_of)}")
+            if op.regions:
+                flush()
+                node_syntax.print_subgraphs(op, printer)
+        elif isinstance(op, ReturnOp):
+            lines.append(op.name + op.format(name_of))
+        else:
+            lines.append("")
+            flush()
+            printer.print_op(op)
+    flush()

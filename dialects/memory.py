@@ -1,0 +1,87 @@
+"""Which values are the memory of a variable, and who writes it."""
+
+from collections.abc import Iterable, Sequence
+
+from . import op_facts
+from .graph import GraphOp, graphs_in
+from .literals import as_text
+from .node import NodeOp, Tensor, consumers, producer
+from .ports import SOURCE_VARIABLE
+
+
+def handed_on(node: NodeOp, operand: int) -> Sequence[Tensor]:
+    """The outputs that are the same memory as a data operand, and not a copy of it."""
+    kind, ports, outputs = node.kind, node.ports, node.outputs
+    port = ports.connected[operand]
+    if kind in op_facts.PASSES_REF_ON:
+        if kind in op_facts.MERGES:
+            return outputs[:1]
+        return outputs if port == 0 else ()
+    if (output := ports.refs.get(port)) is not None:
+        return (outputs[output],)
+    # Old dumps name no outputs. A writer then hands on its state in order, as far as it has any.
+    is_unnamed = port < len(outputs) and not ports.data.outputs[port].name
+    if is_unnamed and kind != "CountUpTo" and port in op_facts.WRITTEN_INPUTS.get(kind, ()):
+        return (outputs[port],)
+    return ()
+
+
+def variable_name(value: Tensor) -> str | None:
+    """The variable that a node's output is by itself, whatever the node's inputs are."""
+    node = producer(value)
+    if node.kind in op_facts.VARIABLES:
+        return as_text(node.attributes.get(SOURCE_VARIABLE)) or node.node_name
+    return as_text(node.output_ports[value.index].attrs.get(SOURCE_VARIABLE))
+
+
+def same_memory(values: Iterable[Tensor]) -> dict[int, Tensor]:
+    """By their ids, these values and all that ref ports link them to, in either direction."""
+    found = {id(value): value for value in values}
+    pending = list(found.values())
+    while pending:
+        value = pending.pop()
+        node = producer(value)
+        linked = [output for user, i in consumers(value) for output in handed_on(user, i)]
+        if node.ports.refs or not node.is_pure:
+            linked += [
+                source
+                for operand, source in enumerate(node.inputs)
+                if any(output is value for output in handed_on(node, operand))
+            ]
+        for other in linked:
+            if id(other) not in found:
+                found[id(other)] = other
+                pending.append(other)
+    return found
+
+
+def _directly_written(node: NodeOp) -> list[Tensor]:
+    inputs = node.inputs
+    written = [inputs[operand] for operand in node.written_operands()]
+    if node.kind in op_facts.VARIABLES:
+        return [*written, *node.outputs] if inputs else written
+    if node.ports.touches_variable:
+        written += [output for output in node.outputs if variable_name(output)]
+    return written
+
+
+def mutable_values(graph: GraphOp) -> dict[int, Tensor]:
+    """By their ids, the values of a graph that a node of it, or of its subgraphs, may overwrite.
+
+    When such a value is read matters, so a rewrite cannot move a read of it past other nodes.
+    """
+    nodes = graph.nodes()
+    written: list[Tensor] = []
+    for node in nodes:
+        written += _directly_written(node)
+        inner = [
+            value
+            for subgraph in (graphs_in(node) if node.regions else ())
+            for inner_node in subgraph.nodes()
+            for value in _directly_written(inner_node)
+        ]
+        if inner:  # A subgraph can write what it is given, as well as the variables that it names.
+            written += [*inner, *node.inputs]
+    names = {variable_name(value) for value in same_memory(written).values()} - {None}
+    namesakes = [v for node in nodes for v in node.outputs if names and variable_name(v) in names]
+    return same_memory([*written, *namesakes])

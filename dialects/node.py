@@ -1,0 +1,309 @@
+"""What all nodes share. Passes see declared and generic ops through this one interface."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence, Set
+from functools import lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+
+from xdsl.dialects.builtin import IntegerAttr, StringAttr
+from xdsl.ir import Attribute, Operation, OpResult
+from xdsl.irdl import (
+    IRDLOperation,
+    opt_prop_def,
+    opt_region_def,
+    prop_def,
+    result_def,
+    traits_def,
+    var_operand_def,
+    var_result_def,
+)
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import EffectInstance, MemoryEffect, NoTerminator
+from xdsl.utils.exceptions import VerifyException
+
+from . import node_syntax, op_facts, wiring
+from .literals import TRUE, as_int, new_string, quote, with_text_restored
+from .ports import MetaAttr, Port, PortsAttr
+from .types import ControlType, TensorType
+
+if TYPE_CHECKING:
+    from .graph import GraphOp
+
+Tensor = OpResult[TensorType]
+Token = OpResult[ControlType]
+
+STATELESS = "_stateless"
+"""Set by a reader whose framework vouches that the op is pure."""
+
+# xDSL's own indexing of results goes through Python, and takes ten times as long.
+_item: Callable[[object, int | slice], Any] = vars(tuple)["__getitem__"]
+_ALL_BUT_LAST = slice(-1)
+
+_checked_property_sets: set[tuple[object, ...]] = set()
+
+
+class NodeEffects(MemoryEffect):
+    """A pure node has no effects. Any other has unknown ones, so stock passes keep it."""
+
+    @classmethod
+    def get_effects(cls, op: Operation) -> Set[EffectInstance] | None:
+        node = cast(NodeOp, op)
+        # Where a graph names no outputs, a user may fetch any node.
+        return frozenset() if node.is_pure and node.graph.has_outputs() else None
+
+
+class NodeOp(IRDLOperation):
+    """A GE node. Operands are its data inputs, then its control inputs. Its last result is a token.
+
+    `attributes` holds the node's GE attributes, and the region its subgraphs.
+    """
+
+    TYPE: ClassVar[str] = ""
+    INPUTS: ClassVar[tuple[str, ...]] = ("*",)
+    """The usual port names. A last name that ends in `*` repeats, numbered from 0."""
+    OUTPUTS: ClassVar[tuple[str, ...]] = ("*",)
+    KEYWORD: ClassVar[str | None] = None
+    """An attribute that the custom syntax spells as `keyword value`."""
+
+    edges = var_operand_def(TensorType | ControlType)
+    data_results = var_result_def(TensorType)
+    control_result = result_def(ControlType)
+    name_attr = prop_def(StringAttr, prop_name="node_name")
+    ports_attr = prop_def(PortsAttr, prop_name="node_ports")
+    id_attr = opt_prop_def(IntegerAttr, prop_name="node_id")
+    meta = opt_prop_def(MetaAttr, prop_name="node_meta")
+    subgraph_region = opt_region_def("single_block")
+
+    traits = traits_def(NodeEffects(), NoTerminator())
+
+    # The same identity semantics as xDSL's, without a Python call for each lookup in a set.
+    __hash__ = object.__hash__
+    __eq__ = object.__eq__  # pyright: ignore[reportAssignmentType]
+
+    @classmethod
+    def create(cls, **parts: Any) -> Self:  # pyright: ignore[reportIncompatibleMethodOverride]
+        node = super().create(**parts)
+        for entries in (node.properties, node.attributes):
+            entries.update({key: with_text_restored(attr) for key, attr in entries.items()})
+        return node
+
+    @classmethod
+    @lru_cache(maxsize=1024)
+    def usual_ports(cls, inputs: int, outputs: int) -> PortsAttr:
+        return PortsAttr.of(_named(cls.INPUTS, inputs), _named(cls.OUTPUTS, outputs))
+
+    @property
+    def node_name(self) -> str:
+        return cast(StringAttr, self.properties["node_name"]).data
+
+    @node_name.setter
+    def node_name(self, name: str) -> None:
+        self.properties["node_name"] = new_string(name)
+
+    @property
+    def op_type(self) -> str:
+        """The type that GE's files give."""
+        return self.TYPE
+
+    @property
+    def kind(self) -> str:
+        """What the node does: its type, or the original type of a FrameworkOp."""
+        return self.TYPE
+
+    @property
+    def ports(self) -> PortsAttr:
+        return self.properties["node_ports"]  # pyright: ignore[reportReturnType]
+
+    @property
+    def input_ports(self) -> tuple[Port, ...]:
+        return self.ports.data.inputs
+
+    @property
+    def output_ports(self) -> tuple[Port, ...]:
+        return self.ports.data.outputs
+
+    def set_input_port(self, index: int, port: Port) -> None:
+        inputs, outputs = self.ports.data
+        self.ports_attr = PortsAttr.of((*inputs[:index], port, *inputs[index + 1 :]), outputs)
+
+    def set_output_port(self, index: int, port: Port) -> None:
+        inputs, outputs = self.ports.data
+        self.ports_attr = PortsAttr.of(inputs, (*outputs[:index], port, *outputs[index + 1 :]))
+
+    @property
+    def all_inputs(self) -> Sequence[OpResult[Any]]:
+        return self._operands  # pyright: ignore[reportReturnType]
+
+    @property
+    def inputs(self) -> Sequence[Tensor]:
+        """The data operands. Unset ports have none: `ports.connected` gives each one's port."""
+        return tuple(islice(self.all_inputs, len(self.ports.connected)))
+
+    @property
+    def control_inputs(self) -> Sequence[Token]:
+        return tuple(self.all_inputs)[len(self.ports.connected) :]
+
+    @property
+    def outputs(self) -> Sequence[Tensor]:
+        return _item(self.results, _ALL_BUT_LAST)
+
+    @property
+    def token(self) -> Token:
+        return _item(self.results, -1)
+
+    def input_type(self, operand: int) -> TensorType:
+        """How this node sees a data operand. Passes ask here, never the value."""
+        ports = self.ports
+        view = ports.data.inputs[ports.connected[operand]].type
+        return view or self._operands[operand].type  # pyright: ignore[reportReturnType]
+
+    @property
+    def graph(self) -> GraphOp:
+        return cast("GraphOp", self.parent_op())
+
+    @property
+    def subgraphs(self) -> list[GraphOp]:
+        return cast("list[GraphOp]", wiring.ops_of(self.regions[0].block)) if self.regions else []
+
+    def predecessors(self) -> list[NodeOp]:
+        return [value.op for value in self._operands]  # pyright: ignore
+
+    def users(self) -> list[NodeOp]:
+        """The nodes that use any result, each once."""
+        return list({user: None for result in self.results for user, _ in consumers(result)})
+
+    def control_users(self) -> list[NodeOp]:
+        """The nodes that use the token, each once."""
+        return list({user: None for user, _ in consumers(self.token)})
+
+    @property
+    def is_fused(self) -> bool:
+        """Whether this is a kernel of several ops that kept the type of one."""
+        scope = as_int(self.attributes.get("fusion_scope"))
+        return scope is not None and scope >= 0
+
+    @property
+    def is_pure(self) -> bool:
+        is_listed = self.kind in op_facts.PURE or self.attributes.get(STATELESS) == TRUE
+        return is_listed and not self.ports.touches_variable and not self.regions
+
+    def written_operands(self) -> list[int]:
+        """The data operands that this node writes in place."""
+        kind, ports = self.kind, self.ports
+        listed = op_facts.WRITTEN_INPUTS.get(kind, ())
+        if not (listed or ports.refs) or kind in op_facts.PASSES_REF_ON:
+            return []
+        return [i for i, port in enumerate(ports.connected) if port in listed or port in ports.refs]
+
+    def describe(self) -> str:
+        """Where the node is, for messages."""
+        graph = self.parent_op()
+        is_in_graph = graph is not None and graph.name == "ge.graph"
+        where = f"{cast('GraphOp', graph).describe()}, " if is_in_graph else ""
+        return f"{where}node {quote(self.node_name)}"
+
+    def verify(self, verify_nested_ops: bool = True) -> None:
+        # xDSL's version prints the whole module with every error, and is three times slower.
+        parent = self.parent_op()
+        if parent is None or parent.name != "ge.graph":
+            raise VerifyException(f"{self.name} must be directly inside a ge.graph")
+        self.verify_in_graph(verify_nested_ops)
+
+    def verify_in_graph(self, verify_nested_ops: bool) -> None:
+        properties = self.properties
+        signature = (type(self), *properties, *map(type, properties.values()))
+        if signature not in _checked_property_sets:
+            self.get_irdl_definition().verify(self)
+            _checked_property_sets.add(signature)
+        try:
+            self._verify_edges()
+            if self.regions:
+                self._verify_subgraph_region()
+            self.verify_signature()
+        except VerifyException as error:
+            raise VerifyException(f"{self.describe()}: {error}") from None
+        if verify_nested_ops and self.regions:
+            for graph in self.subgraphs:
+                graph.verify()
+
+    def _verify_edges(self) -> None:
+        ports, block = self.ports, self.parent
+        data_count = len(ports.connected)
+        expected: type[Attribute] = TensorType
+        for index, value in enumerate(self._operands):
+            if index == data_count:
+                expected = ControlType
+            if type(value) is not OpResult or value.op.parent is not block:
+                raise VerifyException(f"operand {index} is not the result of a node of this graph")
+            if type(value.type) is not expected:
+                wanted = "a tensor" if expected is TensorType else "a control token"
+                raise VerifyException(f"operand {index} must be {wanted}, not {value.type}")
+        if len(self._operands) < data_count:
+            raise VerifyException(f"{data_count} ports are set, for {len(self._operands)} operands")
+        outputs, kinds = ports.data.outputs, [type(result.type) for result in self.results]
+        if kinds != [*[TensorType] * len(outputs), ControlType]:
+            raise VerifyException(f"results must be {len(outputs)} tensors, then a control token")
+        for port in outputs:
+            if port.type is not None or not port.is_set:
+                raise VerifyException("an output port cannot be unset or have a type of its own")
+
+    def _verify_subgraph_region(self) -> None:
+        blocks = [block for region in self.regions for block in region.blocks]
+        if len(blocks) != 1 or {op.name for op in blocks[0].ops} != {"ge.graph"}:
+            raise VerifyException("its region must hold one or more ge.graph ops, and nothing else")
+
+    def verify_signature(self) -> None:
+        """Check what is particular to the op type. A node that fails here can only be generic."""
+
+    def expect_arity(self, inputs: int | range, outputs: int | range, subgraphs: int = 0) -> None:
+        connected = self.ports.connected
+        for what, count, allowed in (
+            ("input", len(connected), inputs),
+            ("output", len(self.results) - 1, outputs),
+            ("subgraph", len(self.subgraphs) if self.regions else 0, subgraphs),
+        ):
+            if count != allowed and (isinstance(allowed, int) or count not in allowed):
+                raise VerifyException(f"{self.TYPE} takes {_amount(allowed, what)}, not {count}")
+        if connected and connected[-1] >= len(connected):
+            raise VerifyException(f"{self.TYPE} cannot have an unset input before a set one")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        return node_syntax.parse_node(cls, parser)
+
+    def print(self, printer: Printer) -> None:
+        node_syntax.print_node(self, printer)
+
+
+def at_least(count: int) -> range:
+    return range(count, 2**62)
+
+
+def _amount(allowed: int | range, noun: str) -> str:
+    if isinstance(allowed, int):
+        return f"{allowed} {noun}{'' if allowed == 1 else 's'}"
+    if allowed == at_least(allowed.start):
+        return f"at least {_amount(allowed.start, noun)}"
+    return f"{allowed.start} or {_amount(allowed[-1], noun)}"
+
+
+def _named(names: Sequence[str], count: int) -> Iterable[Port]:
+    repeats = bool(names) and names[-1].endswith("*")
+    fixed = names[:-1] if repeats else names
+    stem = names[-1][:-1] if repeats else ""
+    for index in range(count):
+        numbered = stem and f"{stem}{index - len(fixed)}"
+        yield Port(fixed[index] if index < len(fixed) else numbered)
+
+
+def producer(value: OpResult[Any]) -> NodeOp:
+    return value.op  # pyright: ignore[reportReturnType]
+
+
+def consumers(value: OpResult[Any]) -> list[tuple[NodeOp, int]]:
+    """The nodes that use a value, each with its operand index. `ge.return` is not a node."""
+    uses = [use for use in wiring.uses_of(value) if use[0].name != "ge.return"]
+    return cast("list[tuple[NodeOp, int]]", uses)

@@ -1,0 +1,251 @@
+"""The custom syntax of nodes.
+
+    op [Type] "name" [(inputs)] [after(tokens)] [id N]
+       [keyword value] [{attributes}] [: signature] [meta #meta] [subgraphs { graphs }]
+
+The signature is the output types alone, or `(ports) -> (ports)` where the ports are not the usual
+ones. The second line, the tail, repeats from node to node, so it is parsed and printed once.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.printer import Printer
+from xdsl.utils.exceptions import VerifyException
+
+from . import wiring
+from .attributes import Dense, DenseAttr, Descriptor
+from .literals import (
+    format_name,
+    new_int,
+    new_string,
+    parse_name,
+    parse_optional_entries,
+    parse_optional_text,
+    parse_value,
+    quote,
+    to_python,
+)
+from .parse_cache import parse_cached
+from .ports import MetaAttr, Port, Ports, PortsAttr, parse_meta, parse_optional_meta
+from .text import TextCache
+from .types import CONTROL, TensorType, parse_tensor_type
+
+if TYPE_CHECKING:
+    from .node import NodeOp
+
+_Node = TypeVar("_Node", bound="NodeOp")
+
+# The rest of a line, if the next line starts another op or closes the graph.
+_TAIL = re.compile(r"(?![%}]|ge\.)[^\n]{1,2000}+(?=\n\s*(?:[%}]|ge\.))")
+
+PENDING = "_ge_pending_operands"
+"""Where a graph keeps, on the parser, the operands to resolve once all its nodes are known."""
+
+# These two ops start with the type that they stand for.
+_GENERIC, _FRAMEWORK = "ge.node", "ge.framework_op"
+
+
+class _Tail(NamedTuple):
+    attributes: dict[str, Attribute]
+    ports: PortsAttr | None
+    result_types: tuple[Attribute, ...]
+    meta: MetaAttr | None
+
+
+def parse_node(op_class: type[_Node], parser: Parser) -> _Node:
+    position = parser.pos
+    stands_for = None
+    if op_class.name in (_GENERIC, _FRAMEWORK):
+        stands_for = new_string(parse_name(parser, "an op type"))
+    name = parse_optional_text(parser)
+    if name is None:
+        parser.raise_error("expected the node's name, in quotes")
+    properties: dict[str, Attribute] = {"node_name": new_string(name)}
+    operands = _parse_operands(parser)
+    input_count = len(operands)
+    if parser.parse_optional_keyword("after"):
+        operands += _parse_operands(parser)
+    if parser.parse_optional_keyword("id"):
+        properties["node_id"] = _checked_int(parser, parser.parse_integer(allow_boolean=False))
+
+    tail = parse_cached(parser, _TAIL, _tail_parser(op_class.KEYWORD))
+    ports = tail.ports or op_class.usual_ports(input_count, len(tail.result_types) - 1)
+    if len(ports.connected) != input_count:
+        message = f"the node has {input_count} inputs, but {len(ports.connected)} ports are set"
+        parser.raise_error(message, position)
+    properties["node_ports"] = ports
+    if tail.meta is not None:
+        properties["node_meta"] = tail.meta
+    attributes = tail.attributes.copy()
+    if stands_for is not None and op_class.name == _GENERIC:
+        properties["node_type"] = stands_for
+    elif stands_for is not None:
+        attributes["original_type"] = stands_for
+    node = wiring.assemble(op_class, tail.result_types, properties, attributes)
+
+    pending = parser.__dict__.get(PENDING)
+    if pending is None:
+        resolve_operands(parser, node, operands)
+    else:
+        pending.append((node, operands))
+    if parser.parse_optional_keyword("subgraphs"):
+        node.add_region(Region(Block(parse_braced_ops(parser))))
+    return node
+
+
+def _parse_operands(parser: Parser) -> list[UnresolvedOperand]:
+    operands = parser.parse_optional_comma_separated_list(
+        parser.Delimiter.PAREN, parser.parse_unresolved_operand
+    )
+    return operands or []
+
+
+def parse_braced_ops(parser: Parser) -> list[Operation]:
+    parser.parse_characters("{")
+    ops = list(iter(parser.parse_optional_operation, None))
+    parser.parse_characters("}", " or an operation")
+    return ops
+
+
+def resolve_operands(parser: Parser, op: Operation, operands: list[UnresolvedOperand]) -> None:
+    values: list[SSAValue] = []
+    for operand in operands:
+        try:
+            values.append(parser.ssa_values[operand.operand_name][operand.index])
+        except LookupError:
+            name = operand.span.text + (f"#{operand.index}" if operand.index else "")
+            parser.raise_error(f"{name} is not defined in this graph", operand.span)
+    wiring.connect(op, values)
+
+
+@cache
+def _tail_parser(keyword: str | None) -> Callable[[Parser], _Tail]:
+    return lambda parser: _parse_tail(parser, keyword)
+
+
+def _parse_tail(parser: Parser, keyword: str | None) -> _Tail:
+    position = parser.pos
+    attributes: dict[str, Attribute] = {}
+    content = None
+    if keyword is not None and parser.parse_optional_keyword(keyword):
+        if keyword == "value":
+            content = DenseAttr.parse_content(parser), Port(meta=parse_optional_meta(parser))
+        elif (number := parser.parse_optional_integer(allow_boolean=False)) is not None:
+            # An attribute would take the `: type` that follows for its own.
+            attributes[keyword] = _checked_int(parser, number)
+        else:
+            attributes[keyword] = parse_value(parser)
+    entries = parse_optional_entries(parser)
+    if keyword in entries and (attributes or content):
+        parser.raise_error(f"{keyword} is given twice", position)
+    attributes |= entries
+    ports, types = _parse_signature(parser)
+    if content is not None:
+        try:
+            if len(types) != 1:
+                raise VerifyException("a value needs exactly one output type")
+            data = DenseAttr.of(types[0], content[0]).content
+        except VerifyException as error:
+            parser.raise_error(str(error), position)
+        attributes["value"] = DenseAttr(Dense(Descriptor(types[0], content[1]), data))
+    meta = parse_meta(parser) if parser.parse_optional_keyword("meta") else None
+    return _Tail(attributes, ports, (*types, CONTROL), meta)
+
+
+def _checked_int(parser: Parser, number: int) -> Attribute:
+    if not -(2**63) <= number < 2**63:
+        parser.raise_error(f"{number} does not fit in 64 bits")
+    return new_int(number)
+
+
+def _parse_signature(parser: Parser) -> tuple[PortsAttr | None, list[TensorType]]:
+    if not parser.parse_optional_characters(":"):
+        return None, []
+    position = parser.pos
+    if parser.lexer.input.at(position) != "(":
+        return None, parser.parse_list(parser.Delimiter.NONE, lambda: parse_tensor_type(parser))
+    inputs, outputs = Ports.parse(parser)
+    types = [port.type for port in outputs if port.type is not None]
+    if len(types) < len(outputs):
+        parser.raise_error("every output needs a type", position)
+    return PortsAttr.of(inputs, [port._replace(type=None) for port in outputs]), types
+
+
+def format_node(node: NodeOp, texts: TextCache, name_of: Callable[[SSAValue], str]) -> str:
+    """All that follows the op's name, up to its subgraphs."""
+    properties, ports, operands = node.properties, node.ports, tuple(node.all_inputs)
+    text = f" {quote(node.node_name)}"
+    if node.name in (_GENERIC, _FRAMEWORK):
+        text = f" {format_name(node.kind)}{text}"
+    input_count = len(ports.connected)
+    if input_count:
+        text += f"({', '.join(map(name_of, operands[:input_count]))})"
+    if len(operands) > input_count:
+        text += f" after({', '.join(map(name_of, operands[input_count:]))})"
+    if "node_id" in properties:
+        text += f" id {to_python(properties['node_id'])}"
+    attributes, types = node.attributes, [result.type for result in node.results]
+    parts = (ports, properties.get("node_meta"), *types, *attributes.values())
+    key = (type(node), *attributes, *map(id, parts))
+    return text + texts.derived(key, parts, lambda: _format_tail(node, texts))
+
+
+def _format_tail(node: NodeOp, texts: TextCache) -> str:
+    attributes = node.attributes.copy()
+    if node.name == _FRAMEWORK:
+        attributes.pop("original_type", None)
+    types = [output.type for output in node.outputs]
+    text = ""
+    keyword = node.KEYWORD
+    if keyword in attributes and (short := _format_keyword(keyword, node, texts)) is not None:
+        text = f" {keyword} {short}"
+        del attributes[keyword]
+    if attributes:
+        text += f" {{{texts.entries(attributes)}}}"
+    ports = node.ports
+    if ports.data != node.usual_ports(len(ports.connected), len(types)).data:
+        text += f" : {ports.format_signature(texts, types)}"
+    elif types:
+        text += f" : {', '.join(map(str, types))}"
+    if node.meta is not None:
+        text += f" meta {texts.aliased(node.meta)}"
+    return text
+
+
+def _format_keyword(keyword: str, node: NodeOp, texts: TextCache) -> str | None:
+    attr = node.attributes[keyword]
+    if keyword != "value":
+        return texts.value(attr) if type(to_python(attr)) in (int, tuple) else None
+    if not isinstance(attr, DenseAttr) or [attr.type] != [output.type for output in node.outputs]:
+        return None
+    port = attr.data.descriptor.port
+    return None if port.attrs else attr.format_content() + port.format_details(texts)
+
+
+def print_with_values(printer: Printer, format: Callable[[Callable[[SSAValue], str]], str]) -> None:
+    """Print text whose values get their names from the printer."""
+    values: list[SSAValue] = []
+    # Strings escape NUL, so it can mark the places of the values.
+    first, *rest = format(lambda value: values.append(value) or "\0").split("\0")
+    printer.print_string(first)
+    for value, text in zip(values, rest, strict=True):
+        printer.print_ssa_value(value)
+        printer.print_string(text)
+
+
+def print_node(node: NodeOp, printer: Printer) -> None:
+    print_with_values(printer, lambda name_of: format_node(node, TextCache.of(printer), name_of))
+    print_subgraphs(node, printer)
+
+
+def print_subgraphs(node: NodeOp, printer: Printer) -> None:
+    if node.regions:
+        printer.print_string(" subgraphs ")
+        printer.print_region(node.regions[0])

@@ -1,0 +1,44 @@
+"""Parse each distinct piece of text once.
+
+A large graph repeats a few thousand types and attribute lists, and xDSL's parser spends
+microseconds on each token. The patterns here only say how far a piece may reach. What it means
+always comes from the parser, the first time that it is seen.
+"""
+
+# pyright: reportPrivateUsage=false
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from xdsl.parser import AttrParser
+
+_Parser = TypeVar("_Parser", bound=AttrParser)
+_Result = TypeVar("_Result")
+
+
+def parse_cached(
+    parser: _Parser, extent: re.Pattern[str], parse: Callable[[_Parser], _Result]
+) -> _Result:
+    """Return `parse(parser)`, or its earlier result for the same text.
+
+    `extent` must match only where what follows cannot continue the piece. Results are shared, so
+    callers must not change them.
+    """
+    state = parser._parser_state
+    source = state.lexer.input.content
+    match = extent.match(source, state.current_token.span.start)
+    if match is None:
+        return parse(parser)
+    try:
+        seen: dict[tuple[object, str], Any] = parser.__dict__["_ge_parsed"]
+    except KeyError:
+        seen = parser.__dict__["_ge_parsed"] = {}
+    key = parse, match[0]
+    if (result := seen.get(key)) is not None:
+        parser._resume_from(match.end())
+        return result
+    result = parse(parser)
+    if parser.pos >= match.end() and not source[match.end() : parser.pos].strip():
+        seen[key] = result
+    return result

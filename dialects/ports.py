@@ -1,0 +1,195 @@
+"""What a node says about its inputs and outputs, and the bookkeeping that GE hangs on them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from immutabledict import immutabledict
+from xdsl.ir import Attribute
+from xdsl.irdl import irdl_attr_definition
+from xdsl.parser import AttrParser
+
+from .literals import as_ints, format_name, parse_name, parse_optional_entries, unchecked
+from .text import TextAttribute, TextCache
+from .types import TensorType, parse_tensor_type
+
+Entries = immutabledict[str, Attribute]
+NO_ENTRIES = Entries()
+
+REF_PORT_INDEX = "ref_port_index"
+SOURCE_VARIABLE = "ref_var_src_var_name"
+"""On a variable ref, or on an output, the variable whose memory it is."""
+PARENT_INDEX = "_parent_node_index"
+"""On a subgraph's Data node or result, the port of the parent node that it stands for."""
+
+
+_MIN_SHARED_ATTRS = 8
+"""From this many attributes that were printed before, an alias of their own pays."""
+
+
+class Meta(NamedTuple):
+    fields: Entries
+    attrs: Entries
+
+
+@irdl_attr_definition
+class MetaAttr(TextAttribute[Meta]):
+    """Bookkeeping that no result depends on: `#ge.meta<{size = 64}, {origin_format = "ND"}>`.
+
+    The first dictionary holds fields of the protobuf message, the second its attributes. A third
+    part may name another `#ge.meta`, whose attributes this one has as well.
+    """
+
+    name = "ge.meta"
+
+    @staticmethod
+    def of(fields: Mapping[str, Attribute], attrs: Mapping[str, Attribute]) -> MetaAttr | None:
+        return (
+            unchecked(MetaAttr, Meta(Entries(fields), Entries(attrs))) if fields or attrs else None
+        )
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> Meta:
+        parser.parse_characters("<")
+        fields = parse_optional_entries(parser)
+        attrs = parse_optional_entries(parser) if parser.parse_optional_characters(",") else {}
+        if parser.parse_optional_characters(","):
+            attrs = {**parse_meta(parser).data.attrs, **attrs}
+        parser.parse_characters(">")
+        return Meta(Entries(fields), Entries(attrs))
+
+    def format_body(self, texts: TextCache) -> str:
+        fields, attrs = self.data
+        parts = [f"{{{texts.entries(fields)}}}"]
+        own = [f"{format_name(key)} = {texts.aliased_if_long(attrs[key])}" for key in sorted(attrs)]
+        is_shared = {entry: texts.repeats(entry) for entry in own}
+        shared = [entry for entry in own if is_shared[entry]]
+        if len(shared) >= _MIN_SHARED_ATTRS:
+            parts.append(f"{{{', '.join(entry for entry in own if not is_shared[entry])}}}")
+            parts.append(texts.alias(f"#{self.name}<{{}}, {{{', '.join(shared)}}}>"))
+        elif own:
+            parts.append(f"{{{', '.join(own)}}}")
+        return ", ".join(parts)
+
+
+def parse_meta(parser: AttrParser) -> MetaAttr:
+    position = parser.pos
+    meta = parser.parse_attribute()
+    if not isinstance(meta, MetaAttr):
+        parser.raise_error("expected a #ge.meta", position)
+    return meta
+
+
+def parse_optional_meta(parser: AttrParser) -> MetaAttr | None:
+    return parse_meta(parser) if parser.lexer.input.at(parser.pos) == "#" else None
+
+
+class Port(NamedTuple):
+    """One input or output: `[unset] name [: type] [{attrs}] [#meta]`, with `_` for no name."""
+
+    name: str = ""
+    type: TensorType | None = None
+    """How the node sees an input, where that is not the type of the value that it gets."""
+    attrs: Entries = NO_ENTRIES
+    """Descriptor attributes with a meaning, such as `ref_port_index`."""
+    meta: MetaAttr | None = None
+    is_set: bool = True
+    """False for an input that nothing is connected to."""
+
+    def with_attr(self, key: str, value: Attribute) -> Port:
+        return self._replace(attrs=self.attrs.set(key, value))
+
+    def format(self, texts: TextCache, type: TensorType | None = None) -> str:
+        text = _format_port_name(self.name) if self.name else "_"
+        if not self.is_set:
+            text = f"unset {text}"
+        if (type := type or self.type) is not None:
+            text = f"{text}: {type}"
+        return text + self.format_details(texts)
+
+    def format_details(self, texts: TextCache) -> str:
+        text = f" {{{texts.entries(self.attrs)}}}" if self.attrs else ""
+        return text if self.meta is None else f"{text} {texts.aliased(self.meta)}"
+
+    @staticmethod
+    def parse(parser: AttrParser) -> Port:
+        is_set = parser.parse_optional_keyword("unset") is None
+        name = "" if parser.parse_optional_keyword("_") else parse_name(parser, "a port name")
+        type = parse_tensor_type(parser) if parser.parse_optional_characters(":") else None
+        return Port(name, type, *Port.parse_details(parser), is_set)
+
+    @staticmethod
+    def parse_details(parser: AttrParser) -> tuple[Entries, MetaAttr | None]:
+        attrs = parse_optional_entries(parser)
+        return Entries(attrs) if attrs else NO_ENTRIES, parse_optional_meta(parser)
+
+
+def _format_port_name(name: str) -> str:
+    return f'"{name}"' if name in ("_", "unset") else format_name(name)
+
+
+class Ports(NamedTuple):
+    inputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]
+
+    @staticmethod
+    def parse(parser: AttrParser) -> Ports:
+        def parse_side() -> tuple[Port, ...]:
+            side = parser.parse_comma_separated_list(
+                parser.Delimiter.PAREN, lambda: Port.parse(parser)
+            )
+            return tuple(side)
+
+        inputs = parse_side()
+        parser.parse_characters("->")
+        return Ports(inputs, parse_side())
+
+
+@irdl_attr_definition
+class PortsAttr(TextAttribute[Ports]):
+    """A node's ports: `#ge.ports<(x, filter, unset bias) -> (y)>`."""
+
+    name = "ge.ports"
+
+    @staticmethod
+    def of(inputs: Iterable[Port], outputs: Iterable[Port]) -> PortsAttr:
+        return unchecked(PortsAttr, Ports(tuple(inputs), tuple(outputs)))
+
+    @cached_property
+    def connected(self) -> tuple[int, ...]:
+        """For each data operand, the index of its port."""
+        return tuple([index for index, port in enumerate(self.data.inputs) if port.is_set])
+
+    @cached_property
+    def refs(self) -> dict[int, int | None]:
+        """The inputs that take a variable itself, each with the output that hands it on, if any.
+
+        GE pairs an input with the output of the same name, and marks the others.
+        """
+        outputs = {port.name: index for index, port in enumerate(self.data.outputs) if port.name}
+        return {
+            index: outputs.get(port.name)
+            for index, port in enumerate(self.data.inputs)
+            if port.name in outputs or as_ints(port.attrs.get(REF_PORT_INDEX))
+        }
+
+    @cached_property
+    def touches_variable(self) -> bool:
+        """Whether an input is a ref, or an output is stored in a variable."""
+        return bool(self.refs) or any(SOURCE_VARIABLE in port.attrs for port in self.data.outputs)
+
+    def format_signature(self, texts: TextCache, output_types: Iterable[TensorType | None]) -> str:
+        inputs = [port.format(texts) for port in self.data.inputs]
+        pairs = zip(self.data.outputs, output_types, strict=True)
+        outputs = [port.format(texts, type) for port, type in pairs]
+        return f"({', '.join(inputs)}) -> ({', '.join(outputs)})"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> Ports:
+        with parser.in_angle_brackets():
+            return Ports.parse(parser)
+
+    def format_body(self, texts: TextCache) -> str:
+        return self.format_signature(texts, [None] * len(self.data.outputs))

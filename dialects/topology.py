@@ -1,0 +1,88 @@
+"""The order of a graph's nodes. All walks are iterative: a chain can be 100,000 nodes long."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from xdsl.utils.exceptions import VerifyException
+
+from . import op_facts
+from .literals import quote
+from .node import NodeOp
+
+_MAX_NAMED_NODES = 8
+
+
+class CycleError(VerifyException):
+    """Nodes wait for each other, and not through a loop's back edge."""
+
+    def __init__(self, cycle: list[NodeOp]) -> None:
+        self.cycle = cycle
+        """Each node feeds the next, and the last one the first."""
+        names = [quote(node.node_name) for node in cycle[:_MAX_NAMED_NODES]]
+        if len(cycle) > _MAX_NAMED_NODES:
+            names.append(f"({len(cycle) - _MAX_NAMED_NODES} more)")
+        super().__init__(
+            f"{cycle[0].graph.describe()}: illegal cycle {' -> '.join([*names, names[0]])}"
+        )
+
+
+def forward_predecessors(node: NodeOp) -> list[NodeOp]:
+    """The nodes that this one waits for, without the back edges of loops."""
+    before = node.predecessors()
+    if node.kind in op_facts.MERGES:
+        return [other for other in before if other.kind not in op_facts.NEXT_ITERATIONS]
+    return before
+
+
+def topological_order(
+    nodes: Iterable[NodeOp], predecessors: Callable[[NodeOp], list[NodeOp]] = forward_predecessors
+) -> list[NodeOp]:
+    """The nodes and all that they wait for, producers first, otherwise in the order given."""
+    done: dict[NodeOp, None] = {}
+    for root in nodes:
+        if root in done:
+            continue
+        before = predecessors(root)
+        for other in before:
+            if other not in done:
+                _visit(root, before, done, predecessors)
+                break
+        else:
+            done[root] = None
+    return list(done)
+
+
+def _visit(
+    root: NodeOp,
+    before: list[NodeOp],
+    done: dict[NodeOp, None],
+    predecessors: Callable[[NodeOp], list[NodeOp]],
+) -> None:
+    path: dict[NodeOp, Iterator[NodeOp]] = {root: iter(before)}
+    stack = [root]
+    while stack:
+        for other in path[stack[-1]]:
+            if other in done:
+                continue
+            if other in path:
+                raise CycleError([other, *stack[: stack.index(other) : -1]])
+            path[other] = iter(predecessors(other))
+            stack.append(other)
+            break
+        else:
+            node = stack.pop()
+            del path[node]
+            done[node] = None
+
+
+def reachable(
+    starts: Iterable[NodeOp], neighbours: Callable[[NodeOp], Iterable[NodeOp]]
+) -> dict[NodeOp, None]:
+    """The starts and all that `neighbours` leads to, as an ordered set."""
+    found = dict.fromkeys(starts)
+    pending = list(found)
+    while pending:
+        for other in neighbours(pending.pop()):
+            if other not in found:
+                found[other] = None
+                pending.append(other)
+    return found

@@ -1,0 +1,139 @@
+"""Build and rewire operations in bulk.
+
+This is the one file that sets xDSL's private fields. Its public methods check and copy on every
+call: building an op takes 25 us, and changing one of 50,000 operands copies them all.
+"""
+
+# pyright: reportPrivateUsage=false
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar, cast
+
+from xdsl.dialects.builtin import UnknownLoc
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue, SSAValues, Use
+
+_Op = TypeVar("_Op", bound=Operation)
+_NO_LOCATION = UnknownLoc()
+_new = object.__new__
+
+
+def assemble(
+    op_class: type[_Op],
+    result_types: Iterable[Attribute],
+    properties: dict[str, Attribute],
+    attributes: dict[str, Attribute],
+) -> _Op:
+    """A new op without operands. It takes the two dictionaries as its own."""
+    op = _new(op_class)
+    results: list[OpResult] = []
+    for index, type in enumerate(result_types):
+        result: OpResult = _new(OpResult)
+        result.first_use = None
+        result._type = type
+        result.op = op
+        result.index = index
+        results.append(result)
+    op.results = SSAValues(results)
+    op.properties = properties
+    op.attributes = attributes
+    op.location = _NO_LOCATION
+    return op
+
+
+def connect(op: Operation, operands: Sequence[SSAValue]) -> None:
+    """Give operands to an op that has none."""
+    uses: list[Use] = []
+    for index, value in enumerate(operands):
+        first = value.first_use
+        value.first_use = use = Use(op, index, None, first)
+        if first is not None:
+            first._prev_use = use
+        uses.append(use)
+    op._operands = SSAValues(operands)
+    op._operand_uses = tuple(uses)
+
+
+def append_all(block: Block, ops: Iterable[Operation]) -> None:
+    """Append ops that are in no block."""
+    last = block._last_op
+    for op in ops:
+        op.parent = block
+        op._prev_op = last
+        op._next_op = None
+        if last is None:
+            block._first_op = op
+        else:
+            last._next_op = op
+        last = op
+    block._last_op = last
+
+
+def insert_after(anchor: Operation, op: Operation) -> None:
+    """Put an op that is in no block behind another."""
+    block = cast(Block, anchor.parent)
+    op.parent = block
+    anchor._insert_next_op(op)
+    if op._next_op is None:
+        block._last_op = op
+
+
+def ops_of(block: Block) -> list[Operation]:
+    ops: list[Operation] = []
+    op = block._first_op
+    while op is not None:
+        ops.append(op)
+        op = op._next_op
+    return ops
+
+
+def uses_of(value: SSAValue) -> list[tuple[Operation, int]]:
+    """Each user with its operand index, oldest first."""
+    uses: list[tuple[Operation, int]] = []
+    use = value.first_use
+    while use is not None:
+        uses.append((use._operation, use._index))
+        use = use._next_use
+    uses.reverse()
+    return uses
+
+
+class OpenOperands:
+    """An op's operands as lists, so that each edit takes constant time, until `close`."""
+
+    __slots__ = ("_op", "_uses", "_values")
+
+    def __init__(self, op: Operation) -> None:
+        self._op = op
+        self._values = list(op._operands)
+        self._uses = list(op._operand_uses)
+        op._operands = cast(Any, self._values)
+        op._operand_uses = cast(Any, self._uses)
+
+    def replace(self, index: int, value: SSAValue) -> None:
+        use = self._uses[index]
+        self._values[index].remove_use(use)
+        self._values[index] = value
+        value.add_use(use)
+
+    def append(self, value: SSAValue) -> Use:
+        use = Use(self._op, len(self._values))
+        value.add_use(use)
+        self._values.append(value)
+        self._uses.append(use)
+        return use
+
+    def remove(self, use: Use) -> None:
+        """Remove one operand. The last one takes its place."""
+        self._values[use._index].remove_use(use)
+        value, last = self._values.pop(), self._uses.pop()
+        if last is not use:
+            last._index = use._index
+            self._values[use._index], self._uses[use._index] = value, last
+
+    def tail(self, start: int) -> Iterable[tuple[SSAValue, Use]]:
+        return zip(self._values[start:], self._uses[start:], strict=True)
+
+    def close(self) -> None:
+        if self._op._operand_uses is cast(Any, self._uses):
+            self._op._operand_uses = tuple(self._uses)
+        self._op._operands = SSAValues(self._values)
