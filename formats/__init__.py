@@ -1,0 +1,7 @@
+"""Read and write graph files."""
+
+from .errors import FormatError
+from .files import load, save
+from .mlir import parse_mlir, print_mlir
+
+__all__ = ["FormatError", "load", "parse_mlir", "print_mlir", "save"]

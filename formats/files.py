@@ -1,0 +1,143 @@
+"""Load and save modules, in the format that a file's name tells."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable, Generator, Iterable
+from contextlib import contextmanager
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.exceptions import DiagnosticException
+
+from .errors import FormatError, TextError, decode_text
+from .mlir import parse_mlir, print_mlir
+
+StrPath = str | PathLike[str]
+STANDARD_STREAM = "-"
+
+
+class Format(NamedTuple):
+    """Readers and writers are named as `module:function`, and imported when they are needed."""
+
+    suffixes: tuple[str, ...]
+    reader: str
+    writer: str | None = None
+
+
+FORMATS = {
+    "mlir": Format((".mlir",), "files:read_mlir", "files:write_mlir"),
+    "txt": Format((".txt",), "ge.text:read_dump", "ge.text:write_dump"),
+    "air": Format((".air",), "ge.reader:read_model", "ge.writer:write_model"),
+}
+WRITABLE_FORMATS = [name for name, format in FORMATS.items() if format.writer]
+
+
+def _function(name: str) -> Callable[..., Any]:
+    module, _, function = name.partition(":")
+    return getattr(import_module(f".{module}", __package__), function)
+
+
+def format_of(path: StrPath, given: str | None = None) -> str:
+    """The format given, or else that of the file's extension. Streams hold MLIR."""
+    if given is not None:
+        if given not in FORMATS:
+            raise FormatError(f"unknown format '{given}'; expected one of {', '.join(FORMATS)}")
+        return given
+    name = os.fspath(path).lower()
+    if name == STANDARD_STREAM or name.startswith("/dev/"):
+        return "mlir"
+    for format_name, format in FORMATS.items():
+        if name.endswith(format.suffixes):
+            return format_name
+    suffixes = ", ".join(suffix for format in FORMATS.values() for suffix in format.suffixes)
+    raise FormatError(f"{path}: cannot tell the format from the name; expected one of {suffixes}")
+
+
+def display_name(path: StrPath) -> str:
+    return "<stdin>" if path == STANDARD_STREAM else os.fspath(path)
+
+
+@contextmanager
+def blaming(name: str, first_line: int = 1) -> Generator[None]:
+    """Put a file's name in front of the errors that arise while it is handled."""
+    try:
+        yield
+    except TextError as error:
+        error.file, error.line = name, error.line + first_line - 1
+        raise
+    except DiagnosticException as error:
+        raise FormatError(f"{name}: {error}") from None
+    except OSError as error:
+        raise FormatError(f"{name}: {error.strerror or error}") from None
+    except RecursionError:
+        raise FormatError(f"{name}: it nests too deeply") from None
+
+
+def read_bytes(path: StrPath) -> bytes:
+    data = sys.stdin.buffer.read() if path == STANDARD_STREAM else Path(path).read_bytes()
+    if not data or data.isspace():
+        raise FormatError("the file is empty")
+    return data
+
+
+def read_mlir(data: bytes, context: Context | None = None) -> ModuleOp:
+    module = parse_mlir(decode_text(data), context)
+    module.verify()
+    return module
+
+
+def write_mlir(module: ModuleOp) -> list[bytes]:
+    return [print_mlir(module).encode()]
+
+
+def load(path: StrPath, format: str | None = None) -> ModuleOp:
+    """Read a file, or stdin for "-", as a verified module. Bad input raises `FormatError`."""
+    reader = _function(FORMATS[format_of(path, format)].reader)
+    with blaming(display_name(path)):
+        return reader(read_bytes(path))
+
+
+def writer_for(path: StrPath, format: str | None = None) -> Callable[[ModuleOp], list[bytes]]:
+    name = format_of(path, format)
+    writer = FORMATS[name].writer
+    if writer is None:
+        choices = ", ".join(f".{other}" for other in WRITABLE_FORMATS)
+        raise FormatError(f"{path}: {name} files can be read but not written; use {choices}")
+    return _function(writer)
+
+
+def save(module: ModuleOp, path: StrPath, format: str | None = None) -> None:
+    """Write a verified module to a file, or to stdout for "-". A failure leaves the file alone."""
+    writer = writer_for(path, format)
+    with blaming(os.fspath(path)):
+        chunks = writer(module)
+    write_bytes(path, chunks)
+
+
+def write_bytes(path: StrPath, chunks: Iterable[bytes]) -> None:
+    """Replace a file in one step, once all of the new one is there."""
+    if path == STANDARD_STREAM:
+        sys.stdout.flush()
+        sys.stdout.buffer.writelines(chunks)
+        sys.stdout.buffer.flush()
+        return
+    with blaming(os.fspath(path)):
+        if os.path.exists(path) and not os.path.isfile(path):
+            with open(path, "wb") as device:
+                device.writelines(chunks)
+            return
+        target = Path(path).resolve()
+        draft = target.with_name(f".ge-{os.getpid()}-{os.urandom(4).hex()}.tmp")
+        try:
+            with draft.open("xb") as file:
+                file.writelines(chunks)
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)

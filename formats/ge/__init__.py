@@ -1,0 +1,1 @@
+"""GE's own files: ModelDef protobufs, binary and as text."""

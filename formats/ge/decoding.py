@@ -1,0 +1,159 @@
+"""GE's attributes and descriptors, from their bytes. Each distinct one is converted once."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from xdsl.dialects.builtin import ArrayAttr
+from xdsl.ir import Attribute
+
+from ...dialects.attributes import (
+    LIST_KINDS,
+    BufferAttr,
+    Dense,
+    DenseAttr,
+    Descriptor,
+    DescriptorAttr,
+    DTypeAttr,
+    ListAttr,
+    Named,
+    NamedAttr,
+    TypedList,
+    WireAttr,
+)
+from ...dialects.dtypes import DTYPE_BY_CPP, DTYPE_BY_PROTO
+from ...dialects.literals import FALSE, as_int, to_attribute
+from ...dialects.ports import NO_ENTRIES, Entries, MetaAttr, Port
+from ...dialects.types import tensor
+from ..errors import FormatError
+from . import conventions
+from .schema import Message, messages
+
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
+
+MAX_CACHED_BYTES = 4096
+"""Longer attributes are weights. Their bytes must not stay alive as the keys of a cache."""
+
+_UNKNOWN_RANK = (-2,)
+# The field of ListValue that holds each kind of list.
+LIST_FIELDS = dict(
+    zip(LIST_KINDS[1:], ("s", "i", "f", "b", "bt", "td", "t", "g", "na", "dt"), strict=False)
+)
+
+
+class Memo(dict[_Key, _Value]):
+    """A dictionary that computes what it lacks. A hit costs no Python call."""
+
+    def __init__(self, compute: Callable[[_Key], _Value]) -> None:
+        super().__init__()
+        self._compute = compute
+
+    def __missing__(self, key: _Key) -> _Value:
+        value = self[key] = self._compute(key)
+        return value
+
+
+class _NoTwin(Exception):
+    """The dialect has no attribute for this value, so it stays protobuf."""
+
+
+class Decoder:
+    def __init__(self) -> None:
+        self.proto = messages(shallow=True)
+        self.descriptors: dict[bytes, Descriptor] = Memo(self._descriptor)
+        self._entries: dict[bytes, tuple[str, Attribute]] = Memo(self.entry)
+
+    def attributes(self, entries: Iterable[bytes]) -> dict[str, Attribute]:
+        known = self._entries
+        return dict([known[e] if len(e) <= MAX_CACHED_BYTES else self.entry(e) for e in entries])
+
+    def entry(self, wire: bytes) -> tuple[str, Attribute]:
+        entry = self.proto.AttrEntry.FromString(wire)
+        try:
+            return entry.key, self._value(entry.value)
+        except _NoTwin:
+            return entry.key, WireAttr(entry.value.SerializeToString())
+
+    def fields(self, message: Message) -> dict[str, Attribute]:
+        """The fields that are set, as bookkeeping. This empties the message."""
+        fields: dict[str, Attribute] = {}
+        for field, value in message.ListFields():
+            fields[field.name] = to_attribute(value)
+            message.ClearField(field.name)
+        if unknown := message.SerializeToString():
+            fields[conventions.UNKNOWN_FIELDS] = WireAttr(unknown)
+        return fields
+
+    def flagged_fields(self, message: Message) -> dict[str, Attribute]:
+        """The same for an op or descriptor, where GE sets `has_out_attr` as a rule."""
+        fields = self.fields(message)
+        if fields.pop("has_out_attr", None) is None:
+            fields["has_out_attr"] = FALSE
+        return fields
+
+    def _descriptor(self, wire: bytes) -> Descriptor:
+        message = self.proto.TensorDescriptor.FromString(wire)
+        if message.dtype not in DTYPE_BY_PROTO:
+            raise FormatError(f"unknown data type {message.dtype}")
+        attrs = self.attributes(message.attr)
+        spelled, has_shape = message.layout, message.HasField("shape")
+        layout = conventions.layout_of_code(as_int(attrs.get(conventions.FORMAT_CODE))) or spelled
+        dims = tuple(message.shape.dim)
+        type = tensor(
+            None if dims == _UNKNOWN_RANK else dims, DTYPE_BY_PROTO[message.dtype], layout
+        )
+        for name in ("dtype", "shape", "layout", "attr"):
+            message.ClearField(name)
+        fields = self.flagged_fields(message)
+        if layout != spelled:
+            fields["layout"] = to_attribute(spelled)
+        if not has_shape:
+            fields[conventions.HAS_SHAPE] = FALSE
+        keys = sorted(conventions.MEANINGFUL_DESCRIPTOR_ATTRS & attrs.keys())
+        meaningful = Entries({key: attrs.pop(key) for key in keys}) if keys else NO_ENTRIES
+        return Descriptor(type, Port("", None, meaningful, MetaAttr.of(fields, attrs)))
+
+    def _value(self, message: Message) -> Attribute:
+        field = message.WhichOneof("value")
+        if field == "list":
+            return self._list(message.list)
+        if field == "list_list_int":
+            rows = [row.list_i for row in message.list_list_int.list_list_i]
+            return to_attribute(rows) if rows else ListAttr(TypedList("int_list", ()))
+        if field == "list_list_float":
+            rows = [row.list_f for row in message.list_list_float.list_list_f]
+            items = tuple(map(to_attribute, rows))
+            return ArrayAttr(items) if any(rows) else ListAttr(TypedList("float_list", items))
+        return self._item(field, getattr(message, field) if field else None)
+
+    def _list(self, message: Message) -> Attribute:
+        filled = [(f.name, items) for f, items in message.ListFields() if f.name != "val_type"]
+        if len(filled) > 1 or not 0 <= message.val_type <= len(LIST_FIELDS):
+            raise _NoTwin
+        kind = LIST_KINDS[int(message.val_type)]
+        if not filled:
+            return ArrayAttr(()) if kind == "int" else ListAttr(TypedList(kind, ()))
+        field, values = filled[0]
+        items = tuple([self._item(field, value) for value in values])
+        if kind == "untyped":
+            return ListAttr(TypedList(kind, items))
+        if LIST_FIELDS[kind] != field:
+            raise _NoTwin
+        return ArrayAttr(items)
+
+    def _item(self, field: str | None, value: Any) -> Attribute:
+        match field:
+            case "s" | "i" | "f" | "b":
+                return to_attribute(value)
+            case "bt":
+                return BufferAttr(value)
+            case "dt" if value in DTYPE_BY_CPP:
+                return DTypeAttr(DTYPE_BY_CPP[value])
+            case "td":
+                return DescriptorAttr(self.descriptors[value])
+            case "t" if value.desc:
+                return DenseAttr(Dense(self.descriptors[value.desc], value.data))
+            case "func" | "na":
+                return NamedAttr(Named(value.name, Entries(self.attributes(value.attr))))
+            case _:
+                raise _NoTwin

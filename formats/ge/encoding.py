@@ -1,0 +1,163 @@
+"""The bytes of attributes and descriptors. Each distinct one is converted once."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from xdsl.dialects.builtin import ArrayAttr
+from xdsl.ir import Attribute
+
+from ...dialects.attributes import (
+    LIST_KINDS,
+    BufferAttr,
+    DenseAttr,
+    DescriptorAttr,
+    DTypeAttr,
+    ListAttr,
+    NamedAttr,
+    WireAttr,
+)
+from ...dialects.literals import as_int, to_attribute, to_python
+from ...dialects.ports import NO_ENTRIES, Meta, MetaAttr, Port
+from ...dialects.types import TensorType
+from ..errors import FormatError
+from . import conventions
+from .decoding import LIST_FIELDS
+from .schema import messages
+
+Chunks = list[bytes]
+"""Bytes in pieces, so that weights reach the file without being copied."""
+
+_NO_META = Meta(NO_ENTRIES, NO_ENTRIES)
+_LIST_TYPES = {field: LIST_KINDS.index(kind) for kind, field in LIST_FIELDS.items()}
+_PLAIN_FIELDS: dict[type, str] = {bool: "b", int: "i", float: "f", str: "s", bytes: "s"}
+
+
+def _varint(number: int) -> bytes:
+    if number < 0x80:
+        return bytes((number,))
+    return bytes((number & 0x7F | 0x80,)) + _varint(number >> 7)
+
+
+def field_header(number: int, size: int) -> bytes:
+    """What stands before a field of `size` bytes. Fields may follow each other in any order."""
+    return _varint(number << 3 | 2) + _varint(size)
+
+
+def as_field(number: int, chunks: Chunks) -> Chunks:
+    return [field_header(number, sum(map(len, chunks))), *chunks]
+
+
+def parts_of(meta: MetaAttr | None) -> Meta:
+    return _NO_META if meta is None else meta.data
+
+
+class Encoder:
+    def __init__(self) -> None:
+        self.proto = messages(shallow=True)
+        # Each value holds the objects whose ids are in its key.
+        self._entries: dict[tuple[str, int], tuple[bytes, object]] = {}
+        self._descriptors: dict[tuple[int, int, int], tuple[bytes, object]] = {}
+
+    def message(self, name: str, fields: Mapping[str, Attribute], /, **known: object) -> bytes:
+        """A message from bookkeeping fields, and from those that the IR holds."""
+        values = {key: to_python(attr) for key, attr in fields.items()}
+        unknown = values.pop(conventions.UNKNOWN_FIELDS, None)
+        try:
+            wire = getattr(self.proto, name)(**values | known).SerializeToString()
+        except (TypeError, ValueError) as error:
+            raise FormatError(f"its bookkeeping does not fit a {name}: {error}") from None
+        return wire + unknown.data if isinstance(unknown, WireAttr) else wire
+
+    def entries(self, attrs: Mapping[str, Attribute]) -> list[bytes]:
+        wires: list[bytes] = []
+        for key in sorted(attrs):
+            attr = attrs[key]
+            known = self._entries.get((key, id(attr)))
+            if known is None:
+                known = self._entries[key, id(attr)] = b"".join(self.entry(key, attr)), attr
+            wires.append(known[0])
+        return wires
+
+    def entry(self, key: str, attr: Attribute) -> Chunks:
+        if isinstance(attr, WireAttr):
+            value = [attr.data]
+        elif isinstance(attr, DenseAttr):
+            descriptor = self.descriptor(*attr.data.descriptor)
+            data = as_field(2, [attr.content]) if attr.content else []
+            value = as_field(12, as_field(1, [descriptor]) + data)
+        else:
+            try:
+                return [self.proto.AttrEntry(key=key, value=self._value(attr)).SerializeToString()]
+            except (TypeError, ValueError):
+                raise FormatError(f"GE has no attribute like {key} = {attr}") from None
+        return as_field(1, [key.encode()]) + as_field(2, value)
+
+    def descriptor(self, type: TensorType, port: Port) -> bytes:
+        key = id(type), id(port.attrs), id(port.meta)
+        known = self._descriptors.get(key)
+        if known is None:
+            known = self._descriptors[key] = self._descriptor(type, port), (type, port)
+        return known[0]
+
+    def _descriptor(self, type: TensorType, port: Port) -> bytes:
+        meta = parts_of(port.meta)
+        fields, attrs = dict(meta.fields), {**meta.attrs, **port.attrs}
+        coded = conventions.layout_of_code(as_int(attrs.get(conventions.FORMAT_CODE)))
+        if coded != type.layout:
+            fields.pop("layout", None)
+        if coded not in (None, type.layout):
+            del attrs[conventions.FORMAT_CODE]
+            if (code := conventions.code_of_layout(type.layout)) is not None:
+                attrs[conventions.FORMAT_CODE] = to_attribute(code)
+        known: dict[str, object] = {"dtype": type.dtype.proto, "attr": self.entries(attrs)}
+        if fields.pop(conventions.HAS_SHAPE, None) is None or type.shape != ():
+            known["shape"] = {"dim": (-2,) if type.shape is None else type.shape}
+        if "layout" not in fields:
+            known["layout"] = type.layout
+        if "has_out_attr" not in fields:
+            known["has_out_attr"] = True
+        return self.message("TensorDescriptor", fields, **known)
+
+    def _value(self, attr: Attribute) -> dict[str, Any]:
+        if isinstance(attr, ListAttr):
+            return self._list(*attr.data)
+        if type(attr) is not ArrayAttr:
+            field, value = self._item(attr)
+            return {"func" if field == "na" else field: value}
+        items = conventions.list_items(attr)
+        if items and all(type(item) is ArrayAttr for item in items):
+            rows = map(conventions.list_items, items)
+            has_floats = any(type(to_python(item)) is float for row in rows for item in row)
+            return self._list("float_list" if has_floats else "int_list", items)
+        return self._list(None, items)
+
+    def _list(self, kind: str | None, items: Sequence[Attribute]) -> dict[str, Any]:
+        if kind in ("int_list", "float_list"):
+            letter = kind[0]
+            rows = [{f"list_{letter}": to_python(row)} for row in items]
+            return {f"list_list_{kind.removesuffix('_list')}": {f"list_list_{letter}": rows}}
+        pairs = [self._item(item) for item in items]
+        fields = {field for field, _ in pairs} or {"i"}
+        if len(fields) > 1:
+            raise TypeError("a list of mixed kinds")
+        field = fields.pop()
+        list_type = _LIST_TYPES[field] if kind is None else LIST_KINDS.index(kind)
+        return {"list": {field: [value for _, value in pairs], "val_type": list_type}}
+
+    def _item(self, attr: Attribute) -> tuple[str, object]:
+        value = to_python(attr)
+        if (field := _PLAIN_FIELDS.get(type(value))) is not None:
+            return field, value.encode() if isinstance(value, str) else value
+        match attr:
+            case BufferAttr():
+                return "bt", attr.data
+            case DTypeAttr():
+                return "dt", attr.data.cpp
+            case DescriptorAttr():
+                return "td", self.descriptor(*attr.data)
+            case DenseAttr():
+                return "t", {"desc": self.descriptor(*attr.data.descriptor), "data": attr.content}
+            case NamedAttr():
+                return "na", {"name": attr.data.name, "attr": self.entries(attr.data.attrs)}
+            case _:
+                raise TypeError("not a GE attribute")

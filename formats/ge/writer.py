@@ -1,0 +1,172 @@
+"""Graphs to a binary ModelDef."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Attribute
+
+from ...dialects.attributes import DenseAttr
+from ...dialects.graph import GraphOp, graphs_in
+from ...dialects.literals import as_int, as_ints, as_text, quote
+from ...dialects.node import NodeOp
+from ...dialects.ports import Port
+from ...dialects.types import TensorType, tensor
+from ..errors import FormatError
+from . import conventions
+from .encoding import Chunks, Encoder, as_field, field_header, parts_of
+
+MAX_MODEL_BYTES = 2**31 - 1
+"""Protobuf's limit."""
+
+_MODEL_GRAPH, _GRAPH_OP, _OP_ATTR = 7, 6, 10
+_UNSET = tensor((), "undefined", "FORMAT_RESERVED")
+
+
+def write_model(module: ModuleOp) -> Chunks:
+    """The first graph of the module is the model's root."""
+    graphs = _graphs_to_write(module)
+    encoder = Encoder()
+    meta = parts_of(graphs[0].model)
+    fields = dict(meta.fields)
+    order = as_ints(fields.pop(conventions.GRAPH_ORDER, None)) or ()
+    if sorted(order) == list(range(len(graphs))) and order[:1] == (0,):
+        graphs = [graphs[index] for index in sorted(range(len(graphs)), key=order.__getitem__)]
+    chunks = [encoder.message("ModelDef", fields, attr=encoder.entries(meta.attrs))]
+    writer = _Writer(encoder)
+    for graph in graphs:
+        chunks += as_field(_MODEL_GRAPH, writer.graph(graph))
+    if sum(map(len, chunks)) > MAX_MODEL_BYTES:
+        raise FormatError("the model exceeds protobuf's limit of 2 GB; write .mlir instead")
+    return chunks
+
+
+def _graphs_to_write(module: ModuleOp) -> list[GraphOp]:
+    for op in module.ops:
+        if not isinstance(op, GraphOp):
+            raise FormatError(f"a GE file holds only graphs, and the module has a {op.name}")
+    graphs = list(graphs_in(module))
+    if not graphs:
+        raise FormatError("the module holds no ge.graph")
+    for name, count in Counter(graph.graph_name for graph in graphs[1:]).items():
+        if count > 1:
+            raise FormatError(f"GE finds subgraphs by name, and two are named {quote(name)}")
+    for graph in graphs:
+        if not graph.graph_name and graph.parent_node is not None:
+            raise FormatError(f"{graph.parent_node.describe()}: a subgraph needs a name")
+    return graphs
+
+
+class _Writer:
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+        self._templates: dict[tuple[object, ...], tuple[Chunks, int]] = {}
+        self._heads: dict[tuple[object, ...], Chunks] = {}
+
+    def graph(self, graph: GraphOp) -> Chunks:
+        nodes = graph.nodes()
+        edges: dict[int, str] = {}
+        for node in nodes:
+            name = node.node_name
+            *outputs, token = node.results
+            edges[id(token)] = f"{name}:-1"
+            for index, output in enumerate(outputs):
+                edges[id(output)] = f"{name}:{index}"
+        encoder, meta = self._encoder, parts_of(graph.meta)
+        attrs = encoder.entries({**meta.attrs, **graph.attributes})
+        returned = [edges[id(value)] for value in graph.returned]
+        chunks = [
+            encoder.message(
+                "GraphDef", meta.fields, name=graph.graph_name, output=returned, attr=attrs
+            )
+        ]
+        for node in nodes:
+            try:
+                shared, size = self._template(node)
+            except FormatError as error:
+                raise FormatError(f"{node.describe()}: {error}") from None
+            own = self._own_fields(node, [edges[id(value)] for value in node.all_inputs])
+            chunks.append(field_header(_GRAPH_OP, len(own) + size) + own)
+            chunks += shared
+        return chunks
+
+    def _own_fields(self, node: NodeOp, edges: list[str]) -> bytes:
+        properties, ports = node.properties, node.ports
+        noted = parts_of(node.meta).fields if "node_meta" in properties else None
+        if noted or len(ports.connected) < len(ports.data.inputs):
+            edges = _with_slots(node, edges, as_text((noted or {}).get(conventions.INPUT_ORDER)))
+        message = self._encoder.proto.OpDef(
+            name=node.node_name, input=edges, id=as_int(properties.get("node_id"))
+        )
+        if node.regions or noted:
+            names = [graph.graph_name for graph in node.subgraphs]
+            spelled = conventions.list_items((noted or {}).get("subgraph_name"))
+            slots = [as_text(slot) or "" for slot in spelled]
+            is_current = [name for name in dict.fromkeys(slots) if name] == names
+            message.subgraph_name.extend(slots if is_current else names)
+        return message.SerializeToString()
+
+    def _template(self, node: NodeOp) -> tuple[Chunks, int]:
+        """The fields that do not name the node or its neighbours, and their size."""
+        ports, attributes = node.ports, node.attributes
+        types = [value.type for value in (*node.inputs, *node.outputs)]
+        head = (node.op_type, id(node.properties.get("node_meta")), *attributes)
+        head += tuple(map(id, attributes.values()))
+        key = head, id(ports), *map(id, types)
+        if (known := self._templates.get(key)) is not None:
+            return known
+        inputs, outputs = ports.data
+        names = tuple([port.name for port in inputs]), tuple([port.name for port in outputs])
+        if (head, names) not in self._heads:
+            self._heads[head, names] = self._head(node, names)
+        given = iter(types)
+        own_types = [next(given) if port.is_set else _UNSET for port in inputs]
+        descriptors = self._encoder.proto.OpDef(
+            input_desc=self._descriptors(inputs, own_types),
+            output_desc=self._descriptors(outputs, list(given)),
+        )
+        chunks = [*self._heads[head, names], descriptors.SerializeToString()]
+        known = self._templates[key] = chunks, sum(map(len, chunks))
+        return known
+
+    def _descriptors(self, ports: Sequence[Port], types: Sequence[TensorType]) -> list[bytes]:
+        encode = self._encoder.descriptor
+        return [encode(port.type or type, port) for port, type in zip(ports, types, strict=True)]
+
+    def _head(self, node: NodeOp, names: tuple[tuple[str, ...], ...]) -> Chunks:
+        meta = parts_of(node.meta)
+        fields = dict(meta.fields)
+        untyped = fields.pop(conventions.UNTYPED_PORTS, None) is not None
+        attrs: dict[str, Attribute] = {**meta.attrs, **node.attributes}
+        for side, side_names in zip(("input", "output"), names, strict=True):
+            if conventions.port_names(attrs, side, len(side_names)) != list(side_names):
+                stale = [key for keys in conventions.port_list_keys(side) for key in keys]
+                attrs = {key: attr for key, attr in attrs.items() if key not in stale}
+                attrs |= conventions.port_lists(side, side_names, untyped)
+        weights = {key: attrs.pop(key) for key in sorted(attrs) if type(attrs[key]) is DenseAttr}
+        for own in (conventions.INPUT_ORDER, "subgraph_name"):
+            fields.pop(own, None)
+        flag = {} if "has_out_attr" in fields else {"has_out_attr": True}
+        encoder = self._encoder
+        chunks = [
+            encoder.message("OpDef", fields, type=node.op_type, attr=encoder.entries(attrs), **flag)
+        ]
+        for key, attr in weights.items():
+            chunks += as_field(_OP_ATTR, encoder.entry(key, attr))
+        return chunks
+
+
+def _with_slots(node: NodeOp, edges: list[str], order: str | None) -> list[str]:
+    """The `input` list with its unconnected slots, in the file's own order while that fits."""
+    connected = node.ports.connected
+    by_port = dict(zip(connected, edges, strict=False))
+    controls = edges[len(connected) :]
+    if (
+        order is None
+        or order.count("c") != len(controls)
+        or len(order) - len(controls) <= max(connected, default=-1)
+    ):
+        order = "d" * len(node.input_ports) + "c" * len(controls)
+    slots = (by_port.get(port, "") for port in range(len(order)))
+    tokens = iter(controls)
+    return [next(tokens if kind == "c" else slots) for kind in order]

@@ -1,0 +1,111 @@
+"""MLIR text: xDSL's parser and printer, with bookkeeping as aliases and names left readable."""
+
+import re
+from contextlib import suppress
+from io import StringIO
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import Builtin, ModuleOp
+from xdsl.ir import Attribute, Operation, TypeAttribute
+from xdsl.parser import Parser, ParserState
+from xdsl.printer import Printer
+from xdsl.utils.exceptions import ParseError
+from xdsl.utils.lexer import Input, Position, Token
+from xdsl.utils.mlir_lexer import MLIRLexer, MLIRToken, MLIRTokenKind, StringLiteral
+
+from ..dialects.ge import GE
+from ..dialects.text import TextCache
+from .errors import TextError
+
+_EXCERPT_WIDTH = 100
+
+
+class GeContext(Context):
+    """Knows `ge` and `builtin`, and looks for all other installed dialects when one is needed.
+
+    The search takes as long as a small graph does from start to end.
+    """
+
+    def __init__(self, allow_unregistered: bool = False) -> None:
+        super().__init__(allow_unregistered)
+        self.load_dialect(Builtin)
+        self.load_dialect(GE)
+        self._knows_all = False
+
+    def register_all_dialects(self) -> None:
+        if self._knows_all:
+            return
+        from xdsl.universe import Universe
+
+        self._knows_all = True
+        for name, factory in Universe.get_multiverse().all_dialects.items():
+            if name not in (GE.name, Builtin.name):
+                self.register_dialect(name, factory)
+
+    def _prepare_for(self, name: str) -> None:
+        if not name.startswith(("ge.", "builtin.", "module")):
+            self.register_all_dialects()
+
+    def get_optional_op(self, name: str, **options: object) -> type[Operation] | None:
+        self._prepare_for(name)
+        return super().get_optional_op(name, **options)  # pyright: ignore[reportArgumentType]
+
+    def get_optional_attr(self, name: str) -> type[Attribute] | None:
+        self._prepare_for(name)
+        return super().get_optional_attr(name)
+
+    def get_optional_type(self, name: str) -> type[TypeAttribute] | None:
+        self._prepare_for(name)
+        return super().get_optional_type(name)
+
+
+class _Lexer(MLIRLexer):
+    # The same strings as xDSL's pattern, which takes exponential time if the quote is not closed.
+    _unescaped_characters_regex = re.compile(r'"(?:[^"\\\n\v\f]++|\\["nt\\]|\\[0-9A-Fa-f]{2})*+"')
+
+    def _lex_string_literal(self, start_pos: Position) -> MLIRToken:
+        """Escaped UTF-8 is a string too, as it is in MLIR. xDSL takes it for bytes."""
+        token = super()._lex_string_literal(start_pos)
+        if token.kind is MLIRTokenKind.BYTES_LIT:
+            with suppress(UnicodeDecodeError):
+                StringLiteral.from_span(token.span).bytes_contents.decode()
+                return Token(MLIRTokenKind.STRING_LIT, token.span)
+        return token
+
+
+def parse_mlir(text: str, context: Context | None = None) -> ModuleOp:
+    """The module of this text, not yet verified."""
+    parser = Parser(context or GeContext(), "")
+    lexer = _Lexer(Input(text, ""))
+    try:
+        parser._resume_from(ParserState(lexer))  # pyright: ignore[reportPrivateUsage]
+        return parser.parse_module()
+    except ParseError as error:
+        raise _located(text, error.span.start, error.msg) from None
+    except RecursionError:
+        raise _located(text, lexer.pos, "the text nests too deeply") from None
+    except Exception as error:  # The parsers of attributes let through what their checks raise.
+        raise _located(text, parser.pos, str(error) or type(error).__name__) from None
+
+
+def _located(text: str, position: int, cause: str) -> TextError:
+    position = min(position, len(text))
+    line_start = text.rfind("\n", 0, position) + 1
+    start = max(line_start, position - _EXCERPT_WIDTH // 2)
+    excerpt = text[start : start + _EXCERPT_WIDTH].partition("\n")[0].rstrip()
+    cause = cause.partition("\n")[0][:300]
+    if excerpt.strip() and excerpt.expandtabs().isprintable():
+        cause += f"\n{excerpt}\n{' ' * (position - start)}^"
+    return TextError(text.count("\n", 0, position) + 1, position - line_start + 1, cause)
+
+
+def print_mlir(module: ModuleOp, generic: bool = False) -> str:
+    """The text of a module. The generic form has no aliases, which other tools would drop."""
+    stream = StringIO()
+    printer = Printer(stream=stream, print_generic_format=generic)
+    aliases: dict[str, str] = {}
+    TextCache(None if generic else aliases).attach(printer)
+    printer.print_op(module)
+    printer.print_metadata(GeContext().loaded_dialects)
+    definitions = [f"{name} = {text}\n" for text, name in aliases.items()]
+    return "".join([*definitions, stream.getvalue(), "\n"])
