@@ -1,0 +1,1 @@
+"""The commands, and the entry point through which xdsl-opt finds them."""

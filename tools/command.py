@@ -1,0 +1,54 @@
+"""What all commands share: how they start, fail and end."""
+
+import argparse
+import gc
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+from xdsl.utils.exceptions import DiagnosticException
+
+
+class _VersionAction(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        from importlib.metadata import version
+
+        print(f"{parser.prog} {version('xdsl-ge')} (xDSL {version('xdsl')})")
+        parser.exit()
+
+
+def argument_parser(
+    name: str, description: str, epilog: str | None = None
+) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        name,
+        description=description,
+        epilog=epilog,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action=_VersionAction, nargs=0, help="print the version")
+    return parser
+
+
+def run_command(name: str, body: Callable[[Sequence[str]], int], error_status: int = 1) -> NoReturn:
+    """Run a command as the whole process. Bad input ends in one message, not a traceback."""
+    # A graph is millions of objects that live to the end. Collecting would only scan them.
+    gc.disable()
+    try:
+        status = body(sys.argv[1:])
+        sys.stdout.flush()
+    except DiagnosticException as error:
+        print(f"{name}: error: {error}", file=sys.stderr)
+        status = error_status
+    except MemoryError:
+        print(f"{name}: error: out of memory", file=sys.stderr)
+        status = error_status
+    except BrokenPipeError:  # The reader of our output has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0
+    except KeyboardInterrupt:
+        status = 130
+    gc.freeze()
+    sys.exit(status)

@@ -1,0 +1,53 @@
+"""Turn the pass flags of a command line into passes."""
+
+from collections.abc import Callable, Collection, Sequence
+from difflib import get_close_matches
+
+from xdsl.passes import ModulePass
+from xdsl.utils.arg_spec import ArgSpec, parse_pipeline
+from xdsl.utils.exceptions import ArgSpecParseError, DiagnosticException
+
+from ..transforms import PASSES, pass_factories
+
+
+def pass_flags_as_pipelines(arguments: Sequence[str], options: Collection[str]) -> list[str]:
+    """Spell `--cse` as `--passes=cse`, and `--pass="a=1 b=2"` as `--passes=pass{a=1 b=2}`.
+
+    Any flag that is not one of the command's own `options` is taken for a pass.
+    """
+    spelled: list[str] = []
+    for position, argument in enumerate(arguments):
+        if argument == "--":
+            return [*spelled, *arguments[position:]]
+        flag, _, settings = argument.partition("=")
+        is_pass = flag.startswith("--") and flag not in options
+        spelled.append(
+            f"--passes={flag[2:]}{settings and f'{{{settings}}}'}" if is_pass else argument
+        )
+    return spelled
+
+
+def build_passes(pipelines: Sequence[str], options: Collection[str]) -> list[ModulePass]:
+    try:
+        specs = [spec for pipeline in pipelines for spec in parse_pipeline(pipeline)]
+    except ArgSpecParseError as error:
+        raise DiagnosticException(str(error).rstrip()) from None
+    factories = pass_factories()
+    if any(spec.name not in PASSES for spec in specs):
+        from xdsl.universe import Universe
+
+        factories |= Universe.get_multiverse().all_passes
+    return [_build(spec, factories, options) for spec in specs]
+
+
+def _build(
+    spec: ArgSpec, factories: dict[str, Callable[[], type[ModulePass]]], options: Collection[str]
+) -> ModulePass:
+    if spec.name not in factories:
+        known = [*options, *(f"--{name}" for name in factories)]
+        hints = [f"; did you mean {m}?" for m in get_close_matches(f"--{spec.name}", known, n=1)]
+        raise DiagnosticException(f"no pass or option is named '{spec.name}'{''.join(hints)}")
+    try:
+        return factories[spec.name]().from_spec(spec)
+    except (ValueError, TypeError) as error:
+        raise DiagnosticException(f"{spec.name}: {error}") from None

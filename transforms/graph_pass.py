@@ -1,0 +1,35 @@
+"""The base of passes that work on one graph at a time, and their remarks."""
+
+import logging
+from abc import abstractmethod
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from ..dialects.graph import GraphOp, graphs_in
+from ..dialects.node import NodeOp
+from .editor import GraphEditor
+
+REMARKS = logging.getLogger("xdsl_ge.remarks")
+"""At level INFO, what each pass changes, and which guard makes it decline."""
+
+
+class GraphPass(ModulePass):
+    """Runs on every graph of the module, parents before their subgraphs."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for graph in graphs_in(op):
+            with GraphEditor(graph) as editor:
+                self.run(graph, editor)
+
+    @abstractmethod
+    def run(self, graph: GraphOp, editor: GraphEditor) -> None: ...
+
+    def remark(self, node: NodeOp, message: str) -> None:
+        """Say what was done to a node, before it is erased."""
+        if REMARKS.isEnabledFor(logging.INFO):
+            REMARKS.info("%s: %s: %s", self.name, node.describe(), message)
+
+    def decline(self, node: NodeOp, reason: str) -> None:
+        self.remark(node, f"left alone: {reason}")

@@ -1,0 +1,126 @@
+"""Replace nodes that give only empty tensors by constants."""
+
+from dataclasses import dataclass
+from itertools import count
+
+from ..dialects import op_facts
+from ..dialects.attributes import Dense, DenseAttr, Descriptor
+from ..dialects.builder import new_node
+from ..dialects.graph import GraphOp
+from ..dialects.literals import quote
+from ..dialects.node import NodeOp, Tensor, producer
+from ..dialects.ports import Port, PortsAttr
+from ..dialects.topology import topological_order
+from .editor import GraphEditor, stream_label_of
+from .graph_pass import GraphPass
+
+_NEVER_REPLACED = (
+    op_facts.GRAPH_INPUTS
+    | op_facts.DATAFLOW_CONTROL
+    | op_facts.PASSES_REF_ON
+    | op_facts.STACK_OPS
+    | {"NetOutput", "FileConstant", "End"}
+)
+
+
+@dataclass(frozen=True)
+class ReplaceWithEmptyConst(GraphPass):
+    """Give the users of a node whose outputs are all empty a Const instead.
+
+        x -> Slice: 0x4xf32 -> use    =>    Const: 0x4xf32 -> use
+
+    The Const stays behind each branch, loop entry and effect that the node followed. A node that
+    is not known to be pure stays as well, and the Const runs after it.
+    """
+
+    name = "replace-with-empty-const"
+
+    def run(self, graph: GraphOp, editor: GraphEditor) -> None:
+        names = (f"dynamic_const_{number}" for number in count())
+        order = _OrderThatMatters(editor)
+        constants: list[NodeOp] = []
+        for node in graph.nodes():
+            outputs = node.outputs
+            if not outputs or 0 not in (outputs[0].type.shape or ()):
+                continue
+            if node.kind in op_facts.CONSTANTS:
+                continue
+            if (reason := _why_not(node)) is not None:
+                self.decline(node, reason)
+                continue
+            is_pure = node.is_pure
+            used = [output for output in outputs if output.first_use is not None]
+            after = order.before(node) if is_pure and used else [node]
+            shared: dict[object, NodeOp] = {}
+            for output in used:
+                key = output.type, node.output_ports[output.index].attrs
+                if key not in shared:
+                    shared[key] = editor.insert(_empty_const(next(names), output, after), node)
+                    self.remark(node, f"its users now read {quote(shared[key].node_name)}")
+                editor.replace_uses(output, shared[key].outputs[0])
+            constants += shared.values()
+            if is_pure:
+                self.remark(node, "removed")
+                editor.remove(node)
+        for constant in reversed(constants):  # In a chain of empty nodes, only the last is needed.
+            if not any(result.first_use for result in constant.results):
+                editor.erase(constant)
+
+
+def _why_not(node: NodeOp) -> str | None:
+    if any(output.type.size is None for output in node.outputs):
+        return "an output has unknown dims"
+    if any(output.type.size != 0 for output in node.outputs):
+        return "not all its outputs are empty"
+    if node.kind in _NEVER_REPLACED or node.kind.startswith("Hcom") or node.regions:
+        return f"a {node.kind} does more than compute its outputs"
+    if node.ports.touches_variable or node.written_operands():
+        return "it writes a variable"
+    if "_do_not_constant_folding" in node.attributes:
+        return "it is marked _do_not_constant_folding"
+    return None
+
+
+def _empty_const(name: str, output: Tensor, after: list[NodeOp]) -> NodeOp:
+    node = producer(output)
+    port = node.output_ports[output.index]
+    value = DenseAttr(Dense(Descriptor(output.type, Port(meta=port.meta)), b""))
+    return new_node(
+        "Const",
+        name,
+        output_types=[output.type],
+        after=[other.token for other in after],
+        attributes={"value": value, **stream_label_of(node)},
+        ports=PortsAttr.of([], [port._replace(name="y")]),
+    )
+
+
+class _OrderThatMatters:
+    """Tells which inputs come from more than pure work on constants and graph inputs."""
+
+    def __init__(self, editor: GraphEditor) -> None:
+        self._editor = editor
+        self._matters: dict[NodeOp, bool] = {}
+
+    def before(self, node: NodeOp) -> list[NodeOp]:
+        """What a constant must wait for, to take this node's place."""
+        kept = [value for value in node.inputs if self._decide(producer(value))]
+        before = [*map(self._editor.anchor, kept), *map(producer, node.control_inputs)]
+        return list(dict.fromkeys(before))
+
+    def _is_free(self, node: NodeOp) -> bool:
+        is_plain = node.is_pure or node.kind == "Data"
+        return is_plain and not any(map(self._editor.is_mutable, node.outputs))
+
+    def _decide(self, root: NodeOp) -> bool:
+        matters = self._matters
+
+        def undecided_inputs(node: NodeOp) -> list[NodeOp]:
+            if node not in matters and not self._is_free(node):
+                matters[node] = True
+            return [] if node in matters else node.predecessors()
+
+        for node in topological_order([root], undecided_inputs):
+            if node not in matters:
+                matters[node] = any(matters[other] for other in node.predecessors())
+        return matters[root]
