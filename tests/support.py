@@ -1,0 +1,45 @@
+"""What the pytest files share."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).parent.parent
+SHARED = PROJECT.parent / "shared"
+
+FIVE_PASSES = (
+    "variable-prepare",
+    "transpose-transdata",
+    "resource-pair-add-control",
+    "replace-with-empty-const",
+    "subgraph-io-mapping",
+)
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is not there")
+
+
+def shared_files(*patterns):
+    """Test parameters for the shared files that match. Without ../shared there are none."""
+    paths = sorted(path for pattern in patterns for path in SHARED.glob(pattern))
+    return [pytest.param(path, id=f"{path.parent.name}/{path.name}") for path in paths]
+
+
+def run(*command, stdin=None, **options):
+    """Run a command as a user would. No input may end in a traceback."""
+    result = subprocess.run(
+        [str(part) for part in command], input=stdin, capture_output=True, text=True, **options
+    )
+    assert "Traceback" not in result.stderr, result.stderr
+    return result
+
+
+def apply_passes(module, *names):
+    from xdsl.context import Context
+
+    from xdsl_ge.transforms import get_pass
+
+    for name in names:
+        get_pass(name)().apply(Context(), module)
+        module.verify()
+    return module
