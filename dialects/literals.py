@@ -85,27 +85,26 @@ def to_attribute(value: Value) -> Attribute:
         case Attribute():
             return value
         case _:
-            return ArrayAttr([to_attribute(item) for item in value])
+            return unchecked(ArrayAttr, tuple(map(to_attribute, value)))  # pyright: ignore
 
 
 def to_python(attr: Attribute | None) -> object:
     """The Python value of a plain attribute, lists as tuples. Other attributes stay as they are."""
-    kind = type(attr)
+    kind, plain = type(attr), cast(Any, attr)
     if kind is IntegerAttr:
-        integer = cast(IntegerAttr, attr)
-        is_flag = integer.type is not i64 and integer.type == i1
-        return bool(integer.value.data) if is_flag else integer.value.data
+        is_flag = plain.type is not i64 and plain.type == i1
+        return bool(plain.value.data) if is_flag else plain.value.data
     if kind is StringAttr or kind is BytesAttr:
-        return cast(StringAttr | BytesAttr, attr).data
+        return plain.data
     if kind is ArrayAttr:
-        return tuple(map(to_python, cast(ArrayAttr[Attribute], attr).data))
-    if kind is FloatAttr:
-        return cast(FloatAttr, attr).value.data
-    return attr
+        return tuple(map(to_python, plain.data))
+    return plain.value.data if kind is FloatAttr else attr
 
 
 def as_int(attr: Attribute | None) -> int | None:
-    value = to_python(attr)
+    if type(attr) is not IntegerAttr:
+        return None
+    value = to_python(cast(Attribute, attr))
     return value if type(value) is int else None
 
 

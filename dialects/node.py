@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence, Set
 from functools import lru_cache
 from itertools import islice
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from xdsl.dialects.builtin import IntegerAttr, StringAttr
@@ -97,7 +98,7 @@ class NodeOp(IRDLOperation):
 
     @property
     def node_name(self) -> str:
-        return cast(StringAttr, self.properties["node_name"]).data
+        return self.properties["node_name"].data  # pyright: ignore
 
     @node_name.setter
     def node_name(self, name: str) -> None:
@@ -138,7 +139,7 @@ class NodeOp(IRDLOperation):
         return self._operands  # pyright: ignore[reportReturnType]
 
     @property
-    def inputs(self) -> Sequence[Tensor]:
+    def inputs(self) -> tuple[Tensor, ...]:
         """The data operands. Unset ports have none: `ports.connected` gives each one's port."""
         return tuple(islice(self.all_inputs, len(self.ports.connected)))
 
@@ -147,7 +148,7 @@ class NodeOp(IRDLOperation):
         return tuple(self.all_inputs)[len(self.ports.connected) :]
 
     @property
-    def outputs(self) -> Sequence[Tensor]:
+    def outputs(self) -> tuple[Tensor, ...]:
         return _item(self.results, _ALL_BUT_LAST)
 
     @property
@@ -169,7 +170,7 @@ class NodeOp(IRDLOperation):
         return cast("list[GraphOp]", wiring.ops_of(self.regions[0].block)) if self.regions else []
 
     def predecessors(self) -> list[NodeOp]:
-        return [value.op for value in self._operands]  # pyright: ignore
+        return list(map(producer, self.all_inputs))
 
     def users(self) -> list[NodeOp]:
         """The nodes that use any result, each once."""
@@ -299,8 +300,8 @@ def _named(names: Sequence[str], count: int) -> Iterable[Port]:
         yield Port(fixed[index] if index < len(fixed) else numbered)
 
 
-def producer(value: OpResult[Any]) -> NodeOp:
-    return value.op  # pyright: ignore[reportReturnType]
+producer: Callable[[OpResult[Any]], NodeOp] = attrgetter("op")
+"""The node that gives a value."""
 
 
 def consumers(value: OpResult[Any]) -> list[tuple[NodeOp, int]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
 
 from .literals import as_ints, format_name, parse_name, parse_optional_entries, unchecked
+from .parse_cache import parse_cached
 from .text import TextAttribute, TextCache
 from .types import TensorType, parse_tensor_type
 
@@ -24,6 +26,8 @@ SOURCE_VARIABLE = "ref_var_src_var_name"
 PARENT_INDEX = "_parent_node_index"
 """On a subgraph's Data node or result, the port of the parent node that it stands for."""
 
+
+_PORT_TEXT = re.compile(r'(?:[\w :!.#]++|<[^<>"]*+>|\{[^{}"]*+\})++(?=[,)])')
 
 _MIN_SHARED_ATTRS = 8
 """From this many attributes that were printed before, an alias of their own pays."""
@@ -138,7 +142,7 @@ class Ports(NamedTuple):
     def parse(parser: AttrParser) -> Ports:
         def parse_side() -> tuple[Port, ...]:
             side = parser.parse_comma_separated_list(
-                parser.Delimiter.PAREN, lambda: Port.parse(parser)
+                parser.Delimiter.PAREN, lambda: parse_cached(parser, _PORT_TEXT, Port.parse)
             )
             return tuple(side)
 

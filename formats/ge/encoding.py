@@ -1,6 +1,7 @@
 """The bytes of attributes and descriptors. Each distinct one is converted once."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from xdsl.dialects.builtin import ArrayAttr
@@ -16,7 +17,7 @@ from ...dialects.attributes import (
     NamedAttr,
     WireAttr,
 )
-from ...dialects.literals import as_int, to_attribute, to_python
+from ...dialects.literals import TRUE, as_int, as_ints, to_attribute, to_python
 from ...dialects.ports import NO_ENTRIES, Meta, MetaAttr, Port
 from ...dialects.types import TensorType
 from ..errors import FormatError
@@ -38,6 +39,7 @@ def _varint(number: int) -> bytes:
     return bytes((number & 0x7F | 0x80,)) + _varint(number >> 7)
 
 
+@lru_cache(maxsize=4096)
 def field_header(number: int, size: int) -> bytes:
     """What stands before a field of `size` bytes. Fields may follow each other in any order."""
     return _varint(number << 3 | 2) + _varint(size)
@@ -79,9 +81,9 @@ class Encoder:
         return wires
 
     def entry(self, key: str, attr: Attribute) -> Chunks:
-        if isinstance(attr, WireAttr):
+        if type(attr) is WireAttr:
             value = [attr.data]
-        elif isinstance(attr, DenseAttr):
+        elif type(attr) is DenseAttr:
             descriptor = self.descriptor(*attr.data.descriptor)
             data = as_field(2, [attr.content]) if attr.content else []
             value = as_field(12, as_field(1, [descriptor]) + data)
@@ -101,7 +103,7 @@ class Encoder:
 
     def _descriptor(self, type: TensorType, port: Port) -> bytes:
         meta = parts_of(port.meta)
-        fields, attrs = dict(meta.fields), {**meta.attrs, **port.attrs}
+        fields, attrs = dict(meta.fields.items()), dict([*meta.attrs.items(), *port.attrs.items()])
         coded = conventions.layout_of_code(as_int(attrs.get(conventions.FORMAT_CODE)))
         if coded != type.layout:
             fields.pop("layout", None)
@@ -114,13 +116,14 @@ class Encoder:
             known["shape"] = {"dim": (-2,) if type.shape is None else type.shape}
         if "layout" not in fields:
             known["layout"] = type.layout
-        if "has_out_attr" not in fields:
-            known["has_out_attr"] = True
+        fields.setdefault("has_out_attr", TRUE)
         return self.message("TensorDescriptor", fields, **known)
 
     def _value(self, attr: Attribute) -> dict[str, Any]:
-        if isinstance(attr, ListAttr):
+        if type(attr) is ListAttr:
             return self._list(*attr.data)
+        if (numbers := as_ints(attr)) is not None:
+            return {"list": {"i": numbers, "val_type": _LIST_TYPES["i"]}}
         if type(attr) is not ArrayAttr:
             field, value = self._item(attr)
             return {"func" if field == "na" else field: value}

@@ -1,17 +1,15 @@
 """Graphs to a binary ModelDef."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute
 
 from ...dialects.attributes import DenseAttr
 from ...dialects.graph import GraphOp, graphs_in
-from ...dialects.literals import as_int, as_ints, as_text, quote
+from ...dialects.literals import TRUE, as_int, as_ints, as_text, quote
 from ...dialects.node import NodeOp
-from ...dialects.ports import Port
-from ...dialects.types import TensorType, tensor
+from ...dialects.types import tensor
 from ..errors import FormatError
 from . import conventions
 from .encoding import Chunks, Encoder, as_field, field_header, parts_of
@@ -20,6 +18,7 @@ MAX_MODEL_BYTES = 2**31 - 1
 """Protobuf's limit."""
 
 _MODEL_GRAPH, _GRAPH_OP, _OP_ATTR = 7, 6, 10
+_NOTHING: dict[str, Attribute] = {}
 _UNSET = tensor((), "undefined", "FORMAT_RESERVED")
 
 
@@ -58,10 +57,14 @@ def _graphs_to_write(module: ModuleOp) -> list[GraphOp]:
 
 
 class _Writer:
+    """Puts ops together from the encoded parts that they share. The caches' keys hold ids of
+    objects that the module keeps alive."""
+
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
-        self._templates: dict[tuple[object, ...], tuple[Chunks, int]] = {}
-        self._heads: dict[tuple[object, ...], Chunks] = {}
+        self._frames: dict[tuple[object, ...], bytes] = {}
+        self._signatures: dict[tuple[object, ...], bytes] = {}
+        self._attributes: dict[tuple[str, int], bytes] = {}
 
     def graph(self, graph: GraphOp) -> Chunks:
         nodes = graph.nodes()
@@ -82,78 +85,80 @@ class _Writer:
         ]
         for node in nodes:
             try:
-                shared, size = self._template(node)
+                chunks += self._op(node, [edges[id(value)] for value in node.all_inputs])
             except FormatError as error:
                 raise FormatError(f"{node.describe()}: {error}") from None
-            own = self._own_fields(node, [edges[id(value)] for value in node.all_inputs])
-            chunks.append(field_header(_GRAPH_OP, len(own) + size) + own)
-            chunks += shared
         return chunks
 
+    def _op(self, node: NodeOp, edges: list[str]) -> Chunks:
+        wire = self._own_fields(node, edges) + self._signature(node)
+        weights: Chunks = []
+        for key, attr in sorted(node.attributes.items()):
+            entry = self._attributes.get((key, id(attr)))
+            if entry is None:
+                chunks = as_field(_OP_ATTR, self._encoder.entry(key, attr))
+                if type(attr) is DenseAttr:
+                    weights += chunks
+                    continue
+                entry = self._attributes[key, id(attr)] = b"".join(chunks)
+            wire += entry
+        if weights:
+            return as_field(_GRAPH_OP, [wire, *weights])
+        return [field_header(_GRAPH_OP, len(wire)) + wire]
+
     def _own_fields(self, node: NodeOp, edges: list[str]) -> bytes:
+        """The fields that name the node and its neighbours."""
         properties, ports = node.properties, node.ports
-        noted = parts_of(node.meta).fields if "node_meta" in properties else None
-        if noted or len(ports.connected) < len(ports.data.inputs):
-            edges = _with_slots(node, edges, as_text((noted or {}).get(conventions.INPUT_ORDER)))
+        noted = parts_of(node.meta).fields if "node_meta" in properties else _NOTHING
+        if conventions.INPUT_ORDER in noted or len(ports.connected) < len(ports.data.inputs):
+            edges = _with_slots(node, edges, as_text(noted.get(conventions.INPUT_ORDER)))
         message = self._encoder.proto.OpDef(
             name=node.node_name, input=edges, id=as_int(properties.get("node_id"))
         )
-        if node.regions or noted:
+        if node.regions or "subgraph_name" in noted:
             names = [graph.graph_name for graph in node.subgraphs]
-            spelled = conventions.list_items((noted or {}).get("subgraph_name"))
-            slots = [as_text(slot) or "" for slot in spelled]
+            slots = [
+                as_text(slot) or "" for slot in conventions.list_items(noted.get("subgraph_name"))
+            ]
             is_current = [name for name in dict.fromkeys(slots) if name] == names
             message.subgraph_name.extend(slots if is_current else names)
         return message.SerializeToString()
 
-    def _template(self, node: NodeOp) -> tuple[Chunks, int]:
-        """The fields that do not name the node or its neighbours, and their size."""
-        ports, attributes = node.ports, node.attributes
-        types = [value.type for value in (*node.inputs, *node.outputs)]
-        head = (node.op_type, id(node.properties.get("node_meta")), *attributes)
-        head += tuple(map(id, attributes.values()))
+    def _signature(self, node: NodeOp) -> bytes:
+        """The type, the bookkeeping, the port names and the descriptors."""
+        ports = node.ports
+        types = [value.type for value in node.inputs + node.outputs]
+        head = node.op_type, id(node.properties.get("node_meta"))
         key = head, id(ports), *map(id, types)
-        if (known := self._templates.get(key)) is not None:
-            return known
+        if (wire := self._signatures.get(key)) is not None:
+            return wire
         inputs, outputs = ports.data
         names = tuple([port.name for port in inputs]), tuple([port.name for port in outputs])
-        if (head, names) not in self._heads:
-            self._heads[head, names] = self._head(node, names)
-        given = iter(types)
-        own_types = [next(given) if port.is_set else _UNSET for port in inputs]
+        if (frame := self._frames.get((head, names))) is None:
+            frame = self._frames[head, names] = self._frame(node, names)
+        given, encode = iter(types), self._encoder.descriptor
+        input_types = [next(given) if port.is_set else _UNSET for port in inputs]
         descriptors = self._encoder.proto.OpDef(
-            input_desc=self._descriptors(inputs, own_types),
-            output_desc=self._descriptors(outputs, list(given)),
+            input_desc=[encode(p.type or t, p) for p, t in zip(inputs, input_types, strict=True)],
+            output_desc=[encode(t, p) for p, t in zip(outputs, given, strict=True)],
         )
-        chunks = [*self._heads[head, names], descriptors.SerializeToString()]
-        known = self._templates[key] = chunks, sum(map(len, chunks))
-        return known
+        wire = self._signatures[key] = frame + descriptors.SerializeToString()
+        return wire
 
-    def _descriptors(self, ports: Sequence[Port], types: Sequence[TensorType]) -> list[bytes]:
-        encode = self._encoder.descriptor
-        return [encode(port.type or type, port) for port, type in zip(ports, types, strict=True)]
-
-    def _head(self, node: NodeOp, names: tuple[tuple[str, ...], ...]) -> Chunks:
+    def _frame(self, node: NodeOp, names: tuple[tuple[str, ...], ...]) -> bytes:
         meta = parts_of(node.meta)
-        fields = dict(meta.fields)
+        fields, attrs = dict(meta.fields), dict(meta.attrs)
         untyped = fields.pop(conventions.UNTYPED_PORTS, None) is not None
-        attrs: dict[str, Attribute] = {**meta.attrs, **node.attributes}
         for side, side_names in zip(("input", "output"), names, strict=True):
             if conventions.port_names(attrs, side, len(side_names)) != list(side_names):
                 stale = [key for keys in conventions.port_list_keys(side) for key in keys]
                 attrs = {key: attr for key, attr in attrs.items() if key not in stale}
                 attrs |= conventions.port_lists(side, side_names, untyped)
-        weights = {key: attrs.pop(key) for key in sorted(attrs) if type(attrs[key]) is DenseAttr}
         for own in (conventions.INPUT_ORDER, "subgraph_name"):
             fields.pop(own, None)
-        flag = {} if "has_out_attr" in fields else {"has_out_attr": True}
-        encoder = self._encoder
-        chunks = [
-            encoder.message("OpDef", fields, type=node.op_type, attr=encoder.entries(attrs), **flag)
-        ]
-        for key, attr in weights.items():
-            chunks += as_field(_OP_ATTR, encoder.entry(key, attr))
-        return chunks
+        fields.setdefault("has_out_attr", TRUE)
+        entries = self._encoder.entries(attrs)
+        return self._encoder.message("OpDef", fields, type=node.op_type, attr=entries)
 
 
 def _with_slots(node: NodeOp, edges: list[str], order: str | None) -> list[str]:
