@@ -1,0 +1,44 @@
+# The targets set up .venv themselves. `make test VENV=DIR` uses an environment as it is instead.
+PYTHON = python3
+VENV = .venv
+BIN = $(VENV)/bin
+
+ifeq ($(VENV),.venv)
+INSTALLED = .venv/installed
+INSTALLED_DEV = .venv/installed-dev
+endif
+
+.PHONY: demo test lint lit pytest bench
+
+demo: $(INSTALLED)
+	$(BIN)/ge-opt examples/train.mlir --remarks \
+	  --variable-prepare --transpose-transdata --resource-pair-add-control \
+	  --replace-with-empty-const --subgraph-io-mapping
+
+test: lint lit pytest
+
+lint: $(INSTALLED_DEV)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright --pythonpath $(BIN)/python
+
+lit: $(INSTALLED_DEV)
+	$(BIN)/lit -v tests/filecheck
+
+pytest: $(INSTALLED_DEV)
+	$(BIN)/pytest -n auto
+
+# For example: make bench ARGS="--sizes 1000 --repeat 1"
+bench: $(INSTALLED)
+	$(BIN)/python benchmarks/run.py $(ARGS)
+
+.venv/bin/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | .venv/bin/pip
+	.venv/bin/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml | .venv/bin/pip
+	.venv/bin/pip install --quiet --editable '.[dev]'
+	touch $@ .venv/installed

@@ -1,0 +1,51 @@
+"""Make the input files, each when a case first asks for it."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from measure import Command, measure
+
+
+def tool(name: str) -> Path:
+    """A command of the environment that runs the benchmark."""
+    return Path(sys.executable).with_name(name)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The files for one graph size."""
+
+    kit: Path
+    cache: Path
+    scratch: Path
+    nodes: int
+
+    def yardstick(self) -> Path:
+        """The graph as plain unregistered ops."""
+        return self._synthesized("yardstick.mlir")
+
+    def graph(self, suffix: str) -> Path:
+        """The graph as `.air`, `.txt`, or `.mlir` in the ge dialect."""
+        if suffix != ".mlir":
+            return self._synthesized(f"graph{suffix}")
+        # Not cached between runs: the dialect's syntax is part of what is measured.
+        path = self.scratch / f"{self.nodes}-graph.mlir"
+        return _made_by([tool("ge-opt"), self.graph(".air"), "-o"], path)
+
+    def output(self, suffix: str) -> Path:
+        return self.scratch / f"output{suffix}"
+
+    def _synthesized(self, name: str) -> Path:
+        command = [sys.executable, self.kit / "synth.py", str(self.nodes)]
+        return _made_by(command, self.cache / f"{self.nodes}-{name}")
+
+
+def _made_by(command: Command, path: Path) -> Path:
+    """Run a command that takes its output file last, unless the file is there."""
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f"draft-{path.name}")  # An interrupted run caches nothing.
+        measure([*command, draft])
+        draft.replace(path)
+    return path

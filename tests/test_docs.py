@@ -1,0 +1,103 @@
+"""The examples of the README and docs/ run, and show what they really print."""
+
+import re
+import shutil
+import subprocess
+import sys
+import textwrap
+
+import pytest
+from support import PROJECT, run
+
+from xdsl_ge.formats import parse_mlir
+
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
+# A command goes on after a backslash, and to the end of a here-document.
+COMMAND = re.compile(
+    r"^\$ (?P<command>(?:.*\\\n)*(?:.*<< ?'?(?P<end>\w+)'?.*\n(?:.*\n)*?(?P=end)|.*))\n"
+    r"(?P<output>(?:(?!\$ ).*\n)*)",
+    re.MULTILINE,
+)
+
+
+def blocks(page, language):
+    fences = FENCE.findall(page.read_text(encoding="utf-8"))
+    return [textwrap.dedent(body) for _, name, body in fences if name == language]
+
+
+def pages_with(language):
+    return [pytest.param(page, id=page.name) for page in PAGES if blocks(page, language)]
+
+
+def matches(expected, actual):
+    """A line `...` stands for any lines, and `...` inside a line for any part of it."""
+    pattern = "".join(
+        r"(?:.*\n)*?"
+        if line.strip() == "..."
+        else ".*".join(map(re.escape, line.rstrip().split("..."))) + r"\n"
+        for line in expected.rstrip().splitlines()
+    )
+    lines = "".join(f"{line.rstrip()}\n" for line in actual.rstrip().splitlines())
+    return re.fullmatch(pattern, lines) is not None
+
+
+@pytest.fixture
+def scratch(tmp_path):
+    shutil.copytree(PROJECT / "examples", tmp_path / "examples")
+    return tmp_path
+
+
+@pytest.mark.parametrize("page", pages_with("console"))
+def test_commands_print_what_the_page_shows(page, scratch):
+    for block in blocks(page, "console"):
+        assert block.startswith("$ "), f"a console block starts with a command:\n{block}"
+        for step in COMMAND.finditer(block):
+            result = subprocess.run(
+                ["bash", "-o", "pipefail", "-c", step["command"]],
+                cwd=scratch,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                encoding="utf-8",
+            )
+            report = f"$ {step['command']}\n{result.stdout}\nThe page shows:\n{step['output']}"
+            assert matches(step["output"], result.stdout), report
+            # A wildcard must not hide a failure.
+            assert result.returncode == 0 or "error" in step["output"], report
+
+
+@pytest.mark.parametrize("page", pages_with("mlir"))
+def test_mlir_verifies(page):
+    for block in blocks(page, "mlir"):
+        parse_mlir(block).verify()
+
+
+@pytest.mark.parametrize("page", pages_with("python"))
+def test_python_runs(page, scratch):
+    (scratch / "page.py").write_text("\n".join(blocks(page, "python")), encoding="utf-8")
+    result = run(sys.executable, "page.py", cwd=scratch)
+    assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    prose = re.sub(r"`[^`\n]*`", "", FENCE.sub("", page.read_text(encoding="utf-8")))
+    links = re.findall(r"\]\((?!\w+:)([^)#]+)", prose)
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize(
+    ("expected", "actual", "verdict"),
+    [
+        ("a\n...\nd\n", "a\nb\nc\nd\n", True),
+        ("a\n  ...\nd\n", "a\nd\n", True),
+        ("took ... s\n", "took 0.1 s\n", True),
+        ("a...d\n", "a\nd\n", False),
+        ("a\n", "a\nb\n", False),
+        ("a.c\n", "abc\n", False),
+        ("", "warning\n", False),
+    ],
+)
+def test_wildcards(expected, actual, verdict):
+    assert matches(expected, actual) is verdict
