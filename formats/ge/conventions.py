@@ -62,7 +62,7 @@ _BOOKKEEPING_SUFFIXES = ("_kernelname", "_pattern")
 def is_bookkeeping(key: str, value: Attribute) -> bool:
     """Whether an op's attribute is the compiler's note to itself, and not part of the op."""
     if key == "fusion_scope":
-        return as_int(value) == -1
+        return (as_int(value) or 0) < 0  # Kernels of one op get negative scopes.
     return key not in _MEANINGFUL_PRIVATE_ATTRS and (
         key in _BOOKKEEPING_ATTRS
         or key.startswith(_BOOKKEEPING_PREFIXES)
