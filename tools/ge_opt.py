@@ -135,7 +135,9 @@ class _Run:
         if self.options.time_passes:
             print(f"Pass {each.name} took {seconds:.6f} seconds", file=sys.stderr)
         if self.options.print_between_passes and not is_last:
-            print(f"IR after {each.name}:\n{print_mlir(module, self.options.print_op_generic)}")
+            text = print_mlir(module, self.options.print_op_generic)
+            # The result goes to stdout as bytes, and would overtake text that is still buffered.
+            print(f"IR after {each.name}:\n{text}", flush=True)
 
 
 def _main(arguments: Sequence[str]) -> int:
