@@ -99,6 +99,8 @@ class DenseAttr(TextAttribute[Dense]):
         if not isinstance(content, bytes):
             if type.dtype.struct_code is None:
                 raise VerifyException(f"give {type.dtype.spelling} elements as bytes")
+            if not content and type.size:
+                raise VerifyException(f'{type} has {type.size} elements; stripped data is "0x"')
             try:
                 content = struct.pack(f"<{len(content)}{type.dtype.struct_code}", *content)
             except (struct.error, OverflowError):

@@ -159,8 +159,8 @@ def graphs(draw, name, subgraph_names):
         tokens.append(f"{op_name}:-1")
         ops.append(op)
     if subgraph_names:
-        # Slots may be empty or repeat, and a graph after the first may stay without a parent.
-        slots = [subgraph_names[0], *draw(few(st.sampled_from(["", *subgraph_names])))]
+        # Slots may be empty or repeat, and a graph may stay without a parent.
+        slots = draw(few(st.sampled_from(["", *subgraph_names])))
         ops[0].subgraph_name.extend(draw(st.permutations(slots)))
     return proto.GraphDef(
         name=name,

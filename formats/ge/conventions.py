@@ -5,6 +5,7 @@ in the bookkeeping. The writer uses it for as long as it still says what the IR 
 """
 
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Attribute
@@ -85,7 +86,7 @@ def code_of_layout(layout: str) -> int | None:
 def list_items(attr: Attribute | None) -> Sequence[Attribute]:
     if isinstance(attr, ListAttr):
         return attr.data.items
-    return attr.data if isinstance(attr, ArrayAttr) else ()
+    return cast("ArrayAttr[Attribute]", attr).data if isinstance(attr, ArrayAttr) else ()
 
 
 def port_list_keys(side: str) -> list[tuple[str, str]]:

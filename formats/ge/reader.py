@@ -104,7 +104,10 @@ class _Reader:
             if self._unclaimed.setdefault(draft.name, draft) is not draft:
                 raise FormatError(f"two subgraphs are named {quote(draft.name)}")
         graphs = [self._graph(root, ())]
-        for draft in others:
+        parse_op = self._decoder.proto.OpDef.FromString
+        rest = list(self._unclaimed.values())
+        named = {name for draft in rest for op in draft.ops for name in parse_op(op).subgraph_name}
+        for draft in sorted(rest, key=lambda draft: draft.name in named):
             if self._unclaimed.pop(draft.name, None):
                 graphs.append(self._graph(draft, ()))
         if self._order != sorted(self._order):
