@@ -22,6 +22,9 @@ CASES = _names("Case StatelessCase")
 WHILES = _names("While StatelessWhile _While")
 CALLS = _names("PartitionedCall StatefulPartitionedCall")
 
+ONNX_PREFIX = "ai.onnx::"
+"""A FrameworkOp from ONNX has the original type `DOMAIN::OPSET::TYPE`, as in GE."""
+
 STACK_OPS = _names("Stack StackPush StackPop StackClose")
 
 PASSES_REF_ON = _names(
@@ -82,3 +85,9 @@ WRITTEN_INPUTS: dict[str, tuple[int, ...]] = {
     "BNTrainingUpdate": (5, 6),
 }
 """The inputs that an op writes in place. GE's files do not mark all of them."""
+
+
+def without_opset(kind: str) -> str:
+    """`ai.onnx::Loop` for `ai.onnx::16::Loop`. Other types stay as they are."""
+    parts = kind.split("::")
+    return f"{parts[0]}::{parts[2]}" if len(parts) == 3 else kind

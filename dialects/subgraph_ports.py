@@ -37,19 +37,27 @@ def _after_loop_bounds(index: int) -> int:
     return index + 2 if index else 0
 
 
+def _after_condition(index: int) -> int | None:
+    return index - 1 if index else None
+
+
 _SAME = IndexMaps(same_index, same_index)
 
 INDEX_MAPS: dict[str, Sequence[IndexMaps]] = {
     **dict.fromkeys(op_facts.IFS | op_facts.CASES, (IndexMaps(_after_selector, same_index),)),
     **dict.fromkeys(op_facts.CALLS, (_SAME,)),
     **dict.fromkeys(op_facts.WHILES, (IndexMaps(same_index, no_port), _SAME)),
+    # ONNX's body gets the counter and the condition, and gives the next condition first.
+    f"{op_facts.ONNX_PREFIX}Loop": (IndexMaps(same_index, _after_condition),),
+    f"{op_facts.ONNX_PREFIX}Scan": (_SAME,),
+    f"{op_facts.ONNX_PREFIX}8::Scan": (IndexMaps(_after_selector, same_index),),
     "For": (IndexMaps(_after_loop_bounds, same_index),),
 }
 """By parent op type, the maps of each subgraph in turn; the last repeat. Users may add types."""
 
 
 def index_maps(parent: NodeOp, slot: int) -> IndexMaps | None:
-    maps = INDEX_MAPS.get(parent.kind)
+    maps = INDEX_MAPS.get(parent.kind) or INDEX_MAPS.get(op_facts.without_opset(parent.kind))
     return maps[min(slot, len(maps) - 1)] if maps else None
 
 

@@ -2,6 +2,10 @@
 
 from xdsl.utils.exceptions import DiagnosticException
 
+ONNX_TWIN_ADVICE = (
+    "a ge_onnx dump is only a picture of the graph; open the ge_proto dump of the same number"
+)
+
 
 class FormatError(DiagnosticException):
     """A file cannot be read, or a module cannot be written. The message says where and why."""

@@ -1,24 +1,22 @@
 """Load and save modules, in the format that a file's name tells."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable, Generator, Iterable
 from contextlib import contextmanager
 from importlib import import_module
-from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
-from .errors import FormatError, TextError, decode_text
+from ..dialects.extras import needing_extra
+from .errors import ONNX_TWIN_ADVICE, FormatError, TextError
 from .mlir import parse_mlir, print_mlir
-
-StrPath = str | PathLike[str]
-STANDARD_STREAM = "-"
+from .source import STANDARD_STREAM, Source, StrPath
 
 
 class Format(NamedTuple):
@@ -27,12 +25,19 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...]
     reader: str
     writer: str | None = None
+    extra: str | None = None
 
 
 FORMATS = {
     "mlir": Format((".mlir",), "files:read_mlir", "files:write_mlir"),
     "txt": Format((".txt",), "ge.text:read_dump", "ge.text:write_dump"),
-    "air": Format((".air",), "ge.reader:read_model", "ge.writer:write_model"),
+    "air": Format((".air",), "ge.weights:read_air", "ge.writer:write_model"),
+    "om": Format((".om",), "ge.om:read_om"),
+    "json": Format((".json",), "ge.atc_json:read_json"),
+    "onnx": Format((".onnx",), "onnx.reader:read_onnx", extra="onnx"),
+    "pb": Format((".pb",), "tf.reader:read_graph_def", extra="tf"),
+    "pbtxt": Format((".pbtxt",), "tf.reader:read_graph_def_text", extra="tf"),
+    "meta": Format((".meta",), "tf.reader:read_meta_graph", extra="tf"),
 }
 WRITABLE_FORMATS = [name for name, format in FORMATS.items() if format.writer]
 
@@ -58,10 +63,6 @@ def format_of(path: StrPath, given: str | None = None) -> str:
     raise FormatError(f"{path}: cannot tell the format from the name; expected one of {suffixes}")
 
 
-def display_name(path: StrPath) -> str:
-    return "<stdin>" if path == STANDARD_STREAM else os.fspath(path)
-
-
 @contextmanager
 def blaming(name: str, first_line: int = 1) -> Generator[None]:
     """Put a file's name in front of the errors that arise while it is handled."""
@@ -78,15 +79,8 @@ def blaming(name: str, first_line: int = 1) -> Generator[None]:
         raise FormatError(f"{name}: it nests too deeply") from None
 
 
-def read_bytes(path: StrPath) -> bytes:
-    data = sys.stdin.buffer.read() if path == STANDARD_STREAM else Path(path).read_bytes()
-    if not data or data.isspace():
-        raise FormatError("the file is empty")
-    return data
-
-
-def read_mlir(data: bytes, context: Context | None = None) -> ModuleOp:
-    module = parse_mlir(decode_text(data), context)
+def read_mlir(source: Source) -> ModuleOp:
+    module = parse_mlir(source.read_text())
     module.verify()
     return module
 
@@ -97,9 +91,21 @@ def write_mlir(module: ModuleOp) -> list[bytes]:
 
 def load(path: StrPath, format: str | None = None) -> ModuleOp:
     """Read a file, or stdin for "-", as a verified module. Bad input raises `FormatError`."""
-    reader = _function(FORMATS[format_of(path, format)].reader)
-    with blaming(display_name(path)):
-        return reader(read_bytes(path))
+    source = Source(path)
+    _refuse_onnx_twin(source)
+    entry = FORMATS[format_of(path, format)]
+    with blaming(source.name):
+        with needing_extra(entry.extra, "reading this format"):
+            reader = _function(entry.reader)
+        return reader(source)
+
+
+def _refuse_onnx_twin(source: Source) -> None:
+    """GE dumps each graph twice. The one for viewers has lost types, ports and attributes."""
+    name = Path(source.name).name
+    if match := re.fullmatch(r"(.*)ge_onnx_(\d*).*\.pbtxt", name, re.IGNORECASE):
+        twin = f"{match[1]}ge_proto_{match[2]}*.txt"
+        raise FormatError(f"{source.name}: {ONNX_TWIN_ADVICE}: {twin}")
 
 
 def writer_for(path: StrPath, format: str | None = None) -> Callable[[ModuleOp], list[bytes]]:

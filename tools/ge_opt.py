@@ -12,8 +12,9 @@ from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import DiagnosticException
 
 from ..formats import files
-from ..formats.errors import FormatError, TextError, decode_text
+from ..formats.errors import FormatError, TextError
 from ..formats.mlir import GeContext, parse_mlir, print_mlir
+from ..formats.source import STANDARD_STREAM, Source
 from ..transforms import PASSES
 from .command import argument_parser, run_command
 from .pipeline import build_passes, pass_flags_as_pipelines
@@ -68,7 +69,7 @@ def _parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
 class _Run:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
-        self.name = files.display_name(options.input)
+        self.name = Source(options.input).name
         self.context = GeContext(options.allow_unregistered_dialect)
         self.passes = build_passes(options.passes, _OPTIONS)
         self.source = files.format_of(options.input, options.frontend)
@@ -95,7 +96,7 @@ class _Run:
             yield None, 1
             return
         with files.blaming(self.name):
-            text = decode_text(files.read_bytes(self.options.input))
+            text = Source(self.options.input).read_text()
         line = 1
         for part in text.split(_SPLIT_MARKER) if self.options.split_input_file else [text]:
             yield part, line
@@ -151,7 +152,7 @@ def _main(arguments: Sequence[str]) -> int:
         logging.basicConfig(format="remark: %(message)s")
         logging.getLogger("xdsl_ge.remarks").setLevel(logging.INFO)
     output = _Run(options).output()
-    if options.output_file == files.STANDARD_STREAM:
+    if options.output_file == STANDARD_STREAM:
         files.write_bytes(options.output_file, output)
     elif chunks := list(output):
         files.write_bytes(options.output_file, chunks)

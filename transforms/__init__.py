@@ -29,6 +29,9 @@ PASSES = {
     "subgraph-io-mapping": PassInfo(
         "subgraph_io_mapping:SubgraphIoMapping", "tie subgraph inputs and results to parent ports"
     ),
+    "elide-constants": PassInfo(
+        "elide_constants:ElideConstants", "drop the data of large constants, to read a model"
+    ),
     "strip-metadata": PassInfo("strip_metadata:StripMetadata", "drop compiler bookkeeping"),
 }
 

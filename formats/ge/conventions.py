@@ -14,7 +14,7 @@ from ...dialects.attributes import ListAttr, TypedList
 from ...dialects.layouts import split_layout
 from ...dialects.literals import as_int, as_text, to_attribute
 from ...dialects.node import STATELESS
-from ...dialects.ports import PARENT_INDEX, REF_PORT_INDEX, SOURCE_VARIABLE
+from ...dialects.ports import PARENT_INDEX, REF_PORT_INDEX, SOURCE_VARIABLE, Port
 
 # Fields of the bookkeeping that are no protobuf fields.
 UNKNOWN_FIELDS = "wire"
@@ -23,6 +23,8 @@ INPUT_ORDER = "input_order"
 GRAPH_ORDER = "graph_order"
 """The place in the file of each graph, taken parents first."""
 HAS_SHAPE = "has_shape"
+PORTS_IN_DESCRIPTORS = "ports_in_descriptors"
+"""An op has no lists of port names, but each descriptor has a name, as TorchAir writes them."""
 UNTYPED_PORTS = "untyped_ports"
 """The lists that name an op's ports have no list type, as GE itself mostly writes them."""
 
@@ -102,6 +104,10 @@ def port_names(attrs: Mapping[str, Attribute], side: str, count: int) -> list[st
             if name and index is not None and 0 <= index < count:
                 names[index] = name
     return names
+
+
+def descriptor_name(port: Port) -> str:
+    return (port.meta and as_text(port.meta.data.fields.get("name"))) or ""
 
 
 def port_lists(side: str, names: Sequence[str], untyped: bool) -> dict[str, Attribute]:

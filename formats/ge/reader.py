@@ -15,7 +15,7 @@ from ...dialects.graph import MAX_NESTING, GraphOp, ReturnOp
 from ...dialects.literals import TRUE, new_int, new_string, quote, to_attribute
 from ...dialects.node import NodeOp
 from ...dialects.ops import DECLARED_OPS, GenericOp, make_misfits_generic
-from ...dialects.ports import NO_ENTRIES, MetaAttr, Port, PortsAttr
+from ...dialects.ports import NO_ENTRIES, Meta, MetaAttr, Port, PortsAttr
 from ...dialects.topology import topological_order
 from ...dialects.types import CONTROL, TensorType
 from ..errors import FormatError
@@ -52,10 +52,10 @@ class _Draft:
     meta: MetaAttr | None
 
 
-def read_model(data: bytes, decoder: Decoder | None = None) -> ModuleOp:
+def read_model(data: bytes) -> ModuleOp:
     """Read a ModelDef or a bare GraphDef. The module is verified."""
     try:
-        reader = _Reader(decoder or Decoder())
+        reader = _Reader(Decoder())
         reader.split(data)
         del data  # The weights are in the drafts now.
         return ModuleOp(reader.build())
@@ -192,6 +192,14 @@ class _Reader:
             clear(name)
         head = op_type, entries, len(inputs), len(outputs), message.SerializeToString()
         op_class, properties, attributes, names = self._heads[head] if key else self._head(head)
+        if not any(names[0] + names[1]):
+            own = [
+                [conventions.descriptor_name(d.port) for d in side] for side in (inputs, outputs)
+            ]
+            if any(own[0] + own[1]):
+                names = own
+                meta = _noted(properties.get("node_meta"), conventions.PORTS_IN_DESCRIPTORS, TRUE)
+                properties = {**properties, "node_meta": meta}
         ports = PortsAttr.of(
             [
                 Port(n, None, d.port.attrs, d.port.meta)
@@ -301,6 +309,10 @@ def _resolve(
     )
 
 
+def _noted(meta: Attribute | None, key: str, value: Attribute) -> MetaAttr:
+    fields, attrs = meta.data if isinstance(meta, MetaAttr) else (NO_ENTRIES, NO_ENTRIES)
+    return MetaAttr(Meta(fields.set(key, value), attrs))
+
+
 def _note(node: NodeOp, key: str, value: Attribute) -> None:
-    fields, attrs = node.meta.data if node.meta else (NO_ENTRIES, NO_ENTRIES)
-    node.meta = MetaAttr.of({**fields, key: value}, attrs)
+    node.meta = _noted(node.meta, key, value)

@@ -10,7 +10,8 @@ from google.protobuf import descriptor_pb2
 from google.protobuf.message import DecodeError
 from xdsl.dialects.builtin import ModuleOp
 
-from ..errors import FormatError, TextError, decode_text
+from ..errors import ONNX_TWIN_ADVICE, FormatError, TextError
+from ..source import Source
 from .reader import read_model
 from .schema import PACKAGE, messages, schema_file
 from .writer import write_model
@@ -18,8 +19,9 @@ from .writer import write_model
 _PROTOC_ERROR = re.compile(r"^input:(\d+):(\d+): (.*)", re.MULTILINE)
 
 
-def read_dump(data: bytes) -> ModuleOp:
-    return read_model(_encode(decode_text(data)))
+def read_dump(source: Source) -> ModuleOp:
+    """A ModelDef as GE dumps it, or a bare GraphDef as TorchAir does."""
+    return read_model(_encode(source.read_text()))
 
 
 def _encode(text: str) -> bytes:
@@ -39,6 +41,8 @@ def _encode(text: str) -> bytes:
         )
     if protoc.returncode == 0:
         return protoc.stdout
+    if 'op_type: "ge:' in text:
+        raise FormatError(ONNX_TWIN_ADVICE)
     report = protoc.stderr.decode(errors="replace").replace("ModelOrGraph", "ModelDef")
     if fault := _PROTOC_ERROR.search(report):
         raise TextError(int(fault[1]), int(fault[2]), f"not a valid GE dump: {fault[3][:200]}")

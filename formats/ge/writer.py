@@ -134,6 +134,9 @@ class _Writer:
             return wire
         inputs, outputs = ports.data
         names = tuple([port.name for port in inputs]), tuple([port.name for port in outputs])
+        if node.meta and conventions.PORTS_IN_DESCRIPTORS in node.meta.data.fields:
+            is_named = all(p.name == conventions.descriptor_name(p) for p in inputs + outputs)
+            names = (("",) * len(inputs), ("",) * len(outputs)) if is_named else names
         if (frame := self._frames.get((head, names))) is None:
             frame = self._frames[head, names] = self._frame(node, names)
         given, encode = iter(types), self._encoder.descriptor
@@ -154,7 +157,7 @@ class _Writer:
                 stale = [key for keys in conventions.port_list_keys(side) for key in keys]
                 attrs = {key: attr for key, attr in attrs.items() if key not in stale}
                 attrs |= conventions.port_lists(side, side_names, untyped)
-        for own in (conventions.INPUT_ORDER, "subgraph_name"):
+        for own in (conventions.INPUT_ORDER, conventions.PORTS_IN_DESCRIPTORS, "subgraph_name"):
             fields.pop(own, None)
         fields.setdefault("has_out_attr", TRUE)
         entries = self._encoder.entries(attrs)

@@ -1,0 +1,64 @@
+"""Put back the weights that GE stores outside their nodes."""
+
+from collections.abc import Callable, Iterable
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.exceptions import VerifyException
+
+from ...dialects.attributes import DenseAttr
+from ...dialects.graph import GraphOp, graphs_in
+from ...dialects.literals import as_int, as_text
+from ...dialects.node import NodeOp
+from ..errors import FormatError
+from ..source import Source
+from .encoding import parts_of
+from .reader import read_model
+
+
+def read_air(source: Source) -> ModuleOp:
+    """A binary model. Above 2 GB, GE moves each constant's data to a file beside it."""
+    module = read_model(source.read_bytes())
+
+    def external_data(node: NodeOp, value: DenseAttr) -> bytes | None:
+        location, length = node.attributes.get("location"), node.attributes.get("length")
+        if (name := as_text(location)) is None or as_int(length) is None:
+            return None
+        del node.attributes["location"], node.attributes["length"]
+        return source.read_beside(name, 0, as_int(length))
+
+    _fill(graphs_in(module), external_data)
+    return module
+
+
+def fill_from_partition(graph: GraphOp, partition: memoryview) -> None:
+    """In a compiled model, a Const's descriptor says where in the weight partition it lies."""
+    slices: dict[tuple[int, int], bytes] = {}  # GE stores equal constants once.
+
+    def stored_data(node: NodeOp, value: DenseAttr) -> bytes | None:
+        fields = parts_of(value.data.descriptor.port.meta).fields
+        offset, size = (as_int(fields.get(key)) or 0 for key in ("data_offset", "weight_size"))
+        if node.op_type != "Const" or not size:
+            return None
+        if offset < 0 or size < 0 or offset + size > len(partition):
+            raise FormatError(
+                f"its {size} bytes from byte {offset} lie outside the {len(partition)} of weights"
+            )
+        size = min(size, value.type.byte_size or size)  # The rest is alignment.
+        if (offset, size) not in slices:
+            slices[offset, size] = bytes(partition[offset : offset + size])
+        return slices[offset, size]
+
+    _fill([graph], stored_data)
+
+
+def _fill(graphs: Iterable[GraphOp], data_of: Callable[[NodeOp, DenseAttr], bytes | None]) -> None:
+    for graph in graphs:
+        for node in graph.nodes():
+            value = node.attributes.get("value")
+            if type(value) is not DenseAttr or not value.is_stripped:
+                continue
+            try:
+                if (data := data_of(node, value)) is not None:
+                    node.attributes["value"] = DenseAttr(value.data._replace(content=data))
+            except (FormatError, VerifyException) as error:
+                raise FormatError(f"{node.describe()}: {error}") from None

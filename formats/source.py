@@ -1,0 +1,57 @@
+"""A file that is being read, and the files beside it that it points to."""
+
+import os
+import sys
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from ..dialects.literals import quote
+from .errors import FormatError, decode_text
+
+StrPath = str | PathLike[str]
+STANDARD_STREAM = "-"
+
+MAX_FILE_BYTES = 16 * 2**30
+"""No graph is read from a larger file."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """Readers get this, and not bytes, so that they can let go of a large file early."""
+
+    path: StrPath
+
+    @property
+    def name(self) -> str:
+        return "<stdin>" if self.path == STANDARD_STREAM else os.fspath(self.path)
+
+    def read_bytes(self) -> bytes:
+        if self.path == STANDARD_STREAM:
+            data = sys.stdin.buffer.read()
+        elif os.path.getsize(self.path) > MAX_FILE_BYTES:
+            raise FormatError(f"the file is larger than {MAX_FILE_BYTES >> 30} GB")
+        else:
+            data = Path(self.path).read_bytes()
+        if not data or data.isspace():
+            raise FormatError("the file is empty")
+        return data
+
+    def read_text(self) -> str:
+        return decode_text(self.read_bytes())
+
+    def read_beside(self, location: str, offset: int = 0, length: int | None = None) -> bytes:
+        """Part of a file in the model's folder. By default, all from `offset` on."""
+        folder = Path(self.path).absolute().parent.resolve()
+        what = f"external data {quote(location)}"
+        if "\0" in location or not (path := (folder / location).resolve()).is_relative_to(folder):
+            raise FormatError(f"{what} lies outside the model's folder")
+        if not path.is_file():
+            raise FormatError(f"{what} is not there")
+        size = path.stat().st_size
+        length = size - offset if length is None else length
+        if offset < 0 or length < 0 or offset + length > size:
+            raise FormatError(f"{what} has {size} bytes, too few for {length} from byte {offset}")
+        with path.open("rb") as file:
+            file.seek(offset)
+            return file.read(length)
