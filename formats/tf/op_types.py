@@ -1,0 +1,74 @@
+"""Which GE type a TensorFlow op gets, and which ops are pure."""
+
+from collections.abc import Mapping, Sequence
+
+from xdsl.ir import Attribute
+
+from ...dialects import op_facts
+from ...dialects.attributes import DenseAttr
+from ...dialects.dtypes import DType
+from ...dialects.literals import FALSE, TRUE
+from .api import Message
+
+FRAMEWORK_OP = "FrameworkOp"
+
+_STRUCTURAL = {
+    **{name: name for name in op_facts.ENTERS | op_facts.EXITS | op_facts.NEXT_ITERATIONS},
+    **{name: name for name in ("Switch", "Merge", "RefMerge", "LoopCond", "Identity", "NoOp")},
+    **{name + version: name for name in op_facts.STACK_OPS for version in ("", "V2")},
+    **dict.fromkeys(("Variable", "VariableV2"), "Variable"),
+    "Placeholder": "Data",
+    "RefSwitch": FRAMEWORK_OP,
+}
+
+_FLOATS = frozenset({DType.FLOAT16, DType.FLOAT, DType.DOUBLE})
+_INTEGERS = {DType[f"{sign}INT{bits}"] for sign in ("", "U") for bits in (8, 16, 32, 64)}
+_PLAIN = _FLOATS | _INTEGERS | {DType.BOOL}
+
+_SAME_MEANING_FOR = {
+    **dict.fromkeys(("RealDiv", "Sqrt", "Rsqrt", "Exp", "Log", "Sigmoid", "Tanh"), _FLOATS),
+    **dict.fromkeys(("Add", "AddV2", "AddN", "Sub", "Mul", "Neg", "Abs", "Square"), _PLAIN),
+    **dict.fromkeys(("Relu", "Maximum", "Minimum", "Equal", "Less", "Greater"), _PLAIN),
+    **dict.fromkeys(("LogicalAnd", "LogicalOr", "LogicalNot"), _PLAIN),
+    **dict.fromkeys(("Cast", "Transpose", "Reshape", "ConcatV2"), _PLAIN),
+}
+"""The element types for which an op means what GE's op of its name means."""
+
+_IMPURE_PREFIXES = ("Placeholder", "Assert", "Check", "Print", "Debug", "_")
+_IMPURE = frozenset({"Abort", "ControlTrigger", "EnsureShape", "ReadFile", "MatchingFiles"})
+"""Their definitions call them stateless, but they take input, check, print or steer."""
+
+
+def ge_type(
+    definition: Message, attributes: Mapping[str, Attribute], dtypes: Sequence[DType]
+) -> str:
+    """`dtypes` are the element types of all inputs and outputs."""
+    name: str = definition.name
+    if name in _STRUCTURAL:
+        return _STRUCTURAL[name]
+    if name == "Const" and isinstance(attributes.get("value"), DenseAttr):
+        return name
+    if any(arg.is_ref for arg in definition.input_arg):
+        return name
+    is_same = (
+        name in _SAME_MEANING_FOR
+        and _SAME_MEANING_FOR[name].issuperset(dtypes)
+        and attributes.get("Truncate") != TRUE
+        and attributes.get("incompatible_shape_error") != FALSE
+    )
+    return name.replace("AddV2", "Add") if is_same else FRAMEWORK_OP
+
+
+def calls_function(definition: Message) -> bool:
+    return any("func" in attr.type for attr in definition.attr)
+
+
+def is_stateless(definition: Message, dtypes: Sequence[DType]) -> bool:
+    return not (
+        definition.is_stateful
+        or any(arg.is_ref for arg in (*definition.input_arg, *definition.output_arg))
+        or DType.RESOURCE in dtypes
+        or calls_function(definition)
+        or definition.name in _IMPURE
+        or definition.name.startswith(_IMPURE_PREFIXES)
+    )

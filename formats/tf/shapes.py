@@ -1,0 +1,213 @@
+"""Shapes that hold in every run.
+
+TensorFlow's shape functions are asked about one op at a time. What a whole TensorFlow graph says
+can be false: it trusts `_output_shapes`, a loop's first iteration and a variable's first value.
+"""
+
+import heapq
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ...dialects import op_facts
+from ...dialects.attributes import DenseAttr
+from ...dialects.dtypes import DType
+from ...dialects.literals import FALSE, as_ints, as_text
+from ...dialects.tf_conventions import TF_DTYPE_NAMES, shape_from_ints
+from ...dialects.types import UNKNOWN_DIM
+from .api import DataType, tf, v1
+from .drafts import Draft
+from .templates import Template
+from .values import Shape, is_valid_shape
+
+_INDEX_TYPES = (DType.INT32, DType.INT64)
+_MAX_TRACKED_ELEMENTS = 64
+_MAX_INDEX_VECTOR = 2**16
+"""A shape function may take a vector's length for a rank, and allocate that many dims."""
+_LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS = 21
+
+_FRAME_OPS = op_facts.ENTERS | op_facts.EXITS | op_facts.NEXT_ITERATIONS
+_FORWARDING = _FRAME_OPS | {"Switch", "RefSwitch", "Identity", "RefIdentity"}
+
+
+class _Fact(NamedTuple):
+    """What is known of a tensor. Small integer tensors may be the shapes of others."""
+
+    shape: Shape = None
+    elements: tuple[Any, ...] | None = None
+
+
+_UNKNOWN = _Fact()
+_Facts = tuple[_Fact, ...]
+
+
+def infer_shapes(drafts: Sequence[Draft], producer_version: int) -> list[list[Shape]]:
+    """The shapes of each node's outputs.
+
+    A loop starts from the shapes that enter it, and widens them until its back edges agree.
+    """
+    rules = _Rules(_resized_variables(drafts), producer_version)
+    users: list[list[int]] = [[] for _ in drafts]
+    missing: list[int] = []
+    for draft in drafts:
+        sources = {source.position for source, _ in draft.inputs}
+        for position in sources:
+            users[position].append(draft.position)
+        missing.append(min(len(sources), 1) if _is_merge(draft) else len(sources))
+    facts: dict[Draft, _Facts] = {}
+    pending = [position for position, count in enumerate(missing) if not count]
+    queued = set(pending)
+    while pending:
+        position = heapq.heappop(pending)
+        queued.remove(position)
+        draft = drafts[position]
+        new = rules.apply(
+            draft, [facts[source][i] for source, i in draft.inputs if source in facts]
+        )
+        if (old := facts.get(draft)) is not None and (new := tuple(map(_join, old, new))) == old:
+            continue
+        facts[draft] = new
+        for user in users[position]:
+            missing[user] -= old is None
+            if missing[user] <= 0 and user not in queued:
+                queued.add(user)
+                heapq.heappush(pending, user)
+    return [
+        [fact.shape for fact in facts.get(draft) or [_UNKNOWN] * draft.output_count]
+        for draft in drafts
+    ]
+
+
+def _is_merge(draft: Draft) -> bool:
+    return draft.template.op_type in ("Merge", "RefMerge")
+
+
+def _join(a: _Fact, b: _Fact) -> _Fact:
+    """What holds for a tensor that may be either."""
+    if a == b:
+        return a
+    if a.shape is None or b.shape is None or len(a.shape) != len(b.shape):
+        return _UNKNOWN
+    return _Fact(tuple(x if x == y else UNKNOWN_DIM for x, y in zip(a.shape, b.shape, strict=True)))
+
+
+def _resized_variables(drafts: Sequence[Draft]) -> set[Draft]:
+    """The nodes with a ref output that an unchecked Assign, or an undefined op, may resize."""
+    pending = [
+        draft
+        for draft in drafts
+        if draft.template.ports is None
+        or (
+            draft.template.op == "Assign"
+            and draft.template.attributes.get("validate_shape") == FALSE
+        )
+    ]
+    found: set[Draft] = set()
+    while pending:
+        draft = pending.pop()
+        arguments = draft.template.inputs
+        for index, (source, output) in enumerate(draft.inputs):
+            outputs = source.template.outputs
+            is_ref = (
+                outputs and outputs[output].is_ref and (not arguments or arguments[index].is_ref)
+            )
+            if is_ref and source not in found:
+                found.add(source)
+                pending.append(source)
+    names = {_storage_name(draft) for draft in found}
+    variables = (draft for draft in drafts if draft.template.op_type == "Variable")
+    return found | {draft for draft in variables if _storage_name(draft) in names}
+
+
+def _storage_name(variable: Draft) -> str:
+    return as_text(variable.template.attributes.get("shared_name")) or variable.name
+
+
+def _is_tracked(shape: Shape, dtype: DType) -> bool:
+    is_static = shape is not None and UNKNOWN_DIM not in shape
+    return dtype in _INDEX_TYPES and is_static and math.prod(shape or ()) <= _MAX_TRACKED_ELEMENTS
+
+
+class _Rules:
+    def __init__(self, resized: set[Draft], producer_version: int) -> None:
+        self._resized = resized
+        self._is_old = producer_version <= _LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS
+        self._scratch = tf.Graph()
+        self._stand_ins: dict[tuple[_Fact, DType], Any] = {}
+        self._answers: dict[object, _Facts] = {}
+
+    def apply(self, draft: Draft, inputs: list[_Fact]) -> _Facts:
+        known = () if draft in self._resized else self._leading_outputs(draft, inputs)
+        return (*known, *[_UNKNOWN] * (draft.output_count - len(known)))[: draft.output_count]
+
+    def _leading_outputs(self, draft: Draft, inputs: list[_Fact]) -> _Facts:
+        template = draft.template
+        op_type, attributes = template.op_type, template.attributes
+        if op_type == "Const" and isinstance(value := attributes["value"], DenseAttr):
+            shape = value.type.shape
+            return (
+                _Fact(shape, value.elements() if _is_tracked(shape, value.type.dtype) else None),
+            )
+        if op_type in ("Data", "Variable"):
+            dims = as_ints(attributes.get("shape"))
+            # Before there was a spelling for an unknown rank, it was written as a scalar.
+            is_legacy = self._is_old if op_type == "Data" else template.op == "Variable"
+            shape = None if dims is None or (is_legacy and not dims) else shape_from_ints(dims)
+            return (_Fact(shape if shape is None or is_valid_shape(shape) else None),)
+        if inputs and _is_merge(draft):
+            merged = inputs[0]
+            for fact in inputs:
+                merged = _join(merged, fact)
+            return merged, _Fact(())
+        if inputs and template.ports and template.op in _FORWARDING:
+            return (inputs[0],) * draft.output_count
+        if template.ports and template.ports.refs.get(0) == 0 and len(inputs) > 0:
+            return () if template.op == "RefSelect" else (_Fact(inputs[0].shape),)
+        if template.inference_attrs is None:
+            return ()
+        key = template.inference_key, *inputs
+        if key not in self._answers:
+            self._answers[key] = self._ask_tensorflow(template, inputs)
+        return self._answers[key]
+
+    def _ask_tensorflow(self, template: Template, inputs: list[_Fact]) -> _Facts:
+        try:
+            with self._scratch.as_default():
+                pairs = zip(inputs, template.inputs, strict=True)
+                operands = [self._stand_in(fact, argument.dtype) for fact, argument in pairs]
+                op = self._scratch.create_op(template.op, operands, attrs=template.inference_attrs)
+            return tuple(map(_fact_of, op.outputs, [output.dtype for output in template.outputs]))
+        except (
+            ValueError,
+            TypeError,
+            LookupError,
+            ArithmeticError,
+            RuntimeError,
+            tf.errors.OpError,
+        ):
+            return ()  # This TensorFlow lacks the op, or the op would fail if it ran.
+
+    def _stand_in(self, fact: _Fact, dtype: DType) -> Any:
+        """A tensor of which TensorFlow knows just this much."""
+        if (fact, dtype) not in self._stand_ins:
+            shape, tf_dtype = fact.shape, tf.as_dtype(DataType.Value(TF_DTYPE_NAMES[dtype]))
+            if fact.elements is not None:
+                stand_in = tf.constant(fact.elements, tf_dtype, shape)
+            else:
+                if dtype in _INDEX_TYPES and shape and shape[0] > _MAX_INDEX_VECTOR:
+                    shape = (UNKNOWN_DIM, *shape[1:])
+                dims = shape and [None if dim == UNKNOWN_DIM else dim for dim in shape]
+                stand_in = v1.placeholder(tf_dtype, dims)
+            self._stand_ins[fact, dtype] = stand_in
+        return self._stand_ins[fact, dtype]
+
+
+def _fact_of(output: Any, dtype: DType) -> _Fact:
+    if output.shape.rank is None:
+        return _UNKNOWN
+    shape = tuple(UNKNOWN_DIM if dim is None else dim for dim in output.shape.as_list())
+    if not is_valid_shape(shape):
+        return _UNKNOWN
+    value = tf.get_static_value(output) if _is_tracked(shape, dtype) else None
+    is_known = value is not None and getattr(value, "shape", None) == shape
+    return _Fact(shape, tuple(value.ravel().tolist()) if value is not None and is_known else None)
