@@ -144,9 +144,9 @@ def _depthwise(recipe: _Recipe, c0: int, groups: int) -> None:
 
 def _fractal_nz(recipe: _Recipe, c0: int, groups: int) -> None:
     """[..., M, K] to [..., K1, M1, 16, C0]. A vector is one row, as GE's copier reads it."""
-    if len(recipe.shape) < 2:
-        recipe.reshape(1, math.prod(recipe.shape))
-    batch, (m, k) = recipe.shape[:-2], recipe.shape[-2:]
+    batch = recipe.shape[:-2]
+    m, k = math.prod(recipe.shape[-2:-1]), math.prod(recipe.shape[-1:])
+    recipe.reshape(*batch, m, k)
     m1, k1, outer = _blocks(m, ROWS), _blocks(k, c0), len(batch)
     recipe.resize(*batch, m1 * ROWS, k1 * c0).reshape(*batch, m1, ROWS, k1, c0)
     recipe.transpose(*range(outer), outer + 2, outer, outer + 1, outer + 3)
