@@ -1,0 +1,92 @@
+"""The attributes of an ONNX node as GE's."""
+
+from typing import Any
+
+from onnx import AttributeProto
+from xdsl.ir import Attribute
+
+from ...dialects.attributes import BufferAttr, DenseAttr, ListAttr, TypedList
+from ...dialects.literals import quote, to_attribute
+from ...dialects.onnx_conventions import (
+    ADDED_ATTRIBUTES,
+    escape_attribute_name,
+    onnx_attribute_name,
+)
+from ...dialects.string_tensors import encode_strings
+from ...dialects.types import tensor
+from ..errors import FormatError
+from ..ge.conventions import is_bookkeeping
+from .names import text
+from .tensors import TensorReader
+
+_FIELDS: dict[int, str] = {
+    AttributeProto.FLOAT: "f",
+    AttributeProto.INT: "i",
+    AttributeProto.STRING: "s",
+    AttributeProto.TENSOR: "t",
+    AttributeProto.GRAPH: "g",
+    AttributeProto.FLOATS: "floats",
+    AttributeProto.INTS: "ints",
+    AttributeProto.STRINGS: "strings",
+    AttributeProto.TENSORS: "tensors",
+}
+_KINDS = {field: kind for kind, field in _FIELDS.items()}
+_EMPTY_LISTS = {"floats": "float", "strings": "string", "tensors": "dense"}
+
+
+def kind_of(proto: AttributeProto) -> int:
+    """The first ONNX files have no `type`; the field that is set tells it."""
+    if proto.type:
+        return proto.type
+    kinds = [_KINDS[field.name] for field, _ in proto.ListFields() if field.name in _KINDS]
+    if len(kinds) != 1:
+        raise FormatError(f"attribute {quote(text(proto.name))} has no type")
+    return kinds[0]
+
+
+def read_attribute(proto: AttributeProto, tensors: TensorReader) -> Attribute:
+    """The value of an attribute that holds no graph."""
+    kind = kind_of(proto)
+    if proto.ref_attr_name:
+        raise FormatError(f"attribute {quote(text(proto.name))} refers to a function's attribute")
+    if kind == AttributeProto.GRAPHS:
+        raise FormatError(f"attribute {quote(text(proto.name))}: lists of graphs are not supported")
+    if kind not in _FIELDS:
+        return BufferAttr(proto.SerializeToString())
+    field = _FIELDS[kind]
+    value: Any = getattr(proto, field)
+    if field == "t":
+        return tensors.dense(value)
+    if field in _EMPTY_LISTS and not value:
+        return ListAttr(TypedList(_EMPTY_LISTS[field], ()))
+    return to_attribute([*map(tensors.dense, value)] if field == "tensors" else value)
+
+
+def attribute_key(name: str, value: Attribute) -> str:
+    """The ONNX name, unless GE would take it for one of its own."""
+    is_taken = name in ADDED_ATTRIBUTES or name == "fusion_scope" or is_bookkeeping(name, value)
+    return escape_attribute_name(name) if is_taken or onnx_attribute_name(name) != name else name
+
+
+def constant_value(proto: AttributeProto, tensors: TensorReader) -> DenseAttr:
+    """The tensor that the one attribute of a Constant node stands for."""
+    match kind_of(proto):
+        case AttributeProto.TENSOR:
+            return tensors.dense(proto.t)
+        case AttributeProto.SPARSE_TENSOR:
+            return tensors.densified(proto.sparse_tensor)
+        case AttributeProto.FLOAT:
+            return DenseAttr.of(tensor([], "f32"), [proto.f])
+        case AttributeProto.FLOATS:
+            return DenseAttr.of(tensor([len(proto.floats)], "f32"), proto.floats)
+        case AttributeProto.INT:
+            return DenseAttr.of(tensor([], "i64"), [proto.i])
+        case AttributeProto.INTS:
+            return DenseAttr.of(tensor([len(proto.ints)], "i64"), proto.ints)
+        case AttributeProto.STRING:
+            return DenseAttr.of(tensor([], "string"), encode_strings([proto.s]))
+        case AttributeProto.STRINGS:
+            type = tensor([len(proto.strings)], "string")
+            return DenseAttr.of(type, encode_strings(proto.strings))
+        case _:
+            raise FormatError("a Constant must hold a tensor, numbers or strings")

@@ -1,0 +1,59 @@
+"""What ONNX demands of a node's ports and subgraphs. Its shape inference takes this for granted."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from onnx import GraphProto, NodeProto, defs
+
+from ...dialects.onnx_conventions import OnnxKind
+from ..errors import FormatError
+
+_SUBGRAPHS = {"If": ["else_branch", "then_branch"], "Loop": ["body"], "Scan": ["body"]}
+
+
+class Signature(NamedTuple):
+    inputs: range
+    outputs: range
+    optional_inputs: frozenset[int]
+
+
+@lru_cache(maxsize=1024)
+def signature_of(kind: OnnxKind) -> Signature | None:
+    """None for an op that the onnx package does not know."""
+    try:
+        schema = defs.get_schema(kind.op_type, kind.opset, kind.proto_domain)
+    except defs.SchemaError:
+        return None
+    optional = defs.OpSchema.FormalParameterOption.Optional
+    return Signature(
+        range(schema.min_input, schema.max_input + 1),
+        range(schema.min_output, schema.max_output + 1),
+        frozenset(index for index, port in enumerate(schema.inputs) if port.option == optional),
+    )
+
+
+def check_arity(kind: OnnxKind, node: NodeProto) -> None:
+    if (signature := signature_of(kind)) is None:
+        return
+    if len(node.input) not in signature.inputs:
+        raise FormatError(f"{kind} cannot have {len(node.input)} inputs")
+    if len(node.output) not in signature.outputs:
+        raise FormatError(f"{kind} cannot have {len(node.output)} outputs")
+    for index, name in enumerate(node.input):
+        if not name and index not in signature.optional_inputs:
+            raise FormatError(f"{kind} needs its input {index}")
+
+
+def given_inputs(kind: OnnxKind, node: NodeProto, graphs: Mapping[str, GraphProto]) -> int | None:
+    """How many inputs an If, Loop or Scan gives its subgraphs, once those are found to fit it."""
+    if not kind.is_standard or kind.op_type not in _SUBGRAPHS:
+        return None
+    if sorted(graphs) != _SUBGRAPHS[kind.op_type]:
+        raise FormatError(f"{kind} takes the graphs {' and '.join(_SUBGRAPHS[kind.op_type])}")
+    results = len(node.output) + (kind.op_type == "Loop")  # A body gives its condition first.
+    for name, graph in graphs.items():
+        if len(graph.output) != results:
+            raise FormatError(f"{name} must have {results} outputs, not {len(graph.output)}")
+    keeps_first = kind.op_type == "If" or (kind.op_type == "Scan" and kind.opset < 9)
+    return len(node.input) - keeps_first
