@@ -44,7 +44,9 @@ class Source:
         """Part of a file in the model's folder. By default, all from `offset` on."""
         folder = Path(self.path).absolute().parent.resolve()
         what = f"external data {quote(location)}"
-        if "\0" in location or not (path := (folder / location).resolve()).is_relative_to(folder):
+        # Unlike `resolve`, `realpath` takes a loop of links for a file that is not there.
+        path = None if "\0" in location else Path(os.path.realpath(folder / location))
+        if path is None or not path.is_relative_to(folder):
             raise FormatError(f"{what} lies outside the model's folder")
         if not path.is_file():
             raise FormatError(f"{what} is not there")

@@ -1,6 +1,7 @@
 """The JSON that `atc --mode=1` makes of a model. It is not protobuf's JSON, and has no weights."""
 
 import json
+import re
 from typing import Any, cast
 
 from google.protobuf import text_encoding
@@ -11,6 +12,8 @@ from ..errors import FormatError, TextError
 from ..source import Source
 from .reader import read_model
 from .schema import Message, messages
+
+_C_ESCAPED = re.compile(r"""(?:(?!["'\\])[ -~]|\\[nrt"'\\]|\\[0-3][0-7]{2})*+""")
 
 
 class _Misfit(Exception):
@@ -52,7 +55,7 @@ def _fill(message: Message, document: object) -> None:
             for index, item in enumerate(_expect(value, list)):
                 step = f"[{index}]"
                 _append(getattr(message, name), field, item)
-        except (_Misfit, TypeError, ValueError) as error:
+        except (_Misfit, TypeError, ValueError, OverflowError) as error:
             misfit = error if isinstance(error, _Misfit) else _Misfit(str(error)[:200])
             misfit.path = f".{name}{step}{misfit.path}"
             raise misfit from None
@@ -96,9 +99,5 @@ def _scalar(field: Any, value: object) -> object:
 
 def _unescaped(text: str) -> bytes:
     """Newer versions of atc escape single strings as C does, and older ones do not."""
-    try:
-        data = text_encoding.CUnescape(text) if "\\" in text else None
-    except UnicodeError:
-        data = None
-    is_escaped = data is not None and text_encoding.CEscape(data, as_utf8=False) == text
-    return data if data is not None and is_escaped else text.encode()
+    is_escaped = "\\" in text and _C_ESCAPED.fullmatch(text)
+    return text_encoding.CUnescape(text) if is_escaped else text.encode()

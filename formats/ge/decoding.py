@@ -34,6 +34,8 @@ _Value = TypeVar("_Value")
 MAX_CACHED_BYTES = 4096
 """Longer attributes are weights. Their bytes must not stay alive as the keys of a cache."""
 
+MAX_ATTRIBUTE_NESTING = 24
+
 _UNKNOWN_RANK = (-2,)
 # The field of ListValue that holds each kind of list.
 LIST_FIELDS = dict(
@@ -62,17 +64,29 @@ class Decoder:
         self.proto = messages(shallow=True)
         self.descriptors: dict[bytes, Descriptor] = Memo(self._descriptor)
         self._entries: dict[bytes, tuple[str, Attribute]] = Memo(self.entry)
+        self._depth = 0
 
     def attributes(self, entries: Iterable[bytes]) -> dict[str, Attribute]:
         known = self._entries
         return dict([known[e] if len(e) <= MAX_CACHED_BYTES else self.entry(e) for e in entries])
 
+    def consume(self, entries: list[bytes]) -> dict[str, Attribute]:
+        """The same for weights. This empties the list, to free each entry once it is parsed."""
+        entries.reverse()
+        return dict([self.entry(entries.pop()) for _ in range(len(entries))])
+
     def entry(self, wire: bytes) -> tuple[str, Attribute]:
+        if self._depth > MAX_ATTRIBUTE_NESTING:
+            raise FormatError(f"attributes nest more than {MAX_ATTRIBUTE_NESTING} deep")
         entry = self.proto.AttrEntry.FromString(wire)
+        del wire
+        self._depth += 1
         try:
             return entry.key, self._value(entry.value)
         except _NoTwin:
             return entry.key, WireAttr(entry.value.SerializeToString())
+        finally:
+            self._depth -= 1
 
     def fields(self, message: Message) -> dict[str, Attribute]:
         """The fields that are set, as bookkeeping. This empties the message."""

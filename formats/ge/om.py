@@ -1,7 +1,7 @@
 """Compiled models (.om): their graphs and weights. Tasks and kernels are not read."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from google.protobuf.message import DecodeError
 from xdsl.dialects.builtin import ModuleOp
@@ -17,6 +17,7 @@ from .weights import fill_from_partition
 
 _MODEL_DEF, _WEIGHTS, _FLOW_SUBMODEL, _BUNDLED_MODEL = 0, 1, 7, 24
 _MAX_NESTED_FILES = 8
+MAX_UNCODED_BYTES = 2**29
 _TABLE_KEYS = ("attr_name_enum", "attr_value_enum", "attrs_use_string_value")
 
 
@@ -59,7 +60,7 @@ def _inner_files(partitions: list[Partition]) -> Iterator[memoryview]:
     for type, data in partitions:
         if type == _FLOW_SUBMODEL:
             data = memoryview(messages(shallow=True).SubmodelDef.FromString(data).om_data)
-        if type in (_FLOW_SUBMODEL, _BUNDLED_MODEL) and data[: len(MAGIC)] == MAGIC:
+        if type in (_FLOW_SUBMODEL, _BUNDLED_MODEL) and bytes(data[: len(MAGIC)]) == MAGIC:
             yield data
 
 
@@ -94,19 +95,33 @@ def _read_models(models: list[list[Partition]]) -> list[GraphOp]:
     return graphs
 
 
-class _Tables(NamedTuple):
+@dataclass
+class _Tables:
     """The dictionary with which newer compilers shorten attributes."""
 
-    names: list[bytes]
-    strings: list[bytes]
+    names: dict[int, bytes]
+    strings: dict[int, bytes]
     has_string_value: list[bool]
+    uncoded_bytes: int = 0
+
+    def look_up(self, table: dict[int, bytes], index: int) -> bytes:
+        """Counts what it hands out: many codes for one long string would fill the memory."""
+        self.uncoded_bytes += len(table[index])
+        if self.uncoded_bytes > MAX_UNCODED_BYTES:
+            raise FormatError(f"its coded attributes exceed {MAX_UNCODED_BYTES >> 20} MB")
+        return table[index]
+
+
+def _numbered(items: Iterable[bytes]) -> dict[int, bytes]:
+    """Unlike a list, this refuses a negative index."""
+    return dict(enumerate(items))
 
 
 def _take_tables(model: Message) -> _Tables | None:
     if "om_compress_version" not in model.attr:
         return None
     names, strings, flags = (model.attr[key].list for key in _TABLE_KEYS)
-    tables = _Tables(list(names.s), list(strings.s), list(flags.b))
+    tables = _Tables(_numbered(names.s), _numbered(strings.s), list(flags.b))
     for key in ("om_compress_version", *_TABLE_KEYS):
         del model.attr[key]
     return tables
@@ -130,13 +145,13 @@ def _uncode_attrs(attrs: Message, tables: _Tables) -> None:
     for key, wire in coded.items():
         digits = enumerate(key.encode()[1:9])
         index = sum((byte - 1) * 127**place for place, byte in digits)
-        value = attrs[tables.names[index].decode()]
+        value = attrs[tables.look_up(tables.names, index).decode()]
         value.ParseFromString(wire)
         if not tables.has_string_value[index]:
             continue
         if value.HasField("list"):
-            value.list.s.extend([tables.strings[number] for number in value.list.i])
+            value.list.s.extend([tables.look_up(tables.strings, n) for n in value.list.i])
             value.list.ClearField("i")
             value.list.val_type = "VT_LIST_STRING"
         else:
-            value.s = tables.strings[value.i]
+            value.s = tables.look_up(tables.strings, value.i)

@@ -20,7 +20,8 @@ class Partition(NamedTuple):
 
 
 class _Table(NamedTuple):
-    count: struct.Struct
+    head: struct.Struct
+    """The number of entries."""
     entry: struct.Struct
     """A type, an offset that GE's loader ignores, and a size."""
 
@@ -31,7 +32,7 @@ _TABLE_64 = _Table(struct.Struct("<I4x"), struct.Struct("<I4xQQ"))
 
 def split_models(file: memoryview) -> list[list[Partition]]:
     """The partitions of each model in the file. The first model is the root."""
-    if file[: len(MAGIC)] != MAGIC:
+    if bytes(file[: len(MAGIC)]) != MAGIC:
         raise FormatError("not a compiled model: it does not start with IMOD")
     if len(file) < _HEADER_BYTES:
         raise FormatError("the file is truncated inside its header")
@@ -51,9 +52,9 @@ def split_models(file: memoryview) -> list[list[Partition]]:
 
 def _fills(body: memoryview, table: _Table) -> bool:
     """Whether one table of this form, and its payloads, make up the body exactly."""
-    (count,) = table.count.unpack_from(body)
-    end = table.count.size + count * table.entry.size
-    entries = table.entry.iter_unpack(body[table.count.size : end]) if end <= len(body) else ()
+    (count,) = table.head.unpack_from(body)
+    end = table.head.size + count * table.entry.size
+    entries = table.entry.iter_unpack(body[table.head.size : end]) if end <= len(body) else ()
     return end + sum(size for _, _, size in entries) == len(body)
 
 
@@ -70,7 +71,7 @@ def _split(body: memoryview, model_count: int, table: _Table) -> list[list[Parti
 
     models: list[list[Partition]] = []
     while len(models) < model_count:
-        (count,) = table.count.unpack(take(table.count.size, "the partition table"))
+        (count,) = table.head.unpack(take(table.head.size, "the partition table"))
         if not count:
             raise FormatError("a model has no partitions")
         entries = table.entry.iter_unpack(take(count * table.entry.size, "the partition table"))

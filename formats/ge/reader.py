@@ -25,6 +25,7 @@ from .schema import Message
 
 _VARYING_FIELDS = ("name", "input", "id", "subgraph_name")
 _SPLIT_FIELDS = ("type", "attr", "input_desc", "output_desc")
+_HEAVY_OP_BYTES = 2**20
 
 
 @dataclass(slots=True)
@@ -55,9 +56,13 @@ class _Draft:
 def read_model(data: bytes) -> ModuleOp:
     """Read a ModelDef or a bare GraphDef. The module is verified."""
     try:
-        reader = _Reader(Decoder())
-        reader.split(data)
-        del data  # The weights are in the drafts now.
+        # Each step copies the weights, so each lets go of the copy before it.
+        decoder = Decoder()
+        model = decoder.proto.ModelOrGraph.FromString(data)
+        del data
+        reader = _Reader(decoder)
+        reader.split(model)
+        del model
         return ModuleOp(reader.build())
     except DecodeError:
         raise FormatError("not a GE model, or a truncated or damaged one") from None
@@ -76,9 +81,8 @@ class _Reader:
         self._templates: dict[bytes | None, _Template] = {}
         self._heads = Memo(self._head)
 
-    def split(self, data: bytes) -> None:
+    def split(self, model: Message) -> None:
         decoder = self._decoder
-        model = decoder.proto.ModelOrGraph.FromString(data)
         if model.op and not model.graph:
             self._drafts = [self._draft(0, model)]
             return
@@ -124,11 +128,18 @@ class _Reader:
         parse_op, wires = self._decoder.proto.OpDef.FromString, draft.ops
         wires.reverse()
         while wires:
+            size = len(wires[-1])
             message = parse_op(wires.pop())
             name, number, edges = message.name, message.id, message.input[:]
             subgraph_names = message.subgraph_name[:]
             try:
-                template = self._template(message)
+                attrs = None
+                if size > _HEAVY_OP_BYTES:
+                    entries = message.attr[:]
+                    message.ClearField("attr")
+                    message = parse_op(message.SerializeToString())  # Clearing frees nothing.
+                    attrs = self._decoder.consume(entries)
+                template = self._template(message, attrs)
             except (FormatError, VerifyException) as error:
                 raise FormatError(f"{graph.describe()}, node {quote(name)}: {error}") from None
             properties = {"node_name": new_string(name), **template.properties}
@@ -177,11 +188,13 @@ class _Reader:
         if graphs:
             node.add_region(Region(Block(graphs)))
 
-    def _template(self, message: Message) -> _Template:
+    def _template(self, message: Message, attrs: dict[str, Attribute] | None) -> _Template:
+        """`attrs` are the op's attributes, if they were taken out of the message."""
         clear = message.ClearField
         for name in _VARYING_FIELDS:
             clear(name)
-        key = message.SerializeToString() if message.ByteSize() <= MAX_CACHED_BYTES else None
+        wire = message.SerializeToString()
+        key = wire if attrs is None and len(wire) <= MAX_CACHED_BYTES else None
         if (template := self._templates.get(key)) is not None:
             return template
         op_type, entries = message.type, tuple(message.attr[:])
@@ -191,7 +204,9 @@ class _Reader:
         for name in _SPLIT_FIELDS:
             clear(name)
         head = op_type, entries, len(inputs), len(outputs), message.SerializeToString()
-        op_class, properties, attributes, names = self._heads[head] if key else self._head(head)
+        op_class, properties, attributes, names = (
+            self._heads[head] if key else self._head(head, attrs)
+        )
         if not any(names[0] + names[1]):
             own = [
                 [conventions.descriptor_name(d.port) for d in side] for side in (inputs, outputs)
@@ -223,11 +238,13 @@ class _Reader:
         return template
 
     def _head(
-        self, head: tuple[str, tuple[bytes, ...], int, int, bytes]
+        self,
+        head: tuple[str, tuple[bytes, ...], int, int, bytes],
+        attrs: dict[str, Attribute] | None = None,
     ) -> tuple[type[NodeOp], dict[str, Attribute], dict[str, Attribute], list[list[str]]]:
         """What does not depend on the descriptors: class, properties, attributes, port names."""
         op_type, entries, input_count, output_count, rest = head
-        attrs = self._decoder.attributes(entries)
+        attrs = attrs or self._decoder.attributes(entries)
         names: list[list[str]] = []
         untyped = ListAttr in (type(attrs.get(f"_{side}_name_key")) for side in ("input", "output"))
         for side, count in (("input", input_count), ("output", output_count)):

@@ -1,6 +1,7 @@
 """Put back the weights that GE stores outside their nodes."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import VerifyException
@@ -14,17 +15,21 @@ from ..source import Source
 from .encoding import parts_of
 from .reader import read_model
 
+_MAX_OVERLAP = 2
+"""A graph's constants take at most this many times the bytes of the partition that holds them."""
+
 
 def read_air(source: Source) -> ModuleOp:
     """A binary model. Above 2 GB, GE moves each constant's data to a file beside it."""
     module = read_model(source.read_bytes())
+    read_once = cache(source.read_beside)
 
     def external_data(node: NodeOp, value: DenseAttr) -> bytes | None:
         location, length = node.attributes.get("location"), node.attributes.get("length")
         if (name := as_text(location)) is None or as_int(length) is None:
             return None
         del node.attributes["location"], node.attributes["length"]
-        return source.read_beside(name, 0, as_int(length))
+        return read_once(name, 0, as_int(length))
 
     _fill(graphs_in(module), external_data)
     return module
@@ -33,8 +38,10 @@ def read_air(source: Source) -> ModuleOp:
 def fill_from_partition(graph: GraphOp, partition: memoryview) -> None:
     """In a compiled model, a Const's descriptor says where in the weight partition it lies."""
     slices: dict[tuple[int, int], bytes] = {}  # GE stores equal constants once.
+    allowance = _MAX_OVERLAP * len(partition)
 
     def stored_data(node: NodeOp, value: DenseAttr) -> bytes | None:
+        nonlocal allowance
         fields = parts_of(value.data.descriptor.port.meta).fields
         offset, size = (as_int(fields.get(key)) or 0 for key in ("data_offset", "weight_size"))
         if node.op_type != "Const" or not size:
@@ -45,6 +52,8 @@ def fill_from_partition(graph: GraphOp, partition: memoryview) -> None:
             )
         size = min(size, value.type.byte_size or size)  # The rest is alignment.
         if (offset, size) not in slices:
+            if (allowance := allowance - size) < 0:
+                raise FormatError("its weights overlap those of too many other constants")
             slices[offset, size] = bytes(partition[offset : offset + size])
         return slices[offset, size]
 
