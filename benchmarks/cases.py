@@ -12,6 +12,12 @@ FOUR_PASSES = (
     "variable-prepare,transpose-transdata,resource-pair-add-control,replace-with-empty-const"
 )
 
+_LOAD = "from xdsl_ge.formats import load; load(sys.argv[1])"
+_PARSE_TEXT = (
+    "from google.protobuf import text_format; from xdsl_ge.formats.ge.schema import messages; "
+    "text_format.Parse(open(sys.argv[1]).read(), messages(shallow=False).ModelDef())"
+)
+
 CommandFor = Callable[[Inputs], Command]
 
 
@@ -37,6 +43,12 @@ def python_api(source: str, target: str, passes: str = FOUR_PASSES) -> CommandFo
     return lambda files: [sys.executable, script, files.graph(source), passes, files.output(target)]
 
 
+def read(suffix: str, code: str = _LOAD) -> CommandFor:
+    """Only read a file, with the garbage collector off as in ge-opt."""
+    script = f"import gc, sys; gc.disable(); {code}"
+    return lambda files: [sys.executable, "-c", script, files.graph(suffix)]
+
+
 YARDSTICK = Case("Y: `xdsl-opt`, yardstick, no pass", reprint(tool("xdsl-opt")))
 
 SUITES = {
@@ -46,5 +58,12 @@ SUITES = {
         Case("`ge-opt`, .mlir to .mlir", opt(".mlir", ".mlir")),
         Case("`xdsl-opt`, .mlir to .mlir", opt(".mlir", ".mlir", name="xdsl-opt")),
         Case("Python API, .air to .air", python_api(".air", ".air")),
+    ],
+    "import": [
+        Case("`text_format.Parse` alone, .txt", read(".txt", _PARSE_TEXT)),
+        *(
+            Case(f"`load`, {suffix}", read(suffix))
+            for suffix in (".txt", ".air", ".mlir", ".om", ".json", ".onnx", ".pb")
+        ),
     ],
 }

@@ -26,7 +26,11 @@ class Inputs:
         return self._synthesized("yardstick.mlir")
 
     def graph(self, suffix: str) -> Path:
-        """The graph as `.air`, `.txt`, or `.mlir` in the ge dialect."""
+        """The graph in one of GE's formats or the ge dialect. ONNX and TF get a chain instead."""
+        if suffix in (".om", ".json", ".onnx", ".pb"):
+            source = self.graph(".air") if suffix in (".om", ".json") else str(self.nodes)
+            command = [sys.executable, Path(__file__).with_name("generate.py"), source]
+            return _made_by(command, self.cache / f"{self.nodes}-graph{suffix}")
         if suffix != ".mlir":
             return self._synthesized(f"graph{suffix}")
         # Not cached between runs: the dialect's syntax is part of what is measured.
