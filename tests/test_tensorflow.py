@@ -198,6 +198,16 @@ def test_bad_text(read, message):
         read(BAD_TEXTS[message], ".pbtxt")
 
 
+def test_an_abort_in_tensorflow_is_an_error(graph, read):
+    x, axis = v1.placeholder(tf.float32, [2]), v1.placeholder(tf.int32, [])
+    tf.raw_ops.GatherV2(params=x, indices=[0], axis=axis, name="pick")
+    graph_def = graph.as_graph_def()
+    assert shape_of(nodes_of(read(graph_def.SerializeToString()))["pick"]) == (-1,)
+    graph_def.node[-1].attr["batch_dims"].i = 9
+    with pytest.raises(FormatError, match=r'node "pick": .* crash shape inference'):
+        read(graph_def.SerializeToString())
+
+
 def test_expansion_is_limited_in_total(read, monkeypatch):
     monkeypatch.setattr(values, "MAX_EXPANDED_BYTES", 80)
     two = const("a", 10, "") + const("b", 10, "")

@@ -6,17 +6,20 @@ can be false: it trusts `_output_shapes`, a loop's first iteration and a variabl
 
 import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from ...dialects import op_facts
 from ...dialects.attributes import DenseAttr
 from ...dialects.dtypes import DType
-from ...dialects.literals import FALSE, as_ints, as_text
+from ...dialects.literals import FALSE, as_ints, as_text, quote
 from ...dialects.tf_conventions import TF_DTYPE_NAMES, shape_from_ints
 from ...dialects.types import UNKNOWN_DIM
+from ..errors import FormatError
 from .api import DataType, tf, v1
 from .drafts import Draft
+from .isolation import Crash, isolated
 from .templates import Template
 from .values import Shape, is_valid_shape
 
@@ -42,10 +45,18 @@ _Facts = tuple[_Fact, ...]
 
 
 def infer_shapes(drafts: Sequence[Draft], producer_version: int) -> list[list[Shape]]:
-    """The shapes of each node's outputs.
+    """The shapes of each node's outputs."""
+    try:
+        return isolated(partial(_propagate, drafts, producer_version))
+    except Crash as crash:
+        node = f"node {quote(drafts[crash.step].name)}"
+        raise FormatError(f"{node}: its attributes or inputs crash shape inference") from None
 
-    A loop starts from the shapes that enter it, and widens them until its back edges agree.
-    """
+
+def _propagate(
+    drafts: Sequence[Draft], producer_version: int, announce: Callable[[int], None]
+) -> list[list[Shape]]:
+    """A loop starts from the shapes that enter it, and widens them until its back edges agree."""
     rules = _Rules(_resized_variables(drafts), producer_version)
     users: list[list[int]] = [[] for _ in drafts]
     missing: list[int] = []
@@ -60,6 +71,7 @@ def infer_shapes(drafts: Sequence[Draft], producer_version: int) -> list[list[Sh
     while pending:
         position = heapq.heappop(pending)
         queued.remove(position)
+        announce(position)
         draft = drafts[position]
         new = rules.apply(
             draft, [facts[source][i] for source, i in draft.inputs if source in facts]
