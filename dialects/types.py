@@ -19,6 +19,7 @@ from .literals import format_name, parse_name
 from .parse_cache import parse_cached
 
 UNKNOWN_DIM = -1
+MAX_RANK = 64
 
 _TENSOR_TEXT = re.compile(r'!ge\.tensor<[^<>"\n]*>')
 
@@ -77,6 +78,8 @@ class TensorType(Data[TensorSpec], TypeAttribute):
         )
 
     def verify(self) -> None:
+        if len(self.data.shape or ()) > MAX_RANK:
+            raise VerifyException(f"a tensor has at most {MAX_RANK} dims")
         for dim in self.data.shape or ():
             if not UNKNOWN_DIM <= dim < 2**63:
                 raise VerifyException(f"{dim} is not a valid dim")

@@ -1,5 +1,6 @@
 """MLIR text: xDSL's parser and printer, with bookkeeping as aliases and names left readable."""
 
+import math
 import re
 from contextlib import suppress
 from io import StringIO
@@ -16,6 +17,8 @@ from xdsl.utils.mlir_lexer import MLIRLexer, MLIRToken, MLIRTokenKind, StringLit
 from ..dialects.ge import GE
 from ..dialects.text import TextCache
 from .errors import TextError
+
+MAX_SPLAT_ELEMENTS = 2**24
 
 _EXCERPT_WIDTH = 100
 
@@ -73,9 +76,18 @@ class _Lexer(MLIRLexer):
         return token
 
 
+class _Parser(Parser):
+    def _parse_dense_literal_type(self):
+        """xDSL expands a builtin `dense<1>` to its whole shape."""
+        position, type = self.pos, super()._parse_dense_literal_type()
+        if math.prod(type.get_shape()) > max(MAX_SPLAT_ELEMENTS, self.lexer.input.len):
+            self.raise_error(f"a splat has at most {MAX_SPLAT_ELEMENTS} elements", position)
+        return type
+
+
 def parse_mlir(text: str, context: Context | None = None) -> ModuleOp:
     """The module of this text, not yet verified."""
-    parser = Parser(context or GeContext(), "")
+    parser = _Parser(context or GeContext(), "")
     lexer = _Lexer(Input(text, ""))
     try:
         parser._resume_from(ParserState(lexer))  # pyright: ignore[reportPrivateUsage]

@@ -203,3 +203,24 @@ ge.graph "g" {
 ge.graph "g" {
   %n.done = ge.no_op "n" {a = #ge.list<real []>}
 }
+
+// -----
+
+// CHECK: a splat has at most 16777216 elements
+ge.graph "g" {
+  %n.done = ge.node Op "n" {a = dense<1> : tensor<4000000000xi32>}
+}
+
+// -----
+
+// CHECK: a tensor has at most 64 dims
+ge.graph "g" {
+  %x:2 = ge.data "x" : !ge.tensor<1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1xf32>
+}
+
+// -----
+
+// CHECK: has 2 elements; stripped data is "0x"
+ge.graph "g" {
+  %c:2 = ge.const "c" value [] : !ge.tensor<2xf32>
+}
