@@ -3,10 +3,15 @@
 from collections.abc import Iterable, Sequence
 
 from . import op_facts
+from .attributes import DescriptorAttr
 from .graph import GraphOp, graphs_in
 from .literals import as_text
 from .node import NodeOp, Tensor, consumers, producer
 from .ports import SOURCE_VARIABLE
+from .types import TensorType
+
+ORIGINAL_DESC = "original_desc"
+"""On a variable that is stored converted, the descriptor that it had before."""
 
 
 def handed_on(node: NodeOp, operand: int) -> Sequence[Tensor]:
@@ -32,6 +37,12 @@ def variable_name(value: Tensor) -> str | None:
     if node.kind in op_facts.VARIABLES:
         return as_text(node.attributes.get(SOURCE_VARIABLE)) or node.node_name
     return as_text(node.output_ports[value.index].attrs.get(SOURCE_VARIABLE))
+
+
+def logical_type(variable: Tensor) -> TensorType:
+    """The type in which users give and get a variable, whichever layout it is stored in."""
+    original = producer(variable).attributes.get(ORIGINAL_DESC)
+    return original.data.type if isinstance(original, DescriptorAttr) else variable.type
 
 
 def same_memory(values: Iterable[Tensor]) -> dict[int, Tensor]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence, Set
 from functools import lru_cache
 from itertools import islice
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, cast
 
 from xdsl.dialects.builtin import IntegerAttr, StringAttr
 from xdsl.ir import Attribute, Operation, OpResult
@@ -205,6 +205,11 @@ class NodeOp(IRDLOperation):
         is_in_graph = graph is not None and graph.name == "ge.graph"
         where = f"{cast('GraphOp', graph).describe()}, " if is_in_graph else ""
         return f"{where}node {quote(self.node_name)}"
+
+    def emit_error(self, message: str, underlying_error: Exception) -> NoReturn:
+        # xDSL's version attaches the text of the whole module.
+        underlying_error.add_note(f"{message}: {self.describe()}")
+        raise underlying_error
 
     def verify(self, verify_nested_ops: bool = True) -> None:
         # xDSL's version prints the whole module with every error, and is three times slower.

@@ -17,6 +17,9 @@ NEXT_ITERATIONS = _names("NextIteration RefNextIteration")
 DATAFLOW_CONTROL = SWITCHES | MERGES | ENTERS | EXITS | NEXT_ITERATIONS | {"LoopCond"}
 """Ops that decide where and how often other nodes run."""
 
+FORWARDERS = ENTERS | EXITS | NEXT_ITERATIONS | {"Identity", "RefIdentity", "LoopCond"}
+"""Ops whose one output is their one input."""
+
 IFS = _names("If StatelessIf _If")
 CASES = _names("Case StatelessCase")
 WHILES = _names("While StatelessWhile _While")
@@ -91,3 +94,8 @@ def without_opset(kind: str) -> str:
     """`ai.onnx::Loop` for `ai.onnx::16::Loop`. Other types stay as they are."""
     parts = kind.split("::")
     return f"{parts[0]}::{parts[2]}" if len(parts) == 3 else kind
+
+
+def without_resource(kind: str) -> str:
+    """The op that does to a variable what TensorFlow's op does to a resource handle."""
+    return kind.removeprefix("Resource").removesuffix("VariableOp")

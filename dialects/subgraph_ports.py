@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from xdsl.utils.exceptions import PassFailedException
+from xdsl.utils.exceptions import PassFailedException, VerifyException
 
 from . import op_facts
 from .graph import GraphOp
@@ -69,6 +69,27 @@ def result_ports(graph: GraphOp) -> list[Port]:
     """The ports that carry the marks of `graph.outputs()`."""
     ports = [port for node in graph.net_outputs() for port in node.input_ports if port.is_set]
     return ports or [producer(value).output_ports[value.index] for value in graph.returned]
+
+
+class Bindings(NamedTuple):
+    arguments: list[tuple[NodeOp, int]]
+    """Each Data node, with the parent's input port that feeds it."""
+    results: list[int | None]
+    """For each of `graph.outputs()`, the parent's output, if it stands for one."""
+
+
+def port_bindings(parent: NodeOp, slot: int) -> Bindings:
+    """What the marks say and, where there are none, what the parent's maps would mark."""
+    graph, maps = parent.subgraphs[slot], index_maps(parent, slot) or _SAME
+    arguments: list[tuple[NodeOp, int]] = []
+    for node in data_nodes(graph):
+        port, index = (as_int(node.attributes.get(key)) for key in (PARENT_INDEX, "index"))
+        port = maps.input(index) if port is None and index is not None else port
+        if port is None or not 0 <= port < len(parent.input_ports):
+            raise VerifyException(f"{node.describe()}: it stands for no input of its parent")
+        arguments.append((node, port))
+    marks = [as_int(port.attrs.get(PARENT_INDEX)) for port in result_ports(graph)]
+    return Bindings(arguments, [maps.output(j) if m is None else m for j, m in enumerate(marks)])
 
 
 def mark_parent_ports(graph: GraphOp, input_map: IndexMap, output_map: IndexMap) -> None:

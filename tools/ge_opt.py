@@ -5,7 +5,7 @@ import logging
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
@@ -19,9 +19,14 @@ from ..transforms import PASSES
 from .command import argument_parser, run_command
 from .pipeline import build_passes, pass_flags_as_pipelines
 
+if TYPE_CHECKING:
+    from ..interpreters.check import Checker
+
+_REMARKS = "xdsl_ge.remarks"
 _SPLIT_MARKER = "// -----"
 
 _SWITCHES = {
+    "--check": "after each pass, check that the graph still computes the same",
     "--remarks": "say on stderr what each pass changed or declined",
     "--split-input-file": f"treat each part between '{_SPLIT_MARKER}' lines as a file",
     "--verify-diagnostics": "print errors of verifiers and passes, and go on",
@@ -64,6 +69,12 @@ def _parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     for switch, summary in _SWITCHES.items():
         add(switch, action="store_true", help=summary)
     return parser.parse_args(pass_flags_as_pipelines(arguments, _OPTIONS))
+
+
+def _checker(module: ModuleOp) -> "Checker":
+    from ..interpreters.check import Checker  # It brings NumPy, which doubles the start-up time.
+
+    return Checker(module)
 
 
 class _Run:
@@ -110,8 +121,9 @@ class _Run:
                 module = parse_mlir(text, self.context)
                 self._verify(module)
         with files.blaming(self.name):
+            checker = _checker(module) if self.options.check else None
             for position, each in enumerate(self.passes, 1):
-                self._apply(each, module, is_last=position == len(self.passes))
+                self._apply(each, module, checker, is_last=position == len(self.passes))
             if self.target == "mlir":
                 return [print_mlir(module, self.options.print_op_generic).encode()]
             return self.write(module)
@@ -120,7 +132,9 @@ class _Run:
         if not self.options.disable_verify:
             module.verify()
 
-    def _apply(self, each: ModulePass, module: ModuleOp, is_last: bool) -> None:
+    def _apply(
+        self, each: ModulePass, module: ModuleOp, checker: "Checker | None", is_last: bool
+    ) -> None:
         is_ours = each.name in PASSES
         if not is_ours:
             self.context.register_all_dialects()
@@ -129,10 +143,15 @@ class _Run:
             each.apply(self.context, module)
             seconds = time.perf_counter() - start
             # Our passes edit through one editor that keeps graphs well formed: once is enough.
-            if is_last or not is_ours:
+            if is_last or checker or not is_ours:
                 self._verify(module)
         except Exception as error:
             raise DiagnosticException(f"{each.name}: {str(error) or repr(error)}") from None
+        if checker is not None:
+            report = checker.compare(module)
+            if report.verdict:
+                raise DiagnosticException(f"--check failed after {each.name}: {report}")
+            logging.getLogger(_REMARKS).info("%s: %s", each.name, report)
         if self.options.time_passes:
             print(f"Pass {each.name} took {seconds:.6f} seconds", file=sys.stderr)
         if self.options.print_between_passes and not is_last:
@@ -150,7 +169,7 @@ def _main(arguments: Sequence[str]) -> int:
         return 0
     if options.remarks:
         logging.basicConfig(format="remark: %(message)s")
-        logging.getLogger("xdsl_ge.remarks").setLevel(logging.INFO)
+        logging.getLogger(_REMARKS).setLevel(logging.INFO)
     output = _Run(options).output()
     if options.output_file == STANDARD_STREAM:
         files.write_bytes(options.output_file, output)

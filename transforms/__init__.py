@@ -23,6 +23,9 @@ PASSES = {
     "resource-pair-add-control": PassInfo(
         "resource_pairs:ResourcePairAddControl", "order each StackPush before its StackPop"
     ),
+    "resource-pair-remove-control": PassInfo(
+        "resource_pairs:ResourcePairRemoveControl", "take those edges out again, before a run"
+    ),
     "replace-with-empty-const": PassInfo(
         "replace_with_empty_const:ReplaceWithEmptyConst", "replace empty results by constants"
     ),

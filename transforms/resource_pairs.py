@@ -1,4 +1,4 @@
-"""Order each StackPush before its StackPop."""
+"""Order each StackPush before its StackPop, and undo that."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -55,6 +55,25 @@ class ResourcePairAddControl(GraphPass):
                 self.remark(pop, f"now runs after {quote(push.node_name)}")
             else:
                 self.decline(pop, f"it runs after {quote(push.node_name)} already")
+
+
+@dataclass(frozen=True)
+class ResourcePairRemoveControl(GraphPass):
+    """Remove the control edge from each StackPush to its StackPop.
+
+    "a/StackPush" --after--> "a/StackPop"   =>   "a/StackPush"   "a/StackPop"
+
+    Such an edge only serves GE's sorting. It leads from one loop into another, and cannot run.
+    """
+
+    name = "resource-pair-remove-control"
+
+    def run(self, graph: GraphOp, editor: GraphEditor) -> None:
+        for push, pop in _pairs(graph.nodes()):
+            if editor.unorder(push, pop):
+                self.remark(pop, f"no longer runs after {quote(push.node_name)}")
+            else:
+                self.decline(pop, f"it has no control edge from {quote(push.node_name)}")
 
 
 def _refuse_cycles(pairs: list[tuple[NodeOp, NodeOp]]) -> None:

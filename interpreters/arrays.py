@@ -1,0 +1,93 @@
+"""Between GE's tensors and NumPy's arrays. Arrays are never changed in place."""
+
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+from xdsl.utils.exceptions import InterpretationError
+
+from ..dialects.attributes import DenseAttr
+from ..dialects.dtypes import DType
+from ..dialects.string_tensors import decode_strings, encode_strings
+from ..dialects.types import UNKNOWN_DIM, TensorType
+
+Array = NDArray[Any]
+
+MAX_ELEMENTS = 2**31
+"""No array is made up for a declared shape with more elements."""
+
+_NUMPY_DTYPES: dict[DType, np.dtype[Any]] = {
+    **{dtype: np.dtype(f"<{dtype.struct_code}") for dtype in DType if dtype.struct_code},
+    DType.STRING: np.dtype(object),
+    DType.COMPLEX64: np.dtype(np.complex64),
+    DType.COMPLEX128: np.dtype(np.complex128),
+    DType.BF16: np.dtype(ml_dtypes.bfloat16),
+    DType.FLOAT8_E5M2: np.dtype(ml_dtypes.float8_e5m2),
+    DType.FLOAT8_E4M3FN: np.dtype(ml_dtypes.float8_e4m3fn),
+}
+
+
+def has_numpy_dtype(dtype: DType) -> bool:
+    return dtype in _NUMPY_DTYPES
+
+
+def numpy_dtype(dtype: DType) -> np.dtype[Any]:
+    if dtype not in _NUMPY_DTYPES:
+        raise InterpretationError(f"NumPy has no {dtype.spelling} elements")
+    return _NUMPY_DTYPES[dtype]
+
+
+def to_array(dense: DenseAttr) -> Array:
+    type = dense.type
+    if dense.is_stripped or type.shape is None or type.size is None:
+        raise InterpretationError("its data was stripped from the file")
+    if type.dtype is DType.STRING:
+        return np.array(decode_strings(dense.content, type.size), object).reshape(type.shape)
+    return np.frombuffer(dense.content, numpy_dtype(type.dtype)).reshape(type.shape)
+
+
+def to_dense(array: Array, type: TensorType) -> DenseAttr:
+    if type.dtype is DType.STRING:
+        return DenseAttr.of(type, encode_strings(list(array.flat)))
+    return DenseAttr.of(type, array.astype(numpy_dtype(type.dtype), copy=False).tobytes())
+
+
+def fits(array: Array, type: TensorType) -> bool:
+    """Whether an array has every dim that a type knows."""
+    if type.shape is None:
+        return True
+    dims = zip(type.shape, array.shape, strict=False)
+    return array.ndim == len(type.shape) and all(a in (UNKNOWN_DIM, b) for a, b in dims)
+
+
+def as_type(array: Array, type: TensorType) -> Array:
+    """A result in its declared dtype and, where that is static, its declared shape."""
+    if type.size is not None and array.shape != type.shape:
+        if array.size != type.size:
+            raise InterpretationError(f"shape {list(array.shape)} does not fit {type}")
+        array = array.reshape(type.shape)
+    dtype = _NUMPY_DTYPES.get(type.dtype)
+    return array if dtype is None else array.astype(dtype, copy=False)
+
+
+def viewed_as(array: Array, view: TensorType) -> Array:
+    """The same bytes, as a node with its own descriptor for an input sees them."""
+    dtype = _NUMPY_DTYPES.get(view.dtype)
+    if dtype is not None and dtype != array.dtype and array.nbytes == view.byte_size:
+        array = np.ascontiguousarray(array).reshape(-1).view(dtype)
+    return as_type(array, view)
+
+
+def random_array(type: TensorType, rng: np.random.Generator, unknown_dim: int = 2) -> Array:
+    """Normal floats, small non-negative integers, or booleans. An unknown rank gives a vector."""
+    dims = (UNKNOWN_DIM,) if type.shape is None else type.shape
+    shape = [unknown_dim if dim == UNKNOWN_DIM else dim for dim in dims]
+    if np.prod(shape, dtype=float) > MAX_ELEMENTS:
+        raise InterpretationError(f"{type} is too large to fill")
+    dtype = numpy_dtype(type.dtype)
+    if dtype.kind == "O":
+        return np.asarray(np.char.encode(rng.integers(0, 100, shape).astype(str)), object)
+    if dtype.kind in "iub":
+        return np.asarray(rng.integers(0, 2 if dtype.kind == "b" else 4, shape), dtype)
+    return np.asarray(rng.standard_normal(shape, np.float32)).astype(dtype)

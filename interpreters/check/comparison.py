@@ -1,0 +1,211 @@
+"""Compare two traces: inputs, outputs, effects, and the order of effects."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from ...dialects.layouts import conversion_steps
+from .guards import as_term
+from .operators import Operators, differing_part
+from .ordering import Order
+from .prover import Prover
+from .recorder import STORE
+from .terms import Term, Terms
+from .trace import End, Event, Finding, Role, Trace
+
+_EFFECTS = (Role.WRITE, Role.UNKNOWN)
+_LINEAR_WRITES = (STORE, "Assign", "AssignAdd", "AssignSub")
+"""These write a converted variable as they write a plain one, given a converted value."""
+
+
+def _match_events(before: Trace, after: Trace) -> dict[Event, Event]:
+    """Pair events of one kind by name, and renamed ones in their order."""
+
+    def sort(event: Event) -> object:
+        variables = [s.label for s in event.storages if s.initial.head[0] == "variable"]
+        return event.role, event.kind, *variables
+
+    keys: list[Callable[[Event], object]] = [
+        lambda event: (sort(event), event.where),
+        lambda event: (sort(event), event.name),
+        lambda event: (event.role, event.where) if event.kind != STORE else None,
+        lambda event: sort(event) if event.role is not Role.MILESTONE or event.ends_round else None,
+    ]
+    matched: dict[Event, Event] = {}
+    for key in keys:
+        taken, free = set(matched.values()), defaultdict[object, deque[Event]](deque)
+        for event in after.events:
+            if event not in taken:
+                free[key(event)].append(event)
+        for event in before.events:
+            if event not in matched and (found := key(event)) is not None and free[found]:
+                matched[event] = free[found].popleft()
+    return {event: matched[event] for event in before.events if event in matched}
+
+
+class Comparison:
+    def __init__(self, before: Trace, after: Trace, terms: Terms) -> None:
+        self._before, self._operators = before, Operators(terms)
+        self._after = after = _with_milestones_of(before, after, terms)
+        self._matched = _match_events(before, after)
+        self._numbered = [
+            event for event in self._matched if event.role in _EFFECTS or event.ends_round
+        ]
+        bits = {event: bit for bit, event in enumerate(self._numbered)}
+        self._orders = (
+            Order(before, bits),
+            Order(after, {self._matched[event]: bit for event, bit in bits.items()}),
+        )
+        self.prover = Prover((before, after), self._orders, self._matched, self._numbered)
+        self.counts = Counter[str]()
+        """How many things of each sort were compared."""
+
+    def findings(self) -> Iterator[Finding]:
+        yield from self._inputs()
+        yield from self._unmatched()
+        self.prover.join_namesakes()
+        for event in sorted(self._matched, key=lambda event: event.role is not Role.OUTPUTS):
+            yield from filter(None, self._event(event, self._matched[event]))
+        yield from filter(None, self._ends())
+        yield from self._orderings()
+
+    def _inputs(self) -> Iterator[Finding]:
+        ours, theirs = self._before.inputs, self._after.inputs
+        for key, (where, type) in (theirs | ours).items():
+            if key not in ours or key not in theirs:
+                yield Finding(True, f"{where}: this input is {'gone' if key in ours else 'new'}")
+            elif type != theirs[key][1]:
+                yield Finding(True, f"{where}: the input was {type}, and is {theirs[key][1]}")
+
+    def _unmatched(self) -> Iterator[Finding]:
+        paired = {*self._matched, *self._matched.values()}
+        for trace, state in ((self._before, "gone"), (self._after, "new")):
+            for event in trace.events:
+                if event in paired:
+                    continue
+                if event.role is Role.OUTPUTS:
+                    yield Finding(True, f"the outputs of {event.where} are {state}")
+                elif event.role is Role.WRITE:
+                    label = event.storages[0].label
+                    yield Finding(True, f"{label}: the write by {event.where} is {state}")
+                elif event.role is Role.UNKNOWN:
+                    yield Finding(False, f"{event.where} is {state}, and may have effects")
+                elif (event.kind, state) == ("NoOp", "gone") and self._orders[0].before[event.site]:
+                    yield Finding(True, f"{event.where}, which ran effects, is gone")
+
+    def _event(self, first: Event, second: Event) -> Iterator[Finding | None]:
+        subject = f"{first.storages[0].label}, in {first.where}" if first.storages else first.where
+        if first.role is Role.OUTPUTS:
+            yield from self._outputs(first, second)
+        elif first.signature != second.signature or len(first.args) != len(second.args):
+            has_parts = first.signature and second.signature
+            how = differing_part(first.signature, second.signature) if has_parts else "it differs"
+            yield Finding(True, f"{subject}: {how}")
+            return
+        else:
+            self.counts[
+                {Role.WRITE: "write", Role.UNKNOWN: "other effect"}.get(first.role, "")
+            ] += 1
+            ours, theirs = self._stored_args(first, second), self._stored_args(second, first)
+            if ours is None or theirs is None:
+                yield Finding(False, f"{subject}: a {first.kind} writes it in another layout")
+                return
+            for pair in zip(ours, theirs, strict=True):
+                yield _about(subject, self.prover.prove(*pair))
+        yield _about(subject, self.prover.prove(first.guard, second.guard))
+
+    def _outputs(self, first: Event, second: Event) -> Iterator[Finding | None]:
+        if len(first.args) != len(second.args):
+            yield Finding(True, f"there were {len(first.args)} outputs, and are {len(second.args)}")
+        for index, pair in enumerate(zip(first.args, second.args, strict=False)):
+            self.counts["output"] += 1
+            if first.signature[index] != second.signature[index]:
+                yield Finding(True, f"output {index}: its type differs")
+            yield _about(f"output {index}", self.prover.prove(*pair))
+
+    def _stored_args(self, event: Event, other: Event) -> list[Term] | None:
+        """An event's arguments, as they would be if it stored its variable as the other does."""
+        types = [[storage.stored_type for storage in each.storages] for each in (event, other)]
+        if types[0] == types[1] or not any(types[1]):
+            return event.args
+        plain, stored = event.storages[0].initial.type if event.storages else None, types[1][0]
+        if event.kind not in _LINEAR_WRITES or any(types[0]) or plain is None or stored is None:
+            return None
+        value = self._operators.viewed(event.args[1], plain, event.where)
+        steps = conversion_steps(plain, stored) or ()
+        return [event.args[0], self._operators.moved(value, steps, event.where)]
+
+    def _ends(self) -> Iterator[Finding | None]:
+        """Where a graph names no outputs, each value that nothing uses is one."""
+        ours, theirs = self._before.ends, self._after.ends
+        renamed = [end for name, end in theirs.items() if name not in ours]
+        for name, end in ours.items():
+            if end.term.head[0] in ("empty", "input") and name not in theirs:
+                continue
+            self.counts["output"] += 1
+            if name in theirs:
+                yield _about(end.where, self._same_end(end, theirs[name]))
+            elif name in self._after.values:
+                yield _about(end.where, self.prover.prove(end.term, self._after.values[name]))
+            elif all(self._same_end(end, o) for o in renamed if o.term.type == end.term.type):
+                yield Finding(True, f"{end.where}: no node gives its value any more")
+
+    def _same_end(self, first: End, second: End) -> Finding | None:
+        prove = self.prover.prove
+        return prove(first.term, second.term) or prove(first.guard, second.guard)
+
+    def _orderings(self) -> Iterator[Finding]:
+        """Effects must keep their order, and a node that users run must run the same effects."""
+        before, after = self._orders
+        writes = before.mask(event for event in self._numbered if event.role is Role.WRITE)
+        unknown = before.mask(event for event in self._numbered if event.role is Role.UNKNOWN)
+        pushes = [self._matched[event] for event in self._numbered if event.kind == "StackPush"]
+        for_pops = after.mask(pushes)  # A pop cannot do without its push, and all that that needs.
+        for push in pushes:
+            for_pops |= after.before[push.site]
+        for first, second in self._matched.items():
+            was, now = before.before[first.site], after.before[second.site]
+            is_target = first.role in (Role.OUTPUTS, Role.MILESTONE)
+            ordered = writes if is_target else 0
+            for storage in first.storages:
+                ordered |= before.writers(storage)
+            self.counts["ordering"] += (was & ordered).bit_count()
+            subject = "the outputs" if first.role is Role.OUTPUTS else first.where
+            if was == now:
+                continue
+            for bits, is_certain, text in (
+                (was & ~now & ordered, True, "no longer waits for"),
+                (now & ~was & writes & ~for_pops if is_target else 0, True, "now also runs"),
+                (
+                    was & ~now & (unknown | (writes if first.role is Role.UNKNOWN else 0)),
+                    False,
+                    "no longer waits for",
+                ),
+            ):
+                if bits:
+                    other = self._numbered[bits.bit_length() - 1]
+                    what = (
+                        f"writes {other.storages[0].label}"
+                        if other.storages
+                        else "may have effects"
+                    )
+                    yield Finding(
+                        is_certain, f"ordering: {subject} {text} {other.where}, which {what}"
+                    )
+
+
+def _with_milestones_of(before: Trace, after: Trace, terms: Terms) -> Trace:
+    """A node that users could run stays one, even if something now waits for it."""
+    names = {event.name for event in after.events if event.role is Role.MILESTONE}
+    events = [*after.events]
+    for event in before.events:
+        if event.role is Role.MILESTONE and event.name not in names:
+            site, guard = after.named_sites.get(event.name, (None, ()))
+            events += [replace(event, site=site, guard=as_term(guard, terms))] if site else []
+    return replace(after, events=events)
+
+
+def _about(subject: str, finding: Finding | None) -> Finding | None:
+    return finding and finding._replace(text=f"{subject}: {finding.text}")

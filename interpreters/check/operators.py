@@ -1,0 +1,99 @@
+"""The terms for the outputs of ops that only compute."""
+
+from collections.abc import Sequence
+
+from xdsl.ir import Attribute
+
+from ...dialects import op_facts
+from ...dialects.attributes import DenseAttr
+from ...dialects.layouts import Step
+from ...dialects.node import NodeOp
+from ...dialects.ops import ConstantLikeOp, TransDataOp, TransposeLikeOp
+from ...dialects.ports import PARENT_INDEX
+from ...dialects.text import TextCache
+from ...dialects.types import TensorType
+from .. import kernels
+from .terms import Head, Term, Terms
+
+_WITHOUT_EFFECT_ON_VALUES = frozenset(
+    {PARENT_INDEX, "_node_need_compile", "_stream_label", "fusion_scope"}
+)
+
+
+class Operators:
+    def __init__(self, terms: Terms) -> None:
+        self._terms = terms
+        self._texts = TextCache()
+
+    def attributes(self, node: NodeOp) -> Head:
+        pairs = sorted(node.attributes.items())
+        return tuple([(k, self._key(v)) for k, v in pairs if k not in _WITHOUT_EFFECT_ON_VALUES])
+
+    def _key(self, attr: Attribute) -> object:
+        # Text tells -0.0 from 0.0, and finds NaN equal to itself.
+        return (attr.type, attr.content) if type(attr) is DenseAttr else self._texts.value(attr)
+
+    def signature(self, node: NodeOp) -> Head:
+        """The type, the attributes, and the types of the ports."""
+        connected = node.ports.connected
+        inputs = tuple([node.input_type(operand).data for operand in range(len(connected))])
+        outputs = tuple([output.type.data for output in node.outputs])
+        return (node.kind, node.is_fused), self.attributes(node), (connected, inputs, outputs)
+
+    def viewed(self, term: Term, view: TensorType, origin: str) -> Term:
+        """A value as a node sees it. The name of a layout changes no bytes."""
+        given = term.type
+        if given is None or given is view:
+            return term
+        if given.dtype is view.dtype and None in (given.size, view.size):
+            return term
+        if given.dtype is view.dtype and given.size == view.size:
+            step = Step("reshape", given.shape or (), view.shape or ())
+            return self._terms.moved(term, step, origin)
+        return self._terms.make(("view", view.shape, view.dtype), (term,), view, origin)
+
+    def moved(self, term: Term, steps: Sequence[Step], origin: str) -> Term:
+        for step in steps:
+            term = self._terms.moved(term, step, origin)
+        return term
+
+    def outputs(self, node: NodeOp, args: Sequence[Term], origin: str) -> list[Term]:
+        make, types = self._terms.make, [output.type for output in node.outputs]
+        if isinstance(node, ConstantLikeOp):
+            if (value := node.value) is None or value.type.size is None:
+                return [make(("stripped", node.node_name, types[0].data), (), types[0], origin)]
+            head = ("constant", value.type.dtype, value.type.shape, value.content)
+            return [self.viewed(make(head, (), value.type, origin, value), types[0], origin)]
+        is_static = bool(args) and args[0].type is not None and args[0].type.size is not None
+        if is_static and (steps := _steps(node)) is not None:
+            return [self.moved(args[0], steps, origin)]
+        is_reshape = node.kind == "Reshape" and is_static and len(types) == 1 and types[0].size
+        if (node.kind in op_facts.FORWARDERS or is_reshape) and len(types) == 1 and args:
+            return [self.viewed(args[0], types[0], origin)]
+        call = kernels.Call.of(node) if kernels.has_kernel(node) else None
+        signature = self.signature(node)
+        return [
+            make(("op", signature, index), tuple(args), type, origin, call)
+            for index, type in enumerate(types)
+        ]
+
+
+def _steps(node: NodeOp) -> Sequence[Step] | None:
+    if isinstance(node, TransDataOp):
+        return node.steps()
+    if isinstance(node, TransposeLikeOp) and (perm := node.perm) and node.fits(perm):
+        before, after = node.input_type(0), node.outputs[0].type
+        if before.size is not None:
+            return [Step("transpose", before.shape or (), after.shape or (), perm)]
+    return None
+
+
+def differing_part(first: Head, second: Head) -> str:
+    """In words, how two signatures differ."""
+    if first[0] != second[0]:
+        return f"it is a {first[0][0]} before, and a {second[0][0]} after"
+    before, after = dict(first[1]), dict(second[1])
+    for key in sorted(before.keys() | after.keys()):
+        if before.get(key) != after.get(key):
+            return f"its attribute {key} differs"
+    return "the types of its ports differ"

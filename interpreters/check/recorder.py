@@ -1,0 +1,138 @@
+"""Collects the sites, reads and events of a trace."""
+
+from collections.abc import Sequence
+
+from ...dialects import op_facts
+from ...dialects.dtypes import DType
+from ...dialects.graph import GraphOp, graphs_in
+from ...dialects.layouts import conversion_steps
+from ...dialects.literals import as_int, quote
+from ...dialects.memory import handed_on, logical_type
+from ...dialects.node import NodeOp, Tensor
+from . import guards
+from .guards import Guard
+from .operators import Operators
+from .terms import Term, Terms
+from .trace import Event, Read, Role, Site, Storage, Trace, Unsupported
+
+Symbol = Term | Storage
+"""What travels along a data edge: a value, or a ref to memory."""
+
+STORE = "store"
+"""The kind of event in which a variable ref, or a marked output, sets a variable."""
+
+_RESOURCE_READERS = ("ReadVariableOp", "ResourceGather", "VarIsInitializedOp", "VariableShape")
+_ALLOCATIONS = ("Stack", "VarHandleOp")
+
+
+class Recorder:
+    def __init__(self, graph: GraphOp, terms: Terms, operators: Operators) -> None:
+        self.terms, self.operators, self.trace = terms, operators, Trace()
+        terms.used = self.trace.terms
+        self._variables: dict[str, Storage] = {}
+        self._resources: dict[Term, Storage] = {}
+        self._declarations = {
+            node.node_name: node.outputs[0]
+            for each in graphs_in(graph)
+            for node in each.nodes()
+            if node.kind in op_facts.VARIABLES and node.outputs and not node.inputs
+        }
+        inputs = [node for node in graph.nodes() if node.kind in op_facts.GRAPH_INPUTS]
+        indices = {as_int(node.attributes.get("index")) for node in inputs} - {None}
+        self._inputs_are_numbered = len(indices) == len(inputs)
+
+    def finish(self) -> Trace:
+        self.terms.used = set()
+        return self.trace
+
+    def site(self, waits_for: list[Site]) -> Site:
+        self.trace.sites.append(site := Site(waits_for))
+        return site
+
+    def graph_input(self, node: NodeOp) -> Term:
+        index, type = as_int(node.attributes.get("index")), node.outputs[0].type
+        key = index if self._inputs_are_numbered and index is not None else node.node_name
+        self.trace.inputs[key] = node.describe(), type
+        return self.terms.make(("input", key, type.data), (), type, node.describe())
+
+    def variable(self, name: str, use: Tensor) -> Storage:
+        if name not in self._variables:
+            declared, label = self._declarations.get(name, use), f"variable {quote(name)}"
+            type = logical_type(declared)
+            initial = self.terms.make(("variable", name, type.data), (), type, label)
+            stored_type = None if type is declared.type else declared.type
+            if stored_type is not None and conversion_steps(type, stored_type) is None:
+                raise Unsupported(f"{label} is stored in a layout with no known conversion")
+            self._variables[name] = Storage(label, initial, stored_type)
+        return self._variables[name]
+
+    def read(self, symbol: Symbol, site: Site, where: str) -> Term:
+        if isinstance(symbol, Term):
+            return symbol
+        initial = symbol.initial
+        term = self.terms.make(("read", Read(symbol, site, where)), (initial,), initial.type, where)
+        if term.head[0] == "read":
+            self.trace.reads.append(term)
+        if symbol.stored_type is None or initial.type is None:
+            return term
+        steps = conversion_steps(initial.type, symbol.stored_type)
+        return self.operators.moved(term, steps or (), where)
+
+    def event(self, role: Role, node: NodeOp, site: Site, guard: Guard) -> Event:
+        term = guards.as_term(guard, self.terms)
+        self.trace.events.append(
+            Event(role, node.kind, node.node_name, node.describe(), site, term)
+        )
+        return self.trace.events[-1]
+
+    def results_of(self, event: Event, node: NodeOp) -> list[Term]:
+        make = self.terms.make
+        return [make(("result", event, v.index), (), v.type, event.where) for v in node.outputs]
+
+    def store(
+        self, variable: Storage, value: Term, source: NodeOp, site: Site, guard: Guard
+    ) -> None:
+        event = self.event(Role.WRITE, source, site, guard)
+        event.kind, event.args, event.storages = STORE, [variable.initial, value], [variable]
+        variable.writers.append(event)
+
+    def _resource(self, handle: Term) -> Storage:
+        if handle not in self._resources:
+            self._resources[handle] = Storage(f"the resource of {handle.origin}", handle)
+        return self._resources[handle]
+
+    def effect(
+        self, node: NodeOp, inputs: Sequence[Symbol], site: Site, guard: Guard
+    ) -> list[Symbol]:
+        """Record a node that writes, or that may do anything, and give its outputs."""
+        kind, where = node.kind, node.describe()
+        resources = [
+            self._resource(symbol)
+            for operand, symbol in enumerate(inputs)
+            if isinstance(symbol, Term)
+            and (
+                node.input_type(operand).dtype is DType.RESOURCE
+                or (operand == 0 and kind in op_facts.STACK_OPS - {"Stack"})
+            )
+        ]
+        if kind in _RESOURCE_READERS and resources:
+            value = self.read(resources[0], site, where)
+            args = [value, *(self.read(symbol, site, where) for symbol in inputs[1:])]
+            return [*self.operators.outputs(node, args, where)]
+        storages = [symbol for symbol in inputs if isinstance(symbol, Storage)] + resources
+        role = Role.WRITE if storages else Role.VALUE if kind in _ALLOCATIONS else Role.UNKNOWN
+        event = self.event(role, node, site, guard)
+        event.signature = self.operators.signature(node)
+        if kind in op_facts.WRITTEN_INPUTS:  # Its arguments tell its types, in whichever layout.
+            event.signature = event.signature[:2]
+        event.args = [
+            symbol.initial if isinstance(symbol, Storage) else symbol for symbol in inputs
+        ]
+        event.storages = storages
+        for storage in storages:
+            storage.writers.append(event)
+        outputs: list[Symbol] = [*self.results_of(event, node)]
+        for operand, symbol in enumerate(inputs):
+            for output in handed_on(node, operand) if isinstance(symbol, Storage) else ():
+                outputs[output.index] = symbol
+        return outputs

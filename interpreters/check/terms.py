@@ -1,0 +1,82 @@
+"""Symbolic values. Two that are built alike are the same object, in whichever graph they arise."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+from ...dialects.attributes import DenseAttr
+from ...dialects.layouts import Step, permute
+from ...dialects.types import TensorType
+from ..kernels import Call
+
+Head = tuple[Any, ...]
+"""What a term does with its arguments. The first item names the sort of term."""
+
+
+class Term:
+    __slots__ = ("args", "head", "is_constant", "origin", "source", "type")
+
+    def __init__(
+        self,
+        head: Head,
+        args: tuple[Term, ...],
+        type: TensorType | None,
+        origin: str,
+        source: Call | Step | DenseAttr | None = None,
+    ) -> None:
+        self.head, self.args, self.type = head, args, type
+        self.origin = origin
+        """The node that first gave it, for messages."""
+        self.source = source
+        """How to compute it from its arguments. None for inputs and ops without a kernel."""
+        self.is_constant: bool = source is not None and all(arg.is_constant for arg in args)
+
+
+class Terms:
+    """Makes terms, and moves of data in a normal form."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, Term] = {}
+        self.used: set[Term] = set()
+        """The terms that were asked for since it was last replaced."""
+
+    def make(
+        self,
+        head: Head,
+        args: tuple[Term, ...] = (),
+        type: TensorType | None = None,
+        origin: str = "",
+        source: Call | Step | DenseAttr | None = None,
+    ) -> Term:
+        if type is not None and type.size == 0:  # All empty tensors of a type are one.
+            head, args, source = ("empty", type.dtype, type.shape), (), DenseAttr.of(type, b"")
+        term = self._known.get((head, args))
+        if term is None:
+            term = self._known[head, args] = Term(head, args, type, origin, source)
+        self.used.add(term)
+        return term
+
+    def moved(self, term: Term, step: Step, origin: str) -> Term:
+        earlier = term.source if isinstance(term.source, Step) else None
+        if earlier is not None and (both := _combined(earlier, step)) is not None:
+            return self.moved(term.args[0], both, origin)
+        if step.kind == "transpose":
+            moving = [axis for axis in step.perm if step.before[axis] != 1]
+            if moving == sorted(moving):
+                return self.moved(term, Step("reshape", step.before, step.after), origin)
+        elif step.before == step.after:
+            return term
+        assert term.type is not None
+        return self.make(("move", step), (term,), term.type.but(step.after), origin, step)
+
+
+def _combined(first: Step, second: Step) -> Step | None:
+    if first.kind != second.kind:
+        return None
+    # What a resize has cropped does not come back, so only padding combines with what follows.
+    if first.kind == "resize" and any(
+        a > b for a, b in zip(first.before, first.after, strict=True)
+    ):
+        return None
+    return Step(first.kind, first.before, second.after, permute(first.perm, second.perm))

@@ -1,0 +1,104 @@
+"""What a graph does, in a form that outlives changes to the graph: its events, and their order."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from xdsl.utils.exceptions import DiagnosticException
+
+from ...dialects import op_facts
+from ...dialects.types import TensorType
+from .guards import Guard
+from .terms import Head, Term
+
+
+class Finding(NamedTuple):
+    """Why two graphs, or two of their values, were not found equal."""
+
+    is_certain: bool
+    text: str
+
+
+class Unsupported(DiagnosticException):
+    """The graph does something that a trace cannot express."""
+
+
+@dataclass(eq=False, slots=True)
+class Site:
+    """A moment in a run. It comes after the sites that it waits for."""
+
+    waits_for: list[Site]
+
+
+@dataclass(eq=False)
+class Storage:
+    """A variable, a stack, or a tensor that is written in place."""
+
+    label: str
+    initial: Term
+    stored_type: TensorType | None = None
+    """For a variable that is stored converted. Its reads are then of the original type."""
+    writers: list[Event] = field(default_factory=lambda: [])
+
+
+class Role(Enum):
+    OUTPUTS = auto()
+    WRITE = auto()
+    UNKNOWN = auto()
+    """An op that is not known to be pure, or that repeats subgraphs."""
+    VALUE = auto()
+    """It matters only through its results: a new stack, or the head of a loop."""
+    MILESTONE = auto()
+    """It matters only through what it waits for: a NoOp that users run, or a loop's back edge."""
+
+
+@dataclass(eq=False)
+class Event:
+    """A node that is matched with one of the other graph, by its name if possible."""
+
+    role: Role
+    kind: str
+    name: str
+    where: str
+    site: Site
+    guard: Term
+    """The branches and loops under which it runs."""
+    signature: Head = ()
+    args: list[Term] = field(default_factory=lambda: [])
+    storages: list[Storage] = field(default_factory=lambda: [])
+    """What it writes."""
+
+    @property
+    def ends_round(self) -> bool:
+        return self.kind in op_facts.NEXT_ITERATIONS
+
+
+@dataclass(eq=False)
+class Read:
+    storage: Storage
+    site: Site
+    where: str
+
+
+class End(NamedTuple):
+    """A value that nothing uses, in a graph that names no outputs."""
+
+    where: str
+    term: Term
+    guard: Term
+
+
+@dataclass
+class Trace:
+    sites: list[Site] = field(default_factory=lambda: [])
+    """In an order in which they can happen."""
+    events: list[Event] = field(default_factory=lambda: [])
+    reads: list[Term] = field(default_factory=lambda: [])
+    inputs: dict[int | str, tuple[str, TensorType]] = field(default_factory=lambda: {})
+    ends: dict[tuple[str, int], End] = field(default_factory=lambda: {})
+    values: dict[tuple[str, int], Term] = field(default_factory=lambda: {})
+    """The outputs of nodes by name, producers first. Equal names are likely equal values."""
+    named_sites: dict[str, tuple[Site, Guard]] = field(default_factory=lambda: {})
+    terms: set[Term] = field(default_factory=lambda: set())

@@ -1,0 +1,253 @@
+"""What each op does, as implementations for xDSL's interpreter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from xdsl.interpreter import Interpreter, InterpreterFunctions, PythonValues, impl, register_impls
+from xdsl.utils.exceptions import InterpretationError
+
+from ..dialects import op_facts
+from ..dialects.extras import needing_extra
+from ..dialects.literals import as_text
+from ..dialects.memory import handed_on, variable_name
+from ..dialects.node import STATELESS, NodeOp
+from ..dialects.ops import DECLARED_OPS, ConstantLikeOp, FrameworkOp, GenericOp
+from . import kernels
+from .arrays import as_type, to_array, viewed_as
+from .dataflow import NOT_TAKEN
+from .regions import Results, holds, run_region
+from .state import Cell, Handle, Stack, read
+
+DONE = True
+"""The value of a live control token."""
+
+
+class Environment(Protocol):
+    """What ops need from the session that runs them."""
+
+    def variable(self, name: str, node: NodeOp) -> Cell: ...
+
+    def missing_value(self, node: NodeOp, why: str) -> Any: ...
+
+    def run_subgraph(self, parent: NodeOp, slot: int, inputs: Sequence[Any]) -> Results: ...
+
+
+Semantics = Callable[[Environment, NodeOp, list[Any]], Sequence[Any]]
+"""Gives a node's outputs from its connected inputs, in which variables are still cells."""
+
+
+def _arrays(node: NodeOp, inputs: Sequence[Any]) -> list[Any]:
+    """The inputs as they are now, and as the node sees them."""
+    ports = [node.input_ports[index] for index in node.ports.connected]
+    return [
+        viewed_as(value, port.type) if port.type and isinstance(value, np.ndarray) else value  # pyright: ignore
+        for port, value in zip(ports, map(read, inputs), strict=True)
+    ]
+
+
+def _by_port(node: NodeOp, inputs: Sequence[Any]) -> list[Any]:
+    values = dict(zip(node.ports.connected, inputs, strict=True))
+    return [values.get(index) for index in range(len(node.input_ports))]
+
+
+def _passed_on(node: NodeOp, inputs: Sequence[Any], operand: int) -> Any:
+    return inputs[operand] if node.kind in op_facts.PASSES_REF_ON else read(inputs[operand])
+
+
+def _constant(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    value = node.value if isinstance(node, ConstantLikeOp) else None
+    if value is None:
+        return [env.missing_value(node, "its data was stripped from the file")]
+    return [as_type(to_array(value), node.outputs[0].type)]
+
+
+def _input(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    return [env.missing_value(node, "this input has no value")]
+
+
+def _variable(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    cell = env.variable(variable_name(node.outputs[0]) or node.node_name, node)
+    if inputs and inputs[0] is not cell:  # A ref stores what was computed elsewhere.
+        cell.value = as_type(read(inputs[0]), node.outputs[0].type)
+    return [cell]
+
+
+def _forward(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    return [_passed_on(node, inputs, 0)]
+
+
+def _switch(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    value = _passed_on(node, inputs, 0)
+    return [NOT_TAKEN, value] if holds(read(inputs[1])) else [value, NOT_TAKEN]
+
+
+def _merge(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    index = next(index for index, value in enumerate(inputs) if value is not NOT_TAKEN)
+    return [_passed_on(node, inputs, index), np.array(index, np.int32)][: len(node.outputs)]
+
+
+def _net_output(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    return [*_arrays(node, inputs), *[None] * len(node.outputs)][: len(node.outputs)]
+
+
+def _new_stack(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    return [Stack(int(read(inputs[0]).flat[0]) if inputs else -1)]
+
+
+def _stack_of(handle: object) -> Stack:
+    if not isinstance(handle, Stack):
+        raise InterpretationError("its handle does not come from a Stack")
+    return handle
+
+
+def _push(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    stack, element = _stack_of(read(inputs[0])), _arrays(node, inputs)[1]
+    if len(stack.elements) == stack.capacity:
+        raise InterpretationError(f"the stack is full at {stack.capacity} elements")
+    stack.elements.append(element)
+    return [element][: len(node.outputs)]
+
+
+def _pop(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    elements = _stack_of(read(inputs[0])).elements
+    if not elements:
+        raise InterpretationError("the stack is empty")
+    return [elements.pop()]
+
+
+def _update(node: NodeOp, kind: str, inputs: list[Any]) -> None:
+    cells = [inputs[operand] for operand in op_facts.WRITTEN_INPUTS[kind]]
+    if not all(type(cell) is Cell for cell in cells):
+        raise InterpretationError("an input that it writes is not a variable")
+    # Only Assign may meet a variable that has no value yet.
+    arrays = _arrays(node, [None, *inputs[1:]] if kind == "Assign" else inputs)
+    call = kernels.Call.of(node)._replace(kind=kind)
+    updated = kernels.call_kernel(kernels.UPDATES[kind], call, arrays)
+    for operand, cell, value in zip(op_facts.WRITTEN_INPUTS[kind], cells, updated, strict=True):
+        declared = node.inputs[operand].type
+        if kind == "Assign" and call.get("validate_shape") is False:
+            declared = declared.but(value.shape)
+        old = arrays[operand]
+        cell.value = as_type(value if old is None else value.astype(old.dtype), declared)
+
+
+def _writer(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    _update(node, node.kind, inputs)
+    outputs: list[Any] = [None] * len(node.outputs)
+    for operand, value in enumerate(inputs):
+        for output in handed_on(node, operand):
+            outputs[output.index] = value
+    return [inputs[index] if value is None else value for index, value in enumerate(outputs)]
+
+
+def _resource_handle(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    return [
+        Handle(env.variable(as_text(node.attributes.get("shared_name")) or node.node_name, node))
+    ]
+
+
+def _cells(inputs: Sequence[Any]) -> list[Any]:
+    return [value.cell if type(value) is Handle else value for value in inputs]
+
+
+def _resource_writer(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    _update(node, op_facts.without_resource(node.kind), _cells(inputs))
+    return []
+
+
+def _region(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    # A subgraph gets a variable itself, and may write it.
+    values = _arrays(node, [None if type(value) is Cell else value for value in inputs])
+    given = [cell if type(cell) is Cell else v for cell, v in zip(inputs, values, strict=True)]
+    return run_region(
+        node, _by_port(node, given), lambda slot, values: env.run_subgraph(node, slot, values)
+    )
+
+
+def _numpy_op(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    return kernels.evaluate(kernels.Call.of(node), _arrays(node, inputs))
+
+
+def _onnx_op(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    with needing_extra("onnx", f"running {node.kind}"):
+        from .onnx_ops import run_onnx_op
+    arrays = _by_port(node, _arrays(node, inputs))
+    return run_onnx_op(node.kind, node.attributes, arrays, len(node.outputs))
+
+
+def _tensorflow_op(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    with needing_extra("tf", f"running {node.kind}"):
+        from .tf_ops import run_tf_op
+    return run_tf_op(node.kind, node.attributes, _arrays(node, inputs), len(node.outputs))
+
+
+_BUILT_IN: dict[str, Semantics] = {
+    **dict.fromkeys(op_facts.CONSTANTS, _constant),
+    **dict.fromkeys(op_facts.GRAPH_INPUTS, _input),
+    **dict.fromkeys(op_facts.VARIABLES, _variable),
+    **dict.fromkeys(op_facts.FORWARDERS, _forward),
+    **dict.fromkeys(("Switch", "RefSwitch"), _switch),
+    **dict.fromkeys(op_facts.MERGES, _merge),
+    **dict.fromkeys(("NoOp", "ControlTrigger", "StackClose"), lambda env, node, inputs: []),
+    "NetOutput": _net_output,
+    "PlaceholderWithDefault": _forward,
+    "Stack": _new_stack,
+    "StackPush": _push,
+    "StackPop": _pop,
+    "VarHandleOp": _resource_handle,
+    "ReadVariableOp": lambda env, node, inputs: [_cells(inputs)[0].read()],
+    **dict.fromkeys(
+        ("IsVariableInitialized", "VarIsInitializedOp"),
+        lambda env, node, inputs: [np.array(_cells(inputs)[0].value is not None)],
+    ),
+}
+
+
+def semantics_of(node: NodeOp) -> Semantics:
+    """How to run a node. Raises `InterpretationError` if there is no way."""
+    kind = node.kind
+    if not kernels.is_what_it_says(node):
+        raise InterpretationError(f"no kernel runs a fused or irregular {kind}")
+    if node.regions:
+        return _region
+    if kind in _BUILT_IN:
+        return _BUILT_IN[kind]
+    if kind in kernels.UPDATES:
+        return _writer
+    if op_facts.without_resource(kind) in kernels.UPDATES:
+        return _resource_writer
+    if kernels.has_kernel(node):
+        return _numpy_op
+    if type(node) is FrameworkOp and "::" in kind:
+        return _onnx_op
+    if type(node) is FrameworkOp and STATELESS in node.attributes:
+        return _tensorflow_op
+    raise InterpretationError(f"no kernel runs {kind}")
+
+
+class _NodeFunctions(InterpreterFunctions):
+    def __init__(self, environment: Environment) -> None:
+        self._environment = environment
+
+    def run_node(self, interpreter: Interpreter, node: NodeOp, args: PythonValues) -> PythonValues:
+        env = self._environment
+        outputs = semantics_of(node)(env, node, list(args[: len(node.ports.connected)]))
+        if node.ports.touches_variable:  # An output may be marked as the memory of a variable.
+            for output, value in zip(node.outputs, outputs, strict=True):
+                if name := variable_name(output):
+                    cell = env.variable(name, node)
+                    cell.value = cell.value if value is cell else read(value)
+        return (*outputs, DONE)
+
+
+# What an op does depends on its kind, whichever class carries it, so all share one implementation.
+GeFunctions = register_impls(
+    type(
+        "GeFunctions",
+        (_NodeFunctions,),
+        {op.name: impl(op)(_NodeFunctions.run_node) for op in (GenericOp, *DECLARED_OPS.values())},
+    )
+)

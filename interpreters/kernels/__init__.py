@@ -1,0 +1,43 @@
+"""NumPy kernels. The interpreter, the equivalence check and constant folding all use these."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from xdsl.utils.exceptions import InterpretationError
+
+from ...dialects.node import NodeOp
+from ...dialects.ops import DECLARED_OPS, FrameworkOp, GenericOp
+from ..arrays import Array, as_type
+from . import movement
+from .registry import KERNELS, UPDATES, Call, Kernel, kernel
+
+__all__ = ["KERNELS", "UPDATES", "Call", "evaluate", "has_kernel", "kernel", "movement"]
+
+
+def is_what_it_says(node: NodeOp) -> bool:
+    """False for fused kernels and other nodes that only bear the name of an op."""
+    return not (type(node) is GenericOp and (node.is_fused or node.op_type in DECLARED_OPS))
+
+
+def has_kernel(node: NodeOp) -> bool:
+    """Whether `evaluate` knows this node. A framework's op may mean something else by its name."""
+    return node.kind in KERNELS and type(node) is not FrameworkOp and is_what_it_says(node)
+
+
+def call_kernel(function: Kernel, call: Call, inputs: Sequence[Array | None]) -> list[Array]:
+    try:
+        with np.errstate(all="ignore"):  # A chip gives inf and NaN without a word, too.
+            results = function(call, *inputs)
+    except (ValueError, TypeError, IndexError, OverflowError) as error:
+        raise InterpretationError(f"{call.kind} cannot run: {error}") from None
+    arrays = results if isinstance(results, list | tuple) else [results]
+    return [np.asarray(array) for array in arrays]
+
+
+def evaluate(call: Call, inputs: Sequence[Array]) -> list[Array]:
+    """The outputs of a pure op, in their declared types."""
+    results = call_kernel(KERNELS[call.kind], call, inputs)
+    if len(results) < len(call.output_types):
+        raise InterpretationError(f"{call.kind} gives {len(results)} outputs")
+    with np.errstate(all="ignore"):
+        return [as_type(*pair) for pair in zip(results, call.output_types, strict=False)]

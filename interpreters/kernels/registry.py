@@ -1,0 +1,49 @@
+"""How kernels are declared and called."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from xdsl.ir import Attribute
+
+from ...dialects.literals import to_python
+from ...dialects.node import NodeOp
+from ...dialects.types import TensorType
+from ..arrays import Array
+
+
+class Call(NamedTuple):
+    """All that a kernel knows of its node. It stays valid when the graph changes."""
+
+    kind: str
+    attributes: Mapping[str, Attribute]
+    input_types: Sequence[TensorType]
+    output_types: Sequence[TensorType]
+
+    @staticmethod
+    def of(node: NodeOp) -> "Call":
+        input_types = [node.input_type(operand) for operand in range(len(node.ports.connected))]
+        return Call(node.kind, node.attributes.copy(), input_types, [v.type for v in node.outputs])
+
+    def get(self, key: str, default: Any = None) -> Any:
+        """An attribute as a Python value."""
+        return to_python(self.attributes[key]) if key in self.attributes else default
+
+
+Kernel = Callable[..., Array | Sequence[Array]]
+"""Takes the `Call`, then the connected inputs. Returns an array, or a list or tuple of them."""
+
+_Kernel = TypeVar("_Kernel", bound=Kernel)
+
+KERNELS: dict[str, Kernel] = {}
+"""By op type, kernels that give a pure op's outputs."""
+
+UPDATES: dict[str, Kernel] = {}
+"""By op type, kernels that give the new values of the inputs in `op_facts.WRITTEN_INPUTS`."""
+
+
+def kernel(*kinds: str, table: dict[str, Kernel] = KERNELS) -> Callable[[_Kernel], _Kernel]:
+    def register(function: _Kernel) -> _Kernel:
+        table.update(dict.fromkeys(kinds, function))
+        return function
+
+    return register

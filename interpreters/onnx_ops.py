@@ -1,0 +1,143 @@
+"""Run a FrameworkOp that came from ONNX, as a model of one node on onnxruntime."""
+
+# onnxruntime has no type stubs.
+# pyright: reportMissingTypeStubs=false, reportUnknownMemberType=false
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any, cast
+
+import numpy as np
+import onnxruntime
+from onnx import AttributeProto, NodeProto, TensorProto, TypeProto, helper
+from xdsl.ir import Attribute
+from xdsl.utils.exceptions import InterpretationError
+
+from ..dialects.attributes import BufferAttr, DenseAttr, ListAttr
+from ..dialects.dtypes import DType
+from ..dialects.literals import as_ints, to_python
+from ..dialects.onnx_conventions import (
+    ADDED_ATTRIBUTES,
+    OMITTED_OUTPUTS,
+    ONNX_BY_DTYPE,
+    OnnxKind,
+    onnx_attribute_name,
+)
+from ..dialects.string_tensors import decode_strings
+
+_EMPTY_LISTS = {
+    "float": AttributeProto.FLOATS,
+    "string": AttributeProto.STRINGS,
+    "dense": AttributeProto.TENSORS,
+}
+_IR_VERSION = 10
+"""Fixed, since the onnx package's own may be newer than onnxruntime reads."""
+_OLDEST_RUNTIME_OPSET = 7
+_ONLY_FATAL_MESSAGES = 4
+
+
+def run_onnx_op(
+    kind: str,
+    attributes: Mapping[str, Attribute],
+    inputs: Sequence[object | None],
+    output_count: int,
+) -> list[object]:
+    """Values are arrays, or lists of them for sequences. Unset inputs and outputs are None."""
+    if (parts := OnnxKind.parse(kind)) is None:
+        raise InterpretationError(f"{kind} is not an ONNX op")
+    try:
+        node = to_node_proto(parts, attributes, [x is not None for x in inputs], output_count)
+        feeds = {name: _feed(x) for name, x in zip(node.input, inputs, strict=True) if name}
+        # An empty sequence has no element type, so it takes that of the tensor that joins it.
+        like = feeds.get("x1") if parts.op_type == "SequenceInsert" else None
+        types = tuple(_type_of(value, like).SerializeToString() for value in feeds.values())
+        results = iter(_session(parts, node.SerializeToString(), types).run(None, feeds))
+    except Exception as error:  # onnxruntime's errors have no other base class.
+        cause = " ".join(str(error).rpartition("Status Message:")[2].split())
+        raise InterpretationError(f"{kind}: {cause[:300]}") from None
+    return [next(results) if name else None for name in node.output]
+
+
+def to_node_proto(
+    kind: OnnxKind, attributes: Mapping[str, Attribute], is_set: Sequence[bool], output_count: int
+) -> NodeProto:
+    """The node that the reader was given, with its values named by position."""
+    omitted = as_ints(attributes.get(OMITTED_OUTPUTS)) or ()
+    return NodeProto(
+        op_type=kind.op_type,
+        domain=kind.proto_domain,
+        input=[f"x{index}" if present else "" for index, present in enumerate(is_set)],
+        output=["" if index in omitted else f"y{index}" for index in range(output_count)],
+        attribute=[
+            _attribute(onnx_attribute_name(key), attributes[key])
+            for key in sorted(attributes)
+            # ONNX names that start with `_` are escaped, so these are notes by GE or a pass.
+            if key not in ADDED_ATTRIBUTES and not key.startswith("_")
+        ],
+    )
+
+
+def _attribute(name: str, attribute: Attribute) -> AttributeProto:
+    if isinstance(attribute, BufferAttr):
+        return AttributeProto.FromString(attribute.data)
+    if isinstance(attribute, ListAttr):
+        return AttributeProto(name=name, type=_EMPTY_LISTS[attribute.data.kind])
+    value = to_python(attribute)
+    if value == ():
+        return AttributeProto(name=name, type=AttributeProto.INTS)
+    return helper.make_attribute(name, _plain(value))
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, tuple):
+        return [*map(_plain, cast(tuple[object, ...], value))]
+    if not isinstance(value, DenseAttr):
+        return value
+    proto = TensorProto(data_type=ONNX_BY_DTYPE[value.type.dtype], dims=value.type.shape)
+    if value.type.dtype is DType.STRING:
+        proto.string_data.extend(decode_strings(value.content, value.type.size or 0))
+    else:
+        proto.raw_data = value.content
+    return proto
+
+
+def _feed(value: object) -> Any:
+    if isinstance(value, list):
+        return [*map(_feed, cast(list[object], value))]
+    array = np.asarray(value)
+    if array.dtype.kind not in "OSU":
+        return array
+    # onnxruntime would take the `repr` of bytes.
+    texts = [item.decode() if isinstance(item, bytes) else str(item) for item in array.flat]
+    return np.array(texts, object).reshape(array.shape)
+
+
+def _type_of(value: Any, like: Any = None) -> TypeProto:
+    """Without a shape, so that one session serves inputs of all shapes."""
+    if isinstance(value, list):
+        stand_in = np.zeros(0, np.float32) if like is None else like
+        first = cast(list[Any], value)[0] if value else stand_in
+        return helper.make_sequence_type_proto(_type_of(first))
+    return helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(value.dtype), None)
+
+
+@lru_cache(maxsize=4096)
+def _session(kind: OnnxKind, node_bytes: bytes, input_types: tuple[bytes, ...]) -> Any:
+    node = NodeProto.FromString(node_bytes)
+    pairs = zip(filter(None, node.input), input_types, strict=True)
+    inputs = [helper.make_value_info(name, TypeProto.FromString(type)) for name, type in pairs]
+    outputs = [helper.make_empty_tensor_value_info(name) for name in node.output if name]
+    opsets = {"": _OLDEST_RUNTIME_OPSET, kind.proto_domain: kind.opset}
+    model = helper.make_model(
+        helper.make_graph([node], kind.op_type, inputs, outputs),
+        opset_imports=[helper.make_opsetid(*entry) for entry in opsets.items()],
+        ir_version=_IR_VERSION,
+    )
+    options = cast(Any, onnxruntime).SessionOptions()
+    options.log_severity_level = _ONLY_FATAL_MESSAGES
+    # Thousands of cached sessions must not each hold threads and a memory pool.
+    options.intra_op_num_threads = 1
+    options.enable_cpu_mem_arena = False
+    return onnxruntime.InferenceSession(
+        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
+    )

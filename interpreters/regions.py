@@ -1,0 +1,140 @@
+"""Ops that run subgraphs: If, Case, calls, While, For, and ONNX's Loop and Scan."""
+
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+from xdsl.utils.exceptions import InterpretationError
+
+from ..dialects import op_facts
+from ..dialects.node import NodeOp
+from .arrays import Array, numpy_dtype
+from .kernels import Call
+from .state import read
+
+Results = dict[int | None, Any]
+"""By the parent's output that they stand for. A loop's condition stands for none."""
+
+RunSubgraph = Callable[[int, Sequence[Any]], Results]
+"""Runs the subgraph in a slot, on one value for each input port of the parent."""
+
+Region = Callable[[NodeOp, list[Any], RunSubgraph], Results]
+
+
+def holds(condition: Array) -> bool:
+    """One element decides by its value; any other tensor holds if it is not empty."""
+    return bool(condition.item()) if condition.size == 1 else condition.size > 0
+
+
+def chosen_slot(node: NodeOp, selector: Array) -> int:
+    """The branch that an If or a Case takes. A Case takes its last if the index is out of range."""
+    if node.kind in op_facts.IFS:
+        return 0 if holds(selector) else 1
+    index, last = int(selector.item()), len(node.subgraphs) - 1
+    return index if 0 <= index <= last else last
+
+
+def _branch(node: NodeOp, inputs: list[Any], run: RunSubgraph) -> Results:
+    return run(chosen_slot(node, read(inputs[0])), inputs)
+
+
+def _call(node: NodeOp, inputs: list[Any], run: RunSubgraph) -> Results:
+    return run(0, inputs)
+
+
+def _next_values(values: Sequence[Any], results: Results) -> list[Any]:
+    return [results.get(index, value) for index, value in enumerate(values)]
+
+
+def _while(node: NodeOp, inputs: list[Any], run: RunSubgraph) -> Results:
+    values = list(map(read, inputs))
+    while holds(next(iter(run(0, values).values()))):
+        values = _next_values(values, run(1, values))
+    return dict(enumerate(values))
+
+
+def _for(node: NodeOp, inputs: list[Any], run: RunSubgraph) -> Results:
+    start, limit, step, *values = map(read, inputs)
+    for counter in range(start.item(), limit.item(), step.item()):
+        values = _next_values(
+            values, run(0, [np.array(counter, start.dtype), limit, step, *values])
+        )
+    return dict(enumerate(values))
+
+
+def _split_captures(node: NodeOp, inputs: list[Any]) -> tuple[list[Any], list[Any]]:
+    values = list(map(read, inputs))
+    own = len(values) - Call.of(node).get("captured_inputs", 0)
+    return values[:own], values[own:]
+
+
+def _stacked(node: NodeOp, steps: Sequence[Results], output: int, axis: int = 0) -> Array:
+    if steps:
+        return np.stack([step[output] for step in steps], axis)
+    type = node.outputs[output].type
+    return np.zeros([max(dim, 0) for dim in type.shape or (0,)], numpy_dtype(type.dtype))
+
+
+def _onnx_loop(node: NodeOp, inputs: list[Any], run: RunSubgraph) -> Results:
+    (limit, given_condition, *carried), captured = _split_captures(node, inputs)
+    condition = np.array(True) if given_condition is None else given_condition
+    steps: list[Results] = []
+    for counter in count() if limit is None else range(limit.item()):
+        if not holds(condition):
+            break
+        results = run(0, [np.array(counter, np.int64), condition, *carried, *captured])
+        carried, condition = _next_values(carried, results), results[None]
+        steps.append({j: results[j] for j in range(len(carried), len(node.outputs))})
+    scanned = [_stacked(node, steps, j) for j in range(len(carried), len(node.outputs))]
+    return dict(enumerate([*carried, *scanned]))
+
+
+def _onnx_scan(node: NodeOp, inputs: list[Any], run: RunSubgraph) -> Results:
+    call, (own, captured) = Call.of(node), _split_captures(node, inputs)
+    state_count = len(own) - call.get("num_scan_inputs")
+
+    def setting(key: str, index: int) -> int:
+        return (call.get(key) or [0] * (index + 1))[index]
+
+    state, steps = own[:state_count], list[Results]()
+    sequences = [
+        np.moveaxis(array, setting("scan_input_axes", index), 0)[
+            :: -1 if setting("scan_input_directions", index) else 1
+        ]
+        for index, array in enumerate(own[state_count:])
+    ]
+    for items in zip(*sequences, strict=True):
+        steps.append(run(0, [*state, *map(np.asarray, items), *captured]))
+        state = _next_values(state, steps[-1])
+    scanned = [
+        _stacked(
+            node,
+            steps[:: -1 if setting("scan_output_directions", index) else 1],
+            state_count + index,
+            setting("scan_output_axes", index),
+        )
+        for index in range(len(node.outputs) - state_count)
+    ]
+    return dict(enumerate([*state, *scanned]))
+
+
+_REGIONS: dict[str, Region] = {
+    **dict.fromkeys(op_facts.IFS | op_facts.CASES, _branch),
+    **dict.fromkeys(op_facts.CALLS, _call),
+    **dict.fromkeys(op_facts.WHILES, _while),
+    "For": _for,
+    f"{op_facts.ONNX_PREFIX}Loop": _onnx_loop,
+    f"{op_facts.ONNX_PREFIX}Scan": _onnx_scan,
+}
+
+
+def run_region(node: NodeOp, inputs: list[Any], run: RunSubgraph) -> list[Any]:
+    region = _REGIONS.get(op_facts.without_opset(node.kind))
+    if region is None or node.kind == f"{op_facts.ONNX_PREFIX}8::Scan":
+        raise InterpretationError(f"no kernel runs {node.kind}")
+    results = region(node, inputs, run)
+    for output in range(len(node.outputs)):
+        if output not in results:
+            raise InterpretationError(f"no result of its subgraph stands for output {output}")
+    return [results[output] for output in range(len(node.outputs))]
