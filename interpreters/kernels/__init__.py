@@ -8,10 +8,22 @@ from xdsl.utils.exceptions import InterpretationError
 from ...dialects.node import NodeOp
 from ...dialects.ops import DECLARED_OPS, FrameworkOp, GenericOp
 from ..arrays import Array, as_type
-from . import movement
-from .registry import KERNELS, UPDATES, Call, Kernel, kernel
+from . import elementwise, movement, tensors, updates
+from .registry import KERNELS, UPDATES, Call, Kernel, kernel, plain_kernel
 
-__all__ = ["KERNELS", "UPDATES", "Call", "evaluate", "has_kernel", "kernel", "movement"]
+__all__ = [
+    "KERNELS",
+    "UPDATES",
+    "Call",
+    "elementwise",
+    "evaluate",
+    "has_kernel",
+    "kernel",
+    "movement",
+    "plain_kernel",
+    "tensors",
+    "updates",
+]
 
 
 def is_what_it_says(node: NodeOp) -> bool:

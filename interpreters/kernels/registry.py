@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from xdsl.ir import Attribute
+from xdsl.utils.exceptions import InterpretationError
 
 from ...dialects.literals import to_python
 from ...dialects.node import NodeOp
@@ -28,6 +29,12 @@ class Call(NamedTuple):
         """An attribute as a Python value."""
         return to_python(self.attributes[key]) if key in self.attributes else default
 
+    def require(self, key: str) -> Any:
+        """An attribute that has no default."""
+        if key not in self.attributes:
+            raise InterpretationError(f"{self.kind} needs the attribute {key}")
+        return self.get(key)
+
 
 Kernel = Callable[..., Array | Sequence[Array]]
 """Takes the `Call`, then the connected inputs. Returns an array, or a list or tuple of them."""
@@ -40,10 +47,29 @@ KERNELS: dict[str, Kernel] = {}
 UPDATES: dict[str, Kernel] = {}
 """By op type, kernels that give the new values of the inputs in `op_facts.WRITTEN_INPUTS`."""
 
+_PACKED_MARKS = ("C0", "C1", "FRACTAL")
+"""GE has many more packed layouts than `layouts` describes. Their names give them away."""
+
 
 def kernel(*kinds: str, table: dict[str, Kernel] = KERNELS) -> Callable[[_Kernel], _Kernel]:
     def register(function: _Kernel) -> _Kernel:
         table.update(dict.fromkeys(kinds, function))
+        return function
+
+    return register
+
+
+def plain_kernel(*kinds: str, table: dict[str, Kernel] = KERNELS) -> Callable[[_Kernel], _Kernel]:
+    """Like `kernel`, for ops that count axes, which in a packed layout are not the stored ones."""
+
+    def register(function: _Kernel) -> _Kernel:
+        def guarded(call: Call, *inputs: Array) -> Array | Sequence[Array]:
+            for type in (*call.input_types, *call.output_types):
+                if any(mark in type.layout for mark in _PACKED_MARKS):
+                    raise InterpretationError(f"no kernel runs {call.kind} in {type.layout}")
+            return function(call, *inputs)
+
+        kernel(*kinds, table=table)(guarded)
         return function
 
     return register
