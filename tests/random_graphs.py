@@ -1,0 +1,304 @@
+"""Seeded random graphs that run, and whose results do not depend on the schedule."""
+
+import random
+
+import numpy as np
+
+from xdsl_ge.dialects.builder import GraphBuilder
+from xdsl_ge.dialects.layouts import perm_between, permute
+from xdsl_ge.dialects.node import producer
+from xdsl_ge.dialects.types import tensor
+from xdsl_ge.interpreters import Session
+
+FLAG, COUNT, SCALAR = tensor([], "bool"), tensor([], "i32"), tensor([], "f32")
+UNARY = ("Relu", "Neg", "Abs", "Tanh", "Sigmoid")
+BINARY = ("Add", "Sub", "Mul", "Maximum")
+
+
+def random_module(seed, pieces=8):
+    """A verified module with one graph. Equal seeds give equal graphs."""
+    return _Generator(seed).module(pieces)
+
+
+def outcome(module, input_seed=0, schedule_seed=None):
+    """The outputs of one run by position, and then the variables by name."""
+    session = Session(module, input_seed=input_seed, schedule_seed=schedule_seed)
+    for name in ("w", "v", "m"):  # A variable that a rewrite no longer touches keeps its value.
+        session.variable(name, None)
+    return dict(enumerate(session.run())) | session.variables()
+
+
+def same_outcome(first, second):
+    return first.keys() == second.keys() and all(
+        (a.shape, a.dtype) == (b.shape, b.dtype) and np.allclose(a, b, 1e-6, 0, equal_nan=True)
+        for a, b in ((first[key], second[key]) for key in first)
+    )
+
+
+class _Variable:
+    """A variable, with the accesses that the next one must wait for."""
+
+    def __init__(self, ref):
+        self.declared = self.ref = ref
+        self.last_write, self.reads = [], []
+
+
+class _Generator:
+    """Each piece takes values of the type `image` from the pool, and gives a new one."""
+
+    def __init__(self, seed):
+        self.rng = rng = random.Random(seed)
+        self.g, self.count = GraphBuilder(), 0
+        # A square image hides a wrong perm, and 16 channels need no padding.
+        self.image = tensor([2, rng.choice([3, 16, 20]), 2, rng.choice([2, 3])], "f32", "NCHW")
+        n, c, h, w = self.image.shape
+        self.packed = tensor([n, -(-c // 16), h, w, 16], "f32", "NC1HWC0")
+        self.pool = [self.g.data(name, self.image) for name in "xy"]
+        self.flags = [self.g.data(name, FLAG) for name in "pq"]
+        self.variables = [_Variable(self.g.variable(name, self.image)) for name in "wvm"]
+        self.extra_outputs = []
+
+    def module(self, pieces):
+        makers = [
+            *(self.write, self.momentum, self.read, self.branch, self.loop, self.conditional),
+            *(self.stack, self.transposed_pack, self.layout_region, self.packed_variable),
+            *(self.write, self.arithmetic, self.clutter, self.duplicate, self.empty, self.folded),
+        ]
+        for _ in range(pieces):
+            self.pool.append(self.rng.choice(makers)())
+        ends = [v for v in self.pool[2:] if not v.first_use and self.rng.random() < 0.9]
+        outputs = dict.fromkeys([*ends, self.pool[-1], *self.extra_outputs])
+        self.g.output(*outputs, after=[node for v in self.variables for node in v.last_write])
+        return self.g.module()
+
+    # Small parts
+
+    def name(self, stem):
+        self.count += 1
+        return f"{stem}_{self.count}"
+
+    def op(self, kind, inputs, type=None, **options):
+        return self.g.op(kind, self.name(kind.lower()), inputs, type, **options)
+
+    def node(self, kind, inputs, outputs, **options):
+        return self.g.node(kind, self.name(kind.lower()), inputs, outputs, **options)
+
+    def value(self):
+        return self.rng.choice(self.pool[-4:])
+
+    def constant(self, type):
+        return self.literal(type, *(self.rng.randint(-8, 8) / 4 for _ in range(type.size)))
+
+    def literal(self, type, *numbers):
+        return self.g.const(self.name("const"), type, numbers)
+
+    def unary(self, value, **options):
+        return self.op(self.rng.choice(UNARY), [value], **options)
+
+    def binary(self, first, second):
+        return self.op(self.rng.choice(BINARY), self.rng.sample([first, second], 2), first.type)
+
+    def convert(self, value, type):
+        layouts = {"src_format": value.type.layout, "dst_format": type.layout}
+        return self.op("TransData", [value], type, **layouts)
+
+    def transpose(self, value, layout):
+        perm = perm_between(value.type.layout, layout)
+        type = tensor(permute(value.type.shape, perm), "f32", layout)
+        if self.rng.random() < 0.7:
+            return self.op("TransposeD", [value], type, perm=list(perm))
+        return self.op("Transpose", [value, self.literal(tensor([4], "i32"), *perm)], type)
+
+    # Pure work
+
+    def arithmetic(self):
+        return self.unary(self.binary(self.value(), self.value()))
+
+    def folded(self):
+        constant = self.binary(self.constant(self.image), self.unary(self.constant(SCALAR)))
+        return self.binary(self.value(), constant)
+
+    def duplicate(self):
+        kind, inputs = self.rng.choice(BINARY), [self.value(), self.value()]
+        return self.op("Add", [self.op(kind, inputs), self.unary(self.op(kind, inputs))])
+
+    def clutter(self):
+        """Casts, reshapes, identities and control edges, most of which change nothing."""
+        value = source = self.value()
+        if self.rng.random() < 0.6:
+            dtype = self.rng.choice(["f16", "f64"])
+            value = self.op("Cast", [value], tensor(self.image.shape, dtype, "NCHW"))
+            value = self.op("Cast", [value], self.image)
+        if self.rng.random() < 0.6:
+            for type in (tensor([self.image.size], "f32"), self.image):
+                shape = self.literal(tensor([len(type.shape)], "i32"), *type.shape)
+                value = self.op("Reshape", [value, shape], type)
+        waits = self.node("NoOp", [], [], after=[producer(self.value())])
+        return self.op("Identity", [value], after=[waits, producer(source)])
+
+    def empty(self):
+        shape = [0, *self.image.shape[1:]]
+        type = self.image.but(tuple(shape))
+        nothing = self.op("SliceD", [self.value()], type, offsets=[0] * 4, size=shape)
+        if self.rng.random() < 0.5:
+            nothing = self.unary(nothing)
+        parts = self.rng.sample([nothing, self.value()], 2)
+        return self.op("ConcatD", parts, self.image, concat_dim=0, N=2)
+
+    # Layouts
+
+    def transposed_pack(self):
+        last = self.unary(self.transpose(self.value(), "NHWC"))
+        first = self.transpose(last, "NCHW")
+        if self.rng.random() < 0.3:
+            self.pool.append(first)
+        packed = self.convert(first, self.packed)
+        if self.rng.random() < 0.3:  # Its padding is then seen.
+            self.extra_outputs.append(self.unary(packed))
+        return self.convert(packed, self.image)
+
+    def layout_region(self):
+        """Elementwise work between a conversion and its inverse."""
+        is_packed = self.rng.random() < 0.5
+
+        def enter():
+            if is_packed:
+                return self.convert(self.unary(self.convert(self.value(), self.packed)), self.image)
+            return self.transpose(self.value(), "NHWC")
+
+        values = [enter()]
+        type = values[0].type
+        channels = tuple(
+            dim if axis == "C" else 1 for axis, dim in zip(type.layout, type.shape, strict=True)
+        )
+        operands = [
+            enter,
+            lambda: self.unary(self.rng.choice(values)),
+            lambda: self.constant(self.rng.choice([SCALAR, type, type.but(channels)])),
+        ]
+        for _ in range(self.rng.randint(0, 3)):
+            values.append(self.binary(values[-1], self.rng.choice(operands)()))
+        if not is_packed:
+            return self.transpose(values[-1], "NCHW")
+        packed = self.convert(values[-1], self.packed)
+        if self.rng.random() < 0.3:
+            self.extra_outputs.append(packed)
+        return self.convert(self.unary(packed), self.image)
+
+    # Variables
+
+    def reading(self, variable, kind, type, **attributes):
+        source = self.rng.choice([variable.declared, variable.ref])
+        value = self.op(kind, [source], type, after=variable.last_write, **attributes)
+        variable.reads.append(producer(value))
+        return value
+
+    def read(self):
+        kind = self.rng.choice(["Identity", "Neg"])
+        return self.reading(self.rng.choice(self.variables), kind, self.image)
+
+    def packed_variable(self):
+        layouts = {"src_format": "NCHW", "dst_format": "NC1HWC0"}
+        packed = self.reading(self.rng.choice(self.variables), "TransData", self.packed, **layouts)
+        return self.convert(self.unary(packed), self.image)
+
+    def accesses(self, *variables):
+        """What a write must wait for. The caller says what the last write is then."""
+        nodes = [node for v in variables for node in (*v.last_write, *v.reads)]
+        for variable in variables:
+            variable.reads = []
+        return list(dict.fromkeys(nodes))
+
+    def assign(self, ref, value, after=()):
+        kind = self.rng.choice(["Assign", "AssignAdd"])
+        return self.node(kind, {"ref": ref, "value": value}, {"ref": self.image}, after=after)
+
+    def write(self):
+        variable = self.rng.choice(self.variables)
+        for _ in range(self.rng.randint(1, 3)):
+            after, ref = self.accesses(variable), self.rng.choice([variable.declared, variable.ref])
+            after = [node for node in after if node is not producer(ref)]
+            writer = self.assign(ref, self.value(), after)
+            variable.ref, variable.last_write = writer.outputs[0], [writer]
+        return self.reading(variable, "Identity", self.image)
+
+    def momentum(self):
+        variable, accumulator = self.rng.sample(self.variables, 2)
+        inputs = {"var": variable.ref, "accum": accumulator.ref, "lr": self.literal(SCALAR, 0.5)}
+        inputs |= {"grad": self.value(), "momentum": self.literal(SCALAR, 0.75)}
+        after = self.accesses(variable, accumulator)
+        writer = self.node("ApplyMomentum", inputs, {"var": self.image}, after=after)
+        variable.ref = writer.outputs[0]
+        variable.last_write = accumulator.last_write = [writer]
+        return self.reading(accumulator, "Identity", self.image)
+
+    def stack(self):
+        handle = self.op("Stack", [], tensor([], "resource"))
+        key = self.name("stack")
+        push = self.g.node("StackPush", f"{key}/StackPush", [handle, self.value()], [self.image])
+        # Not the edge itself, which the stack passes add and remove.
+        pushed = self.node("NoOp", [], [], after=[push])
+        return self.g.op("StackPop", f"{key}/StackPop", [handle], self.image, after=[pushed])
+
+    # Control flow
+
+    def condition(self):
+        if self.rng.random() < 0.3:
+            return self.literal(FLAG, self.rng.random() < 0.5)
+        return self.rng.choice(self.flags)
+
+    def branch(self):
+        variable = self.rng.choice([None, *self.variables])
+        after = self.accesses(variable) if variable else []
+        inputs = [self.value(), self.condition()]
+        sides = list(self.node("Switch", inputs, [self.image] * 2, after=after).outputs)
+        side = self.rng.randrange(2)
+        if variable:
+            sides[side] = self.assign(variable.declared, sides[side]).outputs[0]
+        else:
+            sides[side] = self.binary(sides[side], self.value())
+        if self.rng.random() < 0.5:
+            sides[1 - side] = self.unary(sides[1 - side])
+        merge = self.node("Merge", sides, [self.image, COUNT])
+        if variable:
+            variable.last_write = [merge]
+        return merge.outputs[0]
+
+    def loop(self):
+        frame, variable = self.name("frame"), self.rng.choice([None, None, *self.variables])
+
+        def enter(value, is_constant, kind="Enter", after=()):
+            return self.op(kind, [value], after=after, frame_name=frame, is_constant=is_constant)
+
+        limit, one = (enter(self.literal(COUNT, n), True) for n in (self.rng.randint(0, 3), 1))
+        after = self.accesses(variable) if variable else []
+        starts = [
+            enter(value, False, after=after) for value in (self.literal(COUNT, 0), self.value())
+        ]
+        merges = [self.node("Merge", [start, start], [start.type, COUNT]) for start in starts]
+        heads = [merge.outputs[0] for merge in merges]
+        goes_on = self.op("LoopCond", [self.op("Less", [heads[0], limit], FLAG)])
+        switches = [self.node("Switch", [v, goes_on], [v.type] * 2).outputs for v in heads]
+        body = self.unary(self.binary(switches[1][1], enter(self.value(), True)))
+        if variable:
+            ref = enter(variable.declared, True, "RefEnter")
+            body = self.unary(self.assign(ref, body).outputs[0])
+        for merge, value in zip(merges, (self.op("Add", [switches[0][1], one]), body), strict=True):
+            merge.operands[1] = self.op("NextIteration", [value])
+        result = self.op("Exit", [switches[1][0]])
+        if variable:
+            variable.last_write = [producer(result)]
+        return result
+
+    def conditional(self):
+        outer, subgraphs = self.g, []
+        for side in ("then", "else"):
+            self.g = GraphBuilder(self.name(side))
+            first, second = (self.g.data(self.name("argument"), self.image) for _ in range(2))
+            result = self.binary(self.unary(first), second)
+            if self.rng.random() < 0.3:
+                result = self.transpose(self.transpose(result, "NHWC"), "NCHW")
+            subgraphs.append(self.rng.choice([self.g.output, self.g.returns])(result))
+        self.g = outer
+        inputs = [self.condition(), self.value(), self.value()]
+        return self.node("If", inputs, [self.image], subgraphs=subgraphs).outputs[0]
