@@ -4,7 +4,7 @@ from typing import Any
 
 import ml_dtypes
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from xdsl.utils.exceptions import InterpretationError
 
 from ..dialects.attributes import DenseAttr
@@ -77,6 +77,25 @@ def viewed_as(array: Array, view: TensorType) -> Array:
     if dtype is not None and dtype != array.dtype and array.nbytes == view.byte_size:
         array = np.ascontiguousarray(array).reshape(-1).view(dtype)
     return as_type(array, view)
+
+
+def accepted_as(given: ArrayLike, type: TensorType) -> Array:
+    """A copy of a user's value. Floats may round, but no fraction or high bit is dropped."""
+    array, dtype = np.asarray(given), numpy_dtype(type.dtype)
+    is_text = array.dtype.kind in "OSU"
+    drops_imaginary = array.dtype.kind == "c" and dtype.kind != "c"
+    if fits(array, type) and is_text == (dtype.kind == "O") and not drops_imaginary:
+        encoded = np.char.encode(array, "utf-8") if array.dtype.kind == "U" else array
+        with np.errstate(all="ignore"):
+            converted = encoded.astype(dtype)
+        if dtype.kind not in "iub" or np.array_equal(converted, array):
+            return converted
+    raise InterpretationError(f"it takes {type}, not {array.dtype} of shape {list(array.shape)}")
+
+
+def named_generator(seed: int, name: str) -> np.random.Generator:
+    """Random numbers that depend on nothing else, so that a rewritten graph draws the same."""
+    return np.random.default_rng([abs(seed), *name.encode(errors="replace")])
 
 
 def random_array(type: TensorType, rng: np.random.Generator, unknown_dim: int = 2) -> Array:

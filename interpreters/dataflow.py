@@ -12,6 +12,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from xdsl.ir import OpResult
+
 from ..dialects import op_facts
 from ..dialects.frames import frame_name, frames_of
 from ..dialects.literals import quote, to_python
@@ -24,6 +26,10 @@ Port = tuple[NodeOp, int]
 
 RunNode = Callable[[NodeOp, tuple[Any, ...]], Sequence[Any]]
 """Gives a value for each result of a node, from one for each operand."""
+
+
+def port_of(result: OpResult[Any]) -> Port:
+    return producer(result), result.index
 
 
 class Dead(NamedTuple):
@@ -40,7 +46,7 @@ class Plan:
 
     def __init__(self, targets: Iterable[NodeOp], fed: Collection[Port] = ()) -> None:
         def sources(node: NodeOp) -> list[NodeOp]:
-            return [producer(v) for v in node.all_inputs if (producer(v), v.index) not in fed]
+            return [producer(v) for v in node.all_inputs if port_of(v) not in fed]
 
         self.nodes = reachable(targets, sources)
         self.edges: dict[Port, list[tuple[NodeOp, int]]] = {}
@@ -49,13 +55,16 @@ class Plan:
             self.nodes = dict.fromkeys(ordered)
         for node in self.nodes:
             for operand, value in enumerate(node.all_inputs):
-                self.edges.setdefault((producer(value), value.index), []).append((node, operand))
+                self.edges.setdefault(port_of(value), []).append((node, operand))
         if any(node.kind in op_facts.ENTERS | op_facts.EXITS for node in self.nodes):
-            _refuse_edges_across_frames(self.nodes)
+            _refuse_edges_across_frames(self.nodes, fed)
 
 
-def _refuse_edges_across_frames(nodes: Collection[NodeOp]) -> None:
+def _refuse_edges_across_frames(nodes: Collection[NodeOp], fed: Collection[Port]) -> None:
     frames = frames_of(topological_order(nodes))
+    for node, _ in fed:
+        if node in frames and frames[node].leaving:
+            raise RunError(f"{node.describe()}: it cannot be given a value inside a loop")
     for node in nodes:
         for source in node.predecessors():
             if source in frames and frames[source].leaving != frames[node].running:
@@ -120,7 +129,7 @@ class Execution:
     def _fire(self, node: NodeOp, iteration: _Iteration, inputs: tuple[Any, ...]) -> None:
         frame, kind = iteration.frame, node.kind
         dead = min((value for value in inputs if type(value) is Dead), default=None)
-        if dead is None:
+        if dead is None or kind == "ControlTrigger":
             results = self._run_node(node, inputs)
             results = [Dead(frame.depth) if value is NOT_TAKEN else value for value in results]
         else:

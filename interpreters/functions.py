@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from xdsl.interpreter import Interpreter, InterpreterFunctions, PythonValues, impl, register_impls
@@ -11,41 +11,18 @@ from xdsl.utils.exceptions import InterpretationError
 
 from ..dialects import op_facts
 from ..dialects.extras import needing_extra
-from ..dialects.literals import as_text
 from ..dialects.memory import handed_on, variable_name
 from ..dialects.node import STATELESS, NodeOp
 from ..dialects.ops import DECLARED_OPS, ConstantLikeOp, FrameworkOp, GenericOp
-from . import kernels
-from .arrays import as_type, to_array, viewed_as
+from . import kernels, tf_state
+from .arrays import as_type, to_array
 from .dataflow import NOT_TAKEN
-from .regions import Results, holds, run_region
+from .environment import Environment, Semantics, seen_by
+from .regions import has_region_kernel, holds, run_region
 from .state import Cell, Handle, Stack, read
 
 DONE = True
 """The value of a live control token."""
-
-
-class Environment(Protocol):
-    """What ops need from the session that runs them."""
-
-    def variable(self, name: str, node: NodeOp) -> Cell: ...
-
-    def missing_value(self, node: NodeOp, why: str) -> Any: ...
-
-    def run_subgraph(self, parent: NodeOp, slot: int, inputs: Sequence[Any]) -> Results: ...
-
-
-Semantics = Callable[[Environment, NodeOp, list[Any]], Sequence[Any]]
-"""Gives a node's outputs from its connected inputs, in which variables are still cells."""
-
-
-def _arrays(node: NodeOp, inputs: Sequence[Any]) -> list[Any]:
-    """The inputs as they are now, and as the node sees them."""
-    ports = [node.input_ports[index] for index in node.ports.connected]
-    return [
-        viewed_as(value, port.type) if port.type and isinstance(value, np.ndarray) else value  # pyright: ignore
-        for port, value in zip(ports, map(read, inputs), strict=True)
-    ]
 
 
 def _by_port(node: NodeOp, inputs: Sequence[Any]) -> list[Any]:
@@ -69,7 +46,7 @@ def _input(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
 
 
 def _variable(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
-    cell = env.variable(variable_name(node.outputs[0]) or node.node_name, node)
+    cell = env.variable(variable_name(node.outputs[0]) or node.node_name)
     if inputs and inputs[0] is not cell:  # A ref stores what was computed elsewhere.
         cell.value = as_type(read(inputs[0]), node.outputs[0].type)
     return [cell]
@@ -90,7 +67,7 @@ def _merge(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
 
 
 def _net_output(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
-    return [*_arrays(node, inputs), *[None] * len(node.outputs)][: len(node.outputs)]
+    return [*seen_by(node, inputs), *[None] * len(node.outputs)][: len(node.outputs)]
 
 
 def _new_stack(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
@@ -104,7 +81,7 @@ def _stack_of(handle: object) -> Stack:
 
 
 def _push(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
-    stack, element = _stack_of(read(inputs[0])), _arrays(node, inputs)[1]
+    stack, element = _stack_of(read(inputs[0])), seen_by(node, inputs)[1]
     if len(stack.elements) == stack.capacity:
         raise InterpretationError(f"the stack is full at {stack.capacity} elements")
     stack.elements.append(element)
@@ -123,12 +100,13 @@ def _update(node: NodeOp, kind: str, inputs: list[Any]) -> None:
     if not all(type(cell) is Cell for cell in cells):
         raise InterpretationError("an input that it writes is not a variable")
     # Only Assign may meet a variable that has no value yet.
-    arrays = _arrays(node, [None, *inputs[1:]] if kind == "Assign" else inputs)
+    arrays = seen_by(node, [None, *inputs[1:]] if kind == "Assign" else inputs)
     call = kernels.Call.of(node)._replace(kind=kind)
     updated = kernels.call_kernel(kernels.UPDATES[kind], call, arrays)
     for operand, cell, value in zip(op_facts.WRITTEN_INPUTS[kind], cells, updated, strict=True):
         declared = node.inputs[operand].type
-        if kind == "Assign" and call.get("validate_shape") is False:
+        # The type of a handle says nothing about its variable.
+        if kind != node.kind or (kind == "Assign" and call.get("validate_shape") is False):
             declared = declared.but(value.shape)
         old = arrays[operand]
         cell.value = as_type(value if old is None else value.astype(old.dtype), declared)
@@ -144,9 +122,7 @@ def _writer(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
 
 
 def _resource_handle(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
-    return [
-        Handle(env.variable(as_text(node.attributes.get("shared_name")) or node.node_name, node))
-    ]
+    return [Handle(env.variable(node.node_name))]
 
 
 def _cells(inputs: Sequence[Any]) -> list[Any]:
@@ -158,9 +134,22 @@ def _resource_writer(env: Environment, node: NodeOp, inputs: list[Any]) -> Seque
     return []
 
 
+def _resource_gather(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    if kernels.Call.of(node).get("batch_dims"):
+        raise InterpretationError("no kernel runs ResourceGather with batch_dims")
+    table, indices = seen_by(node, _cells(inputs))
+    if (indices < 0).any():
+        raise InterpretationError("an index is negative")
+    return [np.asarray(table[indices])]
+
+
+def _variable_shape(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    return [as_type(np.array(_cells(inputs)[0].read().shape), node.outputs[0].type)]
+
+
 def _region(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     # A subgraph gets a variable itself, and may write it.
-    values = _arrays(node, [None if type(value) is Cell else value for value in inputs])
+    values = seen_by(node, [None if type(value) is Cell else value for value in inputs])
     given = [cell if type(cell) is Cell else v for cell, v in zip(inputs, values, strict=True)]
     return run_region(
         node, _by_port(node, given), lambda slot, values: env.run_subgraph(node, slot, values)
@@ -168,23 +157,24 @@ def _region(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
 
 
 def _numpy_op(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
-    return kernels.evaluate(kernels.Call.of(node), _arrays(node, inputs))
+    return kernels.evaluate(kernels.Call.of(node), seen_by(node, inputs))
 
 
 def _onnx_op(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     with needing_extra("onnx", f"running {node.kind}"):
         from .onnx_ops import run_onnx_op
-    arrays = _by_port(node, _arrays(node, inputs))
+    arrays = _by_port(node, seen_by(node, inputs))
     return run_onnx_op(node.kind, node.attributes, arrays, len(node.outputs))
 
 
 def _tensorflow_op(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     with needing_extra("tf", f"running {node.kind}"):
         from .tf_ops import run_tf_op
-    return run_tf_op(node.kind, node.attributes, _arrays(node, inputs), len(node.outputs))
+    return run_tf_op(node.kind, node.attributes, seen_by(node, inputs), len(node.outputs))
 
 
 _BUILT_IN: dict[str, Semantics] = {
+    **tf_state.SEMANTICS,
     **dict.fromkeys(op_facts.CONSTANTS, _constant),
     **dict.fromkeys(op_facts.GRAPH_INPUTS, _input),
     **dict.fromkeys(op_facts.VARIABLES, _variable),
@@ -198,6 +188,8 @@ _BUILT_IN: dict[str, Semantics] = {
     "StackPush": _push,
     "StackPop": _pop,
     "VarHandleOp": _resource_handle,
+    "ResourceGather": _resource_gather,
+    "VariableShape": _variable_shape,
     "ReadVariableOp": lambda env, node, inputs: [_cells(inputs)[0].read()],
     **dict.fromkeys(
         ("IsVariableInitialized", "VarIsInitializedOp"),
@@ -212,6 +204,8 @@ def semantics_of(node: NodeOp) -> Semantics:
     if not kernels.is_what_it_says(node):
         raise InterpretationError(f"no kernel runs a fused or irregular {kind}")
     if node.regions:
+        if not has_region_kernel(kind):
+            raise InterpretationError(f"no kernel runs {kind}")
         return _region
     if kind in _BUILT_IN:
         return _BUILT_IN[kind]
@@ -238,7 +232,7 @@ class _NodeFunctions(InterpreterFunctions):
         if node.ports.touches_variable:  # An output may be marked as the memory of a variable.
             for output, value in zip(node.outputs, outputs, strict=True):
                 if name := variable_name(output):
-                    cell = env.variable(name, node)
+                    cell = env.variable(name)
                     cell.value = cell.value if value is cell else read(value)
         return (*outputs, DONE)
 

@@ -9,6 +9,7 @@ from xdsl.utils.exceptions import InterpretationError
 
 from ..dialects import op_facts
 from ..dialects.node import NodeOp
+from ..dialects.subgraph_ports import port_bindings
 from .arrays import Array, numpy_dtype
 from .kernels import Call
 from .state import read
@@ -72,8 +73,10 @@ def _split_captures(node: NodeOp, inputs: list[Any]) -> tuple[list[Any], list[An
 def _stacked(node: NodeOp, steps: Sequence[Results], output: int, axis: int = 0) -> Array:
     if steps:
         return np.stack([step[output] for step in steps], axis)
-    type = node.outputs[output].type
-    return np.zeros([max(dim, 0) for dim in type.shape or (0,)], numpy_dtype(type.dtype))
+    # With no step to go by, the body's declared result gives the shape of an element.
+    element = node.subgraphs[0].outputs()[port_bindings(node, 0).results.index(output)].type
+    shape = [max(dim, 0) for dim in element.shape or ()]
+    return np.moveaxis(np.zeros([0, *shape], numpy_dtype(element.dtype)), 0, axis)
 
 
 def _onnx_loop(node: NodeOp, inputs: list[Any], run: RunSubgraph) -> Results:
@@ -129,11 +132,13 @@ _REGIONS: dict[str, Region] = {
 }
 
 
+def has_region_kernel(kind: str) -> bool:
+    # The Scan of opset 8 is another op, with a batch axis.
+    return op_facts.without_opset(kind) in _REGIONS and kind != f"{op_facts.ONNX_PREFIX}8::Scan"
+
+
 def run_region(node: NodeOp, inputs: list[Any], run: RunSubgraph) -> list[Any]:
-    region = _REGIONS.get(op_facts.without_opset(node.kind))
-    if region is None or node.kind == f"{op_facts.ONNX_PREFIX}8::Scan":
-        raise InterpretationError(f"no kernel runs {node.kind}")
-    results = region(node, inputs, run)
+    results = _REGIONS[op_facts.without_opset(node.kind)](node, inputs, run)
     for output in range(len(node.outputs)):
         if output not in results:
             raise InterpretationError(f"no result of its subgraph stands for output {output}")

@@ -1,15 +1,29 @@
-"""The values that are not arrays: variables, handles and stacks."""
+"""The values that are not arrays: variables, handles and stacks. And how a run fails."""
 
+from collections.abc import Generator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from xdsl.utils.exceptions import InterpretationError
+from xdsl.utils.exceptions import DiagnosticException, InterpretationError
 
 from ..dialects.literals import quote
+from ..dialects.node import NodeOp
 
 
 class RunError(InterpretationError):
     """A failure whose message names its node already."""
+
+
+@contextmanager
+def blaming(node: NodeOp) -> Generator[None]:
+    """Put a node's name in front of errors. NumPy's own mean that its inputs do not fit it."""
+    try:
+        yield
+    except RunError:
+        raise
+    except (DiagnosticException, ValueError, TypeError, LookupError, AttributeError) as error:
+        raise RunError(f"{node.describe()}: {error}") from None
 
 
 @dataclass(eq=False)

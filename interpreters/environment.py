@@ -1,0 +1,37 @@
+"""What the implementation of an op is given."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, cast
+
+import numpy as np
+
+from ..dialects.node import NodeOp
+from .arrays import Array, viewed_as
+from .regions import Results
+from .state import Cell, read
+
+
+class Environment(Protocol):
+    def variable(self, name: str) -> Cell: ...
+
+    def missing_value(self, node: NodeOp, why: str) -> Any: ...
+
+    def generator(self, node: NodeOp) -> np.random.Generator:
+        """A node's own random numbers, so that the schedule does not change them."""
+        ...
+
+    def run_subgraph(self, parent: NodeOp, slot: int, inputs: Sequence[Any]) -> Results: ...
+
+
+Semantics = Callable[[Environment, NodeOp, list[Any]], Sequence[Any]]
+"""Gives a node's outputs from its connected inputs, in which variables are still cells."""
+
+
+def seen_by(node: NodeOp, inputs: Sequence[Any]) -> list[Any]:
+    """The connected inputs as they are now, and through the node's views."""
+    ports = node.input_ports
+    views = [ports[index].type for index in node.ports.connected]
+    return [
+        viewed_as(cast(Array, value), view) if view and isinstance(value, np.ndarray) else value
+        for view, value in zip(views, map(read, inputs), strict=True)
+    ]

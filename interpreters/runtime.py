@@ -1,0 +1,130 @@
+"""Runs graphs and subgraphs: plans what is needed, and hands each node to xDSL's interpreter."""
+
+import random
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.interpreter import Interpreter
+from xdsl.utils.exceptions import InterpretationError
+
+from ..dialects.graph import GraphOp, graphs_in
+from ..dialects.memory import mutable_values
+from ..dialects.node import NodeOp, Tensor, producer
+from ..dialects.subgraph_ports import port_bindings
+from .arrays import Array, named_generator, random_array
+from .dataflow import Dead, Execution, Plan, Port, port_of
+from .environment import seen_by
+from .functions import DONE, GeFunctions, semantics_of
+from .regions import Results
+from .state import Cell, RunError, blaming, read
+from .variables import Variables
+
+Fed = Mapping[Port, Any]
+
+
+class Runtime:
+    """The `Environment` in which the ops of one module run."""
+
+    def __init__(
+        self,
+        module: ModuleOp,
+        variables: Variables,
+        schedule: random.Random | None,
+        seed: int | None,
+        on_node: Callable[[NodeOp], None] | None,
+    ) -> None:
+        self._variables, self._schedule, self._seed = variables, schedule, seed
+        self._on_node = on_node
+        self._interpreter = Interpreter(module)
+        self._interpreter.register_implementations(GeFunctions(self))
+        self._mutable = {key for graph in graphs_in(module) for key in mutable_values(graph)}
+        self._plans: dict[object, Plan] = {}
+        self._generators: dict[NodeOp, np.random.Generator] = {}
+        self._net_inputs: dict[NodeOp, list[Any]] = {}
+
+    def outputs(self, graph: GraphOp, targets: Sequence[NodeOp], fed: Fed) -> list[Any]:
+        """Run a graph for its own outputs."""
+        ends = graph.net_outputs()
+        if not any(node.inputs for node in ends):
+            return self.fetch(graph.returned, [*targets, *ends], fed)
+        self._execute([port_of(node.token) for node in ends], targets, fed)
+        return [value for node in ends for value in self._net_inputs.pop(node)]
+
+    def fetch(self, values: Sequence[Tensor], targets: Sequence[NodeOp], fed: Fed) -> list[Any]:
+        """A variable among the values is read when everything has run."""
+        results = self._execute(list(map(port_of, values)), targets, fed)
+        fetched: list[Any] = []
+        for value in values:
+            with blaming(producer(value)):
+                fetched.append(read(results[port_of(value)]))
+        return fetched
+
+    def variable(self, name: str) -> Cell:
+        return self._variables.cell(name)
+
+    def missing_value(self, node: NodeOp, why: str) -> Array:
+        if self._seed is None:
+            raise InterpretationError(f"{why}; give it one, or ask for random inputs")
+        return random_array(node.outputs[0].type, named_generator(self._seed, node.node_name))
+
+    def generator(self, node: NodeOp) -> np.random.Generator:
+        if node not in self._generators:
+            self._generators[node] = named_generator(self._seed or 0, node.node_name)
+        return self._generators[node]
+
+    def run_subgraph(self, parent: NodeOp, slot: int, inputs: Sequence[Any]) -> Results:
+        graph = parent.subgraphs[slot]
+        arguments, result_ports = port_bindings(parent, slot)
+        fed = {(node, 0): inputs[port] for node, port in arguments}
+        return dict(zip(result_ports, self.outputs(graph, _effects(graph), fed), strict=True))
+
+    def _execute(self, wanted: list[Port], targets: Sequence[NodeOp], fed: Fed) -> dict[Port, Any]:
+        given = {(n, i): self._in_memory(n.outputs[i], value) for (n, i), value in fed.items()}
+        # A node whose outputs are all given does not run, but counts as done.
+        for node in dict.fromkeys(node for node, _ in fed):
+            if all(port_of(output) in fed for output in node.outputs):
+                given[port_of(node.token)] = DONE
+        needed = [*(port_of(node.token) for node in targets), *wanted]
+        roots = tuple(port[0] for port in needed if port not in given)
+        if (key := (roots, tuple(given))) not in self._plans:
+            plan = Plan(roots, given)
+            _refuse_missing_kernels(plan.nodes)
+            self._plans[key] = plan
+        results = Execution(self._plans[key], self._run_node, self._schedule).run(wanted, given)
+        for (node, _), value in results.items():
+            if value is None or type(value) is Dead:
+                why = "is inside a loop" if value is None else "is on a branch that was not taken"
+                raise RunError(f"{node.describe()}: it gave no value, since it {why}")
+        return results
+
+    def _in_memory(self, output: Tensor, value: Any) -> Any:
+        """A tensor that is written in place needs a cell, like a variable."""
+        if id(output) in self._mutable and isinstance(value, np.ndarray):
+            return Cell(producer(output).node_name, value)
+        return value
+
+    def _run_node(self, node: NodeOp, inputs: tuple[Any, ...]) -> Sequence[Any]:
+        if self._on_node is not None:
+            self._on_node(node)
+        with blaming(node):
+            if node.kind == "NetOutput":
+                self._net_inputs[node] = seen_by(node, inputs[: len(node.ports.connected)])
+            *outputs, token = self._interpreter.run_op(node, inputs)
+        return [*map(self._in_memory, node.outputs, outputs), token]
+
+
+def _effects(subgraph: GraphOp) -> list[NodeOp]:
+    """Nothing outside can ask for a subgraph's effects, so all of them happen."""
+    return [node for node in subgraph.nodes() if not node.is_pure]
+
+
+def _refuse_missing_kernels(nodes: Iterable[NodeOp]) -> None:
+    """Before anything has run, and in every subgraph, whether it will be taken or not."""
+    for node in nodes:
+        with blaming(node):
+            semantics_of(node)
+        for graph in node.subgraphs:
+            roots = [*_effects(graph), *map(producer, graph.returned)]
+            _refuse_missing_kernels(Plan(roots).nodes)

@@ -1,0 +1,199 @@
+"""ge-run: run a graph with NumPy."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import os
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NoReturn, cast
+
+import numpy as np
+from xdsl.utils.exceptions import DiagnosticException
+
+from ..dialects.graph import GraphOp
+from ..dialects.literals import quote
+from ..dialects.node import NodeOp, producer
+from ..formats import files, npz
+from ..interpreters import Session
+from ..interpreters.arrays import Array
+from .command import argument_parser, run_command
+
+_SHOWN_ELEMENTS = 6
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argument_parser(
+        "ge-run",
+        "Run what the fetches and the --run nodes need. With neither, run the graph's outputs.",
+        "example: ge-run g.air --input x=x.npy --init init --run train --save-variables vars.npz",
+    )
+    add = parser.add_argument
+    many: dict[str, Any] = {"action": "append", "default": []}
+    add("graph", metavar="GRAPH", help="the graph, or - for standard input")
+    add("-f", "--frontend", choices=files.FORMATS, help="its format; by default, by its name")
+    add("--input", **many, metavar="NAME=x.npy", help="give a value to an input or any other node")
+    add("--random-inputs", action="store_true", help="fill in missing values at random")
+    add("--seed", type=int, metavar="N", help="the seed of --random-inputs (default: 0)")
+    add("--fetch", **many, metavar="NODE[:i]", help="get this value, not the graph's outputs")
+    add("--init", **many, metavar="NODE", help="run this node once, before the first step")
+    add("--run", **many, metavar="NODE", help="run this node in each step")
+    add("--steps", type=int, default=1, metavar="N", help="how often to run (default: 1)")
+    add("--schedule-seed", type=int, metavar="N", help="run nodes in a random legal order")
+    add("--load-variables", metavar="vars.npz", help="set these variables, after --init")
+    add("--save-variables", metavar="vars.npz", help="write the variables after the last step")
+    add("-o", "--output-file", metavar="out.npz", help="write the results, not a summary")
+    return parser
+
+
+class Progress:
+    """One line on stderr, which appears once a run has taken a while."""
+
+    QUIET_SECONDS = 2.0
+    INTERVAL_SECONDS = 0.2
+
+    def __init__(self) -> None:
+        self.stage = "init"
+        self._count, self._width = 0, 0
+        self._due = time.monotonic() + self.QUIET_SECONDS
+
+    def count(self, node: NodeOp) -> None:
+        self._count += 1
+        if (now := time.monotonic()) >= self._due:
+            self._due = now + self.INTERVAL_SECONDS
+            self._show(f"ge-run: {self.stage}, {self._count:,} nodes run")
+
+    def clear(self) -> None:
+        if self._width:
+            self._show("")
+
+    def _show(self, line: str) -> None:
+        print(line.ljust(self._width), end="\r", file=sys.stderr, flush=True)
+        self._width = len(line)
+
+
+def _read_inputs(specs: Iterable[str]) -> dict[str, Array]:
+    inputs: dict[str, Array] = {}
+    for spec in specs:
+        # Both a name and a path may hold `=`. The path is the longest one that exists.
+        splits = [(spec[:i], spec[i + 1 :]) for i, char in enumerate(spec) if char == "="]
+        if not splits:
+            raise DiagnosticException(f"--input takes NAME=x.npy, not {quote(spec)}")
+        name, path = next((pair for pair in splits if os.path.exists(pair[1])), splits[-1])
+        if name in inputs:
+            raise DiagnosticException(f"--input gives {quote(name)} twice")
+        inputs[name] = npz.read_npy(path)
+    return inputs
+
+
+def _output_names(graph: GraphOp) -> list[str]:
+    """The names of a NetOutput's ports, if someone chose them. Else, as `--fetch` names values."""
+    chosen = [
+        "" if port.name == usual.name else port.name
+        for node in graph.net_outputs()
+        for port, usual in zip(
+            node.input_ports, node.usual_ports(len(node.input_ports), 0).data.inputs, strict=True
+        )
+        if port.is_set
+    ]
+    values = graph.outputs()
+    return [
+        name or producer(value).node_name + (f":{value.index}" if value.index else "")
+        for name, value in zip(chosen or [""] * len(values), values, strict=True)
+    ]
+
+
+def _named(names: Sequence[str], values: Sequence[object]) -> dict[str, Array]:
+    """A repeated name gets `_1`, `_2` and so on, but never the name of another result."""
+    arrays: dict[str, Array] = {}
+    taken, repeats = set(names), Counter[str]()
+    for name, value in zip(names, values, strict=True):
+        if not isinstance(value, np.ndarray):
+            raise DiagnosticException(f"{quote(name)} is a handle or a sequence, not a tensor")
+        key = name
+        while key in arrays or (key != name and key in taken):
+            repeats[name] += 1
+            key = f"{name}_{repeats[name]}"
+        arrays[key] = cast(Array, value)
+    return arrays
+
+
+def _summary(name: str, array: Array) -> str:
+    elements = [str(element) for element in array.flat[:_SHOWN_ELEMENTS]]
+    more = ["..."] if array.size > _SHOWN_ELEMENTS else []
+    return " ".join([f"{quote(name)}: {array.dtype}{list(array.shape)}", *elements, *more])
+
+
+def _run_steps(
+    session: Session,
+    options: argparse.Namespace,
+    inputs: Mapping[str, Array],
+    progress: Progress,
+) -> dict[str, Array]:
+    """The results of the last step."""
+    variables = {name: session.variable_named(name) for name in inputs}
+    fed = {name: array for name, array in inputs.items() if variables[name] is None}
+    if options.init:
+        session.run(fed, [], options.init)
+    if options.load_variables:
+        for name, array in npz.read_npz(options.load_variables).items():
+            session.set_variable(name, array)
+    for name, variable in variables.items():
+        if variable is not None:
+            session.set_variable(variable, inputs[name])
+    only_init = options.init and not session.graph.has_outputs()
+    fetches = options.fetch if options.fetch or options.run or only_init else None
+    # `-o` asks for results, which without fetches are the graph's outputs.
+    if options.output_file and not options.fetch:
+        fetches = None
+    values: list[Any] = []
+    for step in range(options.steps):
+        progress.stage = f"step {step + 1} of {options.steps}"
+        values = session.run(fed, fetches, options.run)
+    return _named(_output_names(session.graph) if fetches is None else fetches, values)
+
+
+def _main(arguments: Sequence[str]) -> int:
+    options = _parser().parse_args(arguments)
+    if options.steps < 1:
+        raise DiagnosticException("--steps must be at least 1")
+    if options.seed is not None and not options.random_inputs:
+        raise DiagnosticException("--seed needs --random-inputs")
+    paths = [path for path in (options.output_file, options.save_variables) if path]
+    if len(set(map(os.path.realpath, paths))) < len(paths):
+        raise DiagnosticException("-o and --save-variables name the same file")
+    for path in paths:  # Say so now, and not after a long run or with the other file written.
+        if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
+            raise DiagnosticException(f"{path}: no file can be written there")
+    inputs, module = _read_inputs(options.input), files.load(options.graph, options.frontend)
+    # The graph lives to the end, but the loops of each step leave cycles behind.
+    gc.freeze()
+    gc.enable()
+    progress = Progress()
+    session = Session(
+        module,
+        schedule_seed=options.schedule_seed,
+        input_seed=(options.seed or 0) if options.random_inputs else None,
+        on_node=progress.count if sys.stderr.isatty() else None,
+    )
+    try:
+        results = _run_steps(session, options, inputs, progress)
+    finally:
+        progress.clear()
+    variables = session.variables()
+    wanted = ((options.output_file, results), (options.save_variables, variables))
+    for path, content in [(path, npz.npz_bytes(arrays)) for path, arrays in wanted if path]:
+        files.write_bytes(path, [content])
+    if not options.output_file:
+        for name, array in results.items():
+            print(_summary(name, array))
+        for name, array in () if options.save_variables else variables.items():
+            print("variable", _summary(name, array))
+    return 0
+
+
+def main() -> NoReturn:
+    run_command("ge-run", _main)
