@@ -13,7 +13,7 @@ from .attributes import DenseAttr
 from .dtypes import DType
 from .layouts import Shape, Step, conversion_steps, permute
 from .literals import as_int, as_ints, as_text, new_string
-from .node import NodeOp, at_least, producer
+from .node import STATELESS, NodeOp, at_least, producer
 from .ports import SOURCE_VARIABLE
 from .types import UNKNOWN_DIM, TensorType
 
@@ -52,6 +52,11 @@ class FrameworkOp(NodeOp):
     @property
     def kind(self) -> str:
         return as_text(self.attributes.get("original_type")) or ""
+
+    @property
+    def is_pure(self) -> bool:
+        """A framework may mean anything by a name, so only its own word counts."""
+        return super().is_pure and STATELESS in self.attributes
 
     def verify_signature(self) -> None:
         if not self.kind:

@@ -59,17 +59,17 @@ _BOOKKEEPING_ATTRS = frozenset(
     """.split()  # noqa: SIM905
 )
 _BOOKKEEPING_PREFIXES = ("_", "automic_add_", "compile_info_", "globalworkspace_", "tbe_", "tvm_")
-_BOOKKEEPING_SUFFIXES = ("_kernelname", "_pattern")
 
 
-def is_bookkeeping(key: str, value: Attribute) -> bool:
+def is_bookkeeping(key: str, value: Attribute, has_kernel: bool = False) -> bool:
     """Whether an op's attribute is the compiler's note to itself, and not part of the op."""
     if key == "fusion_scope":
         return (as_int(value) or 0) < 0  # Kernels of one op get negative scopes.
     return key not in _MEANINGFUL_PRIVATE_ATTRS and (
         key in _BOOKKEEPING_ATTRS
         or key.startswith(_BOOKKEEPING_PREFIXES)
-        or key.endswith(_BOOKKEEPING_SUFFIXES)
+        or key.endswith("_kernelname")
+        or (has_kernel and key.endswith("_pattern"))  # Other ops may mean a regular expression.
     )
 
 
