@@ -103,7 +103,7 @@ def muls(call: Call, x: Array) -> Array:
 @kernel("Cast")
 def cast(call: Call, x: Array) -> Array:
     dtype = numpy_dtype(call.output_types[0].dtype)
-    return (x if dtype.kind in "cb" else x.real).astype(dtype)
+    return (x if dtype.kind in "cb" else np.real(x)).astype(dtype)
 
 
 @kernel("LeakyRelu")
