@@ -1,0 +1,148 @@
+"""Training graphs leave the variables that TensorFlow leaves, before and after the passes."""
+
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+from support import FIVE_PASSES, apply_passes
+
+from xdsl_ge.formats import load, parse_mlir, print_mlir
+from xdsl_ge.interpreters import RunError, Session
+
+if find_spec("tensorflow") is None:
+    pytest.skip("needs the tf extra", allow_module_level=True)
+
+from xdsl_ge.formats.tf.api import tf, v1
+
+STEPS = [
+    {"x": np.random.default_rng(step).standard_normal((4, 3), np.float32), "flag": step != 1}
+    for step in range(4)
+]
+
+
+@pytest.fixture
+def graph():
+    had_v2 = v1.control_flow_v2_enabled()
+    v1.disable_control_flow_v2()
+    with tf.Graph().as_default() as graph:
+        yield graph
+    if had_v2:
+        v1.enable_control_flow_v2()
+
+
+def imported(graph, tmp_path):
+    (tmp_path / "g.pb").write_bytes(graph.as_graph_def().SerializeToString())
+    return load(tmp_path / "g.pb")
+
+
+def weights(name, *shape, resource=False):
+    values = np.random.default_rng(len(name)).standard_normal(shape, np.float32) / 2
+    return v1.Variable(values, name=name, use_resource=resource)
+
+
+def minimize(optimizer, y):
+    # Gating all gradients keeps TensorFlow's own result free of races.
+    return optimizer.minimize(tf.reduce_mean(tf.square(y - 1)), gate_gradients=optimizer.GATE_GRAPH)
+
+
+def dense(x, resource=False):
+    hidden = tf.tanh(x @ weights("w", 3, 5, resource=resource))
+    return tf.nn.bias_add(hidden, weights("bias", 5, resource=resource))
+
+
+def momentum(x, flag):
+    return minimize(v1.train.MomentumOptimizer(0.1, 0.9, use_nesterov=True), dense(x))
+
+
+def adam(x, flag):
+    return minimize(v1.train.AdamOptimizer(0.1), dense(x))
+
+
+def resources(x, flag):
+    table = weights("table", 4, 5, resource=True)
+    rows = tf.stop_gradient(tf.gather(table, [3, 0, 0, 1]))
+    return minimize(v1.train.AdamOptimizer(0.1), dense(x, resource=True) + rows)
+
+
+def moving_average(x, flag):
+    average, count = weights("average", 3), v1.Variable(0, name="count", use_resource=False)
+
+    def update():
+        step = v1.assign_sub(average, 0.1 * (average - tf.reduce_mean(x, 0)))
+        with tf.control_dependencies([step, v1.assign_add(count, 1)]):
+            return tf.identity(x)
+
+    return minimize(v1.train.GradientDescentOptimizer(0.1), dense(tf.cond(flag, update, lambda: x)))
+
+
+def while_loop(x, flag):
+    w = weights("w", 3, 3)
+    _, y = tf.while_loop(lambda i, y: i < 3, lambda i, y: (i + 1, tf.tanh(y @ w)), (0, x))
+    return minimize(v1.train.MomentumOptimizer(0.1, 0.9), y)
+
+
+def tensor_arrays(x, flag):
+    w = weights("w", 3)
+    y = tf.scan(lambda state, row: tf.tanh(state * w + row), x * w, tf.zeros(3))
+    return minimize(v1.train.GradientDescentOptimizer(0.1), y)
+
+
+def build(model):
+    x, flag = v1.placeholder(tf.float32, [4, 3], "x"), v1.placeholder(tf.bool, [], "flag")
+    return tf.group(model(x, flag), name="train"), v1.global_variables_initializer()
+
+
+def trained(module, seed=None):
+    session = Session(module, schedule_seed=seed)
+    session.run({}, [], ["init"])
+    for inputs in STEPS:
+        session.run(inputs, [], ["train"])
+    return session.variables()
+
+
+@pytest.mark.parametrize(
+    "model", [momentum, adam, resources, moving_average, while_loop, tensor_arrays]
+)
+def test_training(graph, tmp_path, model):
+    train, init = build(model)
+    with v1.Session() as session:
+        session.run(init)
+        for inputs in STEPS:
+            session.run(train, {f"{name}:0": value for name, value in inputs.items()})
+        expected = session.run({variable.op.name: variable for variable in v1.global_variables()})
+    rewritten = imported(graph, tmp_path)
+    apply_passes(rewritten, *FIVE_PASSES, "resource-pair-remove-control")
+    for module in (imported(graph, tmp_path), parse_mlir(print_mlir(rewritten))):
+        for seed in (None, 1, 2, 3):
+            variables = trained(module, seed)
+            assert variables.keys() == expected.keys()
+            for name, value in expected.items():
+                np.testing.assert_allclose(variables[name], value, 1e-4, 1e-6, strict=True)
+
+
+def test_edge_from_push_to_pop_is_refused_with_advice(graph, tmp_path):
+    build(while_loop)
+    module = apply_passes(imported(graph, tmp_path), "resource-pair-add-control")
+    with pytest.raises(RunError, match="crosses frames; run --resource-pair-remove-control"):
+        trained(module)
+
+
+def test_random_ops_follow_the_seed_and_not_the_schedule(graph, tmp_path):
+    draws = (tf.random.uniform, tf.random.normal, tf.random.truncated_normal)
+    names = [draw([2000]).op.name for draw in draws]
+    module = imported(graph, tmp_path)
+    session = Session(module)
+    uniform, normal, truncated = first = session.run({}, names)
+    assert 0 <= uniform.min() < uniform.max() < 1
+    assert abs(truncated).max() <= 2 < abs(normal).max()
+    assert np.array_equal(first, Session(module, schedule_seed=1).run({}, names))
+    assert not np.array_equal(first, Session(module, input_seed=1).run({}, names))
+    assert not np.array_equal(first, session.run({}, names))
+
+
+def test_assert(graph, tmp_path):
+    check = tf.raw_ops.Assert(condition=v1.placeholder(tf.bool, [], "ok"), data=["too big:", 7])
+    session = Session(imported(graph, tmp_path))
+    assert session.run({"ok": True}, [], [check.name]) == []
+    with pytest.raises(RunError, match="the assertion fails: too big: 7"):
+        session.run({"ok": False}, [], [check.name])
