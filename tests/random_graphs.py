@@ -11,6 +11,7 @@ from xdsl_ge.dialects.types import tensor
 from xdsl_ge.interpreters import Session
 
 FLAG, COUNT, SCALAR = tensor([], "bool"), tensor([], "i32"), tensor([], "f32")
+VARIABLES = ("w", "v", "m")
 UNARY = ("Relu", "Neg", "Abs", "Tanh", "Sigmoid")
 BINARY = ("Add", "Sub", "Mul", "Maximum")
 
@@ -23,8 +24,10 @@ def random_module(seed, pieces=8):
 def outcome(module, input_seed=0, schedule_seed=None):
     """The outputs of one run by position, and then the variables by name."""
     session = Session(module, input_seed=input_seed, schedule_seed=schedule_seed)
-    for name in ("w", "v", "m"):  # A variable that a rewrite no longer touches keeps its value.
-        session.variable(name, None)
+    rng = np.random.default_rng(input_seed)
+    shape = next(n for n in session.graph.nodes() if n.node_name == "x").outputs[0].type.shape
+    for name in VARIABLES:  # Even one that no node touches any more has a value.
+        session.set_variable(name, rng.standard_normal(shape, np.float32))
     return dict(enumerate(session.run())) | session.variables()
 
 
@@ -55,7 +58,7 @@ class _Generator:
         self.packed = tensor([n, -(-c // 16), h, w, 16], "f32", "NC1HWC0")
         self.pool = [self.g.data(name, self.image) for name in "xy"]
         self.flags = [self.g.data(name, FLAG) for name in "pq"]
-        self.variables = [_Variable(self.g.variable(name, self.image)) for name in "wvm"]
+        self.variables = [_Variable(self.g.variable(name, self.image)) for name in VARIABLES]
         self.extra_outputs = []
 
     def module(self, pieces):

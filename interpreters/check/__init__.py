@@ -9,12 +9,16 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import chain
+from operator import is_
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
-from ...dialects.graph import GraphOp, root_graphs
+from ...dialects.graph import GraphOp, graphs_in, root_graphs
+from ...dialects.wiring import ops_of
 from .comparison import Comparison
+from .operators import Operators
 from .terms import Terms
 from .trace import Finding, Trace
 from .tracer import trace_graph
@@ -34,7 +38,7 @@ class Verdict(IntEnum):
 class Report:
     verdict: Verdict
     reason: str = ""
-    """The first difference, or why there is no answer."""
+    """The first difference, why there is no answer, or why none had to be looked for."""
     compared: Counter[str] = field(default_factory=Counter[str])
     """How many outputs, writes, other effects and orderings were compared."""
     sampled: list[str] = field(default_factory=list[str])
@@ -44,6 +48,8 @@ class Report:
         if self.verdict is not Verdict.AGREE:
             verdict = "the graphs differ" if self.verdict is Verdict.DIFFER else "cannot tell"
             return f"{verdict}: {self.reason}"
+        if self.reason:
+            return f"the graphs agree: {self.reason}"
         sorts = ("output", "write", "other effect", "ordering")
         counts = [f"{n} {sort}{'s' * (n != 1)}" for sort in sorts if (n := self.compared[sort])]
         lines = [f"the graphs agree on {', '.join(counts) or 'having no outputs and no effects'}"]
@@ -59,7 +65,8 @@ class Checker:
     """Remembers what a module does, so that it can be compared with itself after a change."""
 
     def __init__(self, module: ModuleOp) -> None:
-        self._terms = Terms()
+        self._operators = Operators(Terms())
+        self._parts = _parts_of(module)
         self._last = self._traces(module)
 
     def _traces(self, module: ModuleOp) -> list[Trace] | str:
@@ -67,15 +74,18 @@ class Checker:
             if not isinstance(op, GraphOp):
                 return f"only graphs are compared, and a module has a {op.name}"
         try:
-            traces = [trace_graph(graph, self._terms) for graph in root_graphs(module)]
+            traces = [trace_graph(graph, self._operators) for graph in root_graphs(module)]
         except DiagnosticException as error:
             return str(error)
         return traces or "a module holds no graph"
 
     def compare(self, module: ModuleOp) -> Report:
         """Compare a module with the one that this checker saw last."""
-        before, after = self._last, self._traces(module)
-        self._last = after
+        before, seen, self._parts = self._last, self._parts, _parts_of(module)
+        is_untouched = len(seen) == len(self._parts) and all(map(is_, seen, self._parts))
+        if is_untouched and not isinstance(before, str):
+            return Report(Verdict.AGREE, "nothing has changed")
+        after = self._last = self._traces(module)
         if isinstance(before, str) or isinstance(after, str):
             return Report(Verdict.CANNOT_TELL, before if isinstance(before, str) else str(after))
         if len(before) != len(after):
@@ -83,7 +93,7 @@ class Checker:
         report = Report(Verdict.AGREE)
         doubt: Finding | None = None
         for pair in zip(before, after, strict=True):
-            comparison = Comparison(*pair, self._terms)
+            comparison = Comparison(*pair, self._operators)
             for finding in comparison.findings():
                 if finding.is_certain:
                     return Report(Verdict.DIFFER, finding.text)
@@ -91,6 +101,15 @@ class Checker:
             report.compared += comparison.counts
             report.sampled += comparison.prover.sampled
         return report if doubt is None else Report(Verdict.CANNOT_TELL, doubt.text)
+
+
+def _parts_of(module: ModuleOp) -> list[object]:
+    """Attributes are immutable, so a module is unchanged while it consists of the same objects."""
+    parts: list[object] = []
+    for op in chain(module.ops, *(ops_of(graph.block) for graph in graphs_in(module))):
+        parts += (op, *op.operands, *op.attributes, *op.attributes.values())
+        parts += (*op.properties.values(), *[result.type for result in op.results])
+    return parts
 
 
 def check(before: ModuleOp, after: ModuleOp) -> Report:

@@ -46,9 +46,9 @@ def _match_events(before: Trace, after: Trace) -> dict[Event, Event]:
 
 
 class Comparison:
-    def __init__(self, before: Trace, after: Trace, terms: Terms) -> None:
-        self._before, self._operators = before, Operators(terms)
-        self._after = after = _with_milestones_of(before, after, terms)
+    def __init__(self, before: Trace, after: Trace, operators: Operators) -> None:
+        self._before, self._operators = before, operators
+        self._after = after = _with_milestones_of(before, after, operators.terms)
         self._matched = _match_events(before, after)
         self._numbered = [
             event for event in self._matched if event.role in _EFFECTS or event.ends_round
@@ -92,8 +92,11 @@ class Comparison:
                     yield Finding(True, f"{label}: the write by {event.where} is {state}")
                 elif event.role is Role.UNKNOWN:
                     yield Finding(False, f"{event.where} is {state}, and may have effects")
-                elif (event.kind, state) == ("NoOp", "gone") and self._orders[0].before[event.site]:
+                elif (event.kind, state) == ("NoOp", "gone") and self._runs_effects(event):
                     yield Finding(True, f"{event.where}, which ran effects, is gone")
+
+    def _runs_effects(self, event: Event) -> bool:
+        return bool(self._orders[0].before(event.site).possibly)
 
     def _event(self, first: Event, second: Event) -> Iterator[Finding | None]:
         subject = f"{first.storages[0].label}, in {first.where}" if first.storages else first.where
@@ -105,9 +108,8 @@ class Comparison:
             yield Finding(True, f"{subject}: {how}")
             return
         else:
-            self.counts[
-                {Role.WRITE: "write", Role.UNKNOWN: "other effect"}.get(first.role, "")
-            ] += 1
+            if first.role in _EFFECTS:
+                self.counts["write" if first.role is Role.WRITE else "other effect"] += 1
             ours, theirs = self._stored_args(first, second), self._stored_args(second, first)
             if ours is None or theirs is None:
                 yield Finding(False, f"{subject}: a {first.kind} writes it in another layout")
@@ -164,36 +166,34 @@ class Comparison:
         pushes = [self._matched[event] for event in self._numbered if event.kind == "StackPush"]
         for_pops = after.mask(pushes)  # A pop cannot do without its push, and all that that needs.
         for push in pushes:
-            for_pops |= after.before[push.site]
+            for_pops |= after.before(push.site).possibly
         for first, second in self._matched.items():
-            was, now = before.before[first.site], after.before[second.site]
+            was, now = before.before(first.site), after.before(second.site)
             is_target = first.role in (Role.OUTPUTS, Role.MILESTONE)
             ordered = writes if is_target else 0
             for storage in first.storages:
                 ordered |= before.writers(storage)
-            self.counts["ordering"] += (was & ordered).bit_count()
-            subject = "the outputs" if first.role is Role.OUTPUTS else first.where
+            self.counts["ordering"] += (was.possibly & ordered).bit_count()
             if was == now:
                 continue
-            for bits, is_certain, text in (
-                (was & ~now & ordered, True, "no longer waits for"),
-                (now & ~was & writes & ~for_pops if is_target else 0, True, "now also runs"),
-                (
-                    was & ~now & (unknown | (writes if first.role is Role.UNKNOWN else 0)),
-                    False,
-                    "no longer waits for",
-                ),
+            lost = was.lost_in(now)
+            gained = now.possibly & ~was.possibly & ~for_pops if is_target else 0
+            doubtful = unknown | writes if first.role is Role.UNKNOWN else unknown
+            for bits, is_certain, change in (
+                (lost & ordered, True, "no longer waits for"),
+                (gained & writes, True, "now also runs"),
+                (lost & doubtful, False, "no longer waits for"),
+                (gained & unknown, False, "now also runs"),
             ):
                 if bits:
                     other = self._numbered[bits.bit_length() - 1]
-                    what = (
-                        f"writes {other.storages[0].label}"
-                        if other.storages
-                        else "may have effects"
-                    )
-                    yield Finding(
-                        is_certain, f"ordering: {subject} {text} {other.where}, which {what}"
-                    )
+                    yield Finding(is_certain, _reordering(first, change, other))
+
+
+def _reordering(event: Event, change: str, other: Event) -> str:
+    subject = f"the end of {event.where}" if event.role is Role.OUTPUTS else event.where
+    what = f"writes {other.storages[0].label}" if other.storages else "may have effects"
+    return f"ordering: {subject} {change} {other.where}, which {what}"
 
 
 def _with_milestones_of(before: Trace, after: Trace, terms: Terms) -> Trace:
@@ -201,9 +201,9 @@ def _with_milestones_of(before: Trace, after: Trace, terms: Terms) -> Trace:
     names = {event.name for event in after.events if event.role is Role.MILESTONE}
     events = [*after.events]
     for event in before.events:
-        if event.role is Role.MILESTONE and event.name not in names:
-            site, guard = after.named_sites.get(event.name, (None, ()))
-            events += [replace(event, site=site, guard=as_term(guard, terms))] if site else []
+        is_missing = event.role is Role.MILESTONE and event.name not in names
+        if is_missing and (site := after.named_sites.get(event.name)):
+            events.append(replace(event, site=site, guard=as_term(site.guard, terms)))
     return replace(after, events=events)
 
 

@@ -43,3 +43,13 @@ def any_of(guards: Sequence[Guard], terms: Terms, origin: str) -> Guard:
         return common
     choices = tuple(as_term((rest,), terms) for rest in rests)
     return also(common, terms.make(("any",), choices, origin=origin))
+
+
+def branches(guard: Guard) -> list[tuple[int, Term]]:
+    """Each Switch output that must be taken, as its index and the predicate."""
+    return [(t.head[1], t.args[0]) for level in guard for t in level if t.head[0] == "branch"]
+
+
+def loops(guard: Guard) -> frozenset[Term]:
+    """The frames and repeated subgraphs around a node."""
+    return frozenset(t for level in guard for t in level if t.head[0] in ("frame", "repeated"))

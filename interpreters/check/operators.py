@@ -22,8 +22,10 @@ _WITHOUT_EFFECT_ON_VALUES = frozenset(
 
 class Operators:
     def __init__(self, terms: Terms) -> None:
-        self._terms = terms
+        self.terms = terms
         self._texts = TextCache()
+        self.shared_names: set[str] = set()
+        """The names that several constants of the graph being traced have."""
 
     def attributes(self, node: NodeOp) -> Head:
         pairs = sorted(node.attributes.items())
@@ -49,19 +51,21 @@ class Operators:
             return term
         if given.dtype is view.dtype and given.size == view.size:
             step = Step("reshape", given.shape or (), view.shape or ())
-            return self._terms.moved(term, step, origin)
-        return self._terms.make(("view", view.shape, view.dtype), (term,), view, origin)
+            return self.terms.moved(term, step, origin)
+        return self.terms.make(("view", view.shape, view.dtype), (term,), view, origin)
 
     def moved(self, term: Term, steps: Sequence[Step], origin: str) -> Term:
         for step in steps:
-            term = self._terms.moved(term, step, origin)
+            term = self.terms.moved(term, step, origin)
         return term
 
     def outputs(self, node: NodeOp, args: Sequence[Term], origin: str) -> list[Term]:
-        make, types = self._terms.make, [output.type for output in node.outputs]
+        make, types = self.terms.make, [output.type for output in node.outputs]
         if isinstance(node, ConstantLikeOp):
             if (value := node.value) is None or value.type.size is None:
-                return [make(("stripped", node.node_name, types[0].data), (), types[0], origin)]
+                # Its name stands for its data. Subgraphs may use one name for two constants.
+                name = origin if node.node_name in self.shared_names else node.node_name
+                return [make(("stripped", name, types[0].data), (), types[0], origin)]
             head = ("constant", value.type.dtype, value.type.shape, value.content)
             return [self.viewed(make(head, (), value.type, origin, value), types[0], origin)]
         is_static = bool(args) and args[0].type is not None and args[0].type.size is not None

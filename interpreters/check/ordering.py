@@ -1,8 +1,27 @@
 """Which events precede and follow each site, as sets of bits."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
+from . import guards
+from .terms import Term
 from .trace import Event, Read, Site, Storage, Trace
+
+
+class Events(NamedTuple):
+    """The events on one side of a site."""
+
+    possibly: int = 0
+    """Those that a path of edges links to it."""
+    surely: int = 0
+    """Those for which that holds whichever input each Merge takes."""
+
+    def among(self, mask: int) -> "Events":
+        return Events(self.possibly & mask, self.surely & mask)
+
+    def lost_in(self, other: "Events") -> int:
+        return self.possibly & ~other.possibly | self.surely & ~other.surely
 
 
 class Order:
@@ -11,21 +30,38 @@ class Order:
     def __init__(self, trace: Trace, bits: Mapping[Event, int]) -> None:
         self._bits = bits
         self._writers: dict[Storage, int] = {}
-        at_site: dict[Site, int] = {}
-        for event in trace.events:
-            if event in bits:
-                at_site[event.site] = at_site.get(event.site, 0) | 1 << bits[event]
+        self._loops: dict[Storage, frozenset[Term]] = {}
+        self._rounds = self.mask(event for event in trace.events if event.ends_round)
         reads: list[Read] = [term.head[1] for term in trace.reads]
-        racing = {read.site for read in reads if read.storage.writers}
-        followers: dict[Site, list[Site]] = {}
+        reads = [read for read in reads if read.storage.writers]
+        at_site = defaultdict[Site, int](int)
+        for event, bit in bits.items():
+            at_site[event.site] |= 1 << bit
+        read_sites = {read.site for read in reads}
+        leaders = {site: site.waits_for for site in trace.sites}
+        self._after = _spread(trace.sites[::-1], leaders, at_site, read_sites) if reads else {}
+        self._unsure_after = defaultdict[Site, int](int)
+        followers = defaultdict[Site, list[Site]](list)
         for site in trace.sites:
             for earlier in site.waits_for:
-                followers.setdefault(earlier, []).append(site)
-        leaders = {site: site.waits_for for site in trace.sites}
-        events = {event.site for event in trace.events}
-        self.before = _spread(trace.sites, followers, at_site, racing | events)
-        self.after = _spread(trace.sites[::-1], leaders, at_site, racing) if racing else {}
-        self._rounds = self.mask(event for event in trace.events if event.ends_round)
+                followers[earlier].append(site)
+        wanted = read_sites | {event.site for event in trace.events}
+        if all(site.needs_all for site in trace.sites):
+            self._possibly = self._surely = _spread(trace.sites, followers, at_site, wanted)
+            return
+        # Only a walk forwards can tell what a Merge lets through, so reads need bits too.
+        numbered = dict(enumerate(reads, len(bits)))
+        reads_of = defaultdict[Storage, int](int)
+        for bit, read in numbered.items():
+            at_site[read.site] |= 1 << bit
+            reads_of[read.storage] |= 1 << bit
+        self._possibly = _spread(trace.sites, followers, at_site, wanted)
+        self._surely = _spread(trace.sites, followers, at_site, wanted, _ruling_out(at_site))
+        for storage, mask in reads_of.items():
+            for write in filter(bits.__contains__, storage.writers):
+                unsure = self._possibly[write.site] & ~self._surely[write.site] & mask
+                for bit in _members(unsure):
+                    self._unsure_after[numbered[bit].site] |= 1 << bits[write]
 
     def mask(self, events: Iterable[Event]) -> int:
         return sum(1 << bit for bit in {self._bits[e] for e in events if e in self._bits})
@@ -35,12 +71,46 @@ class Order:
             self._writers[storage] = self.mask(storage.writers)
         return self._writers[storage]
 
-    def around(self, read: Read) -> tuple[int, int]:
+    def before(self, site: Site) -> Events:
+        possibly = self._possibly[site] & (1 << len(self._bits)) - 1
+        return Events(possibly, self._surely[site] & possibly)
+
+    def around(self, read: Read) -> tuple[Events, Events]:
         """The writes that a read follows, and those that follow it, in this round or the next."""
         if not read.storage.writers:
-            return 0, 0
-        writers = self.writers(read.storage)
-        return self.before[read.site] & writers, self.after[read.site] & (writers | self._rounds)
+            return Events(), Events()
+        writers, later = self.writers(read.storage), self._after[read.site]
+        after = Events(later, later & ~self._unsure_after[read.site])
+        return self.before(read.site).among(writers), after.among(writers | self._rounds)
+
+    def loops(self, read: Read) -> frozenset[Term]:
+        """The loops in each round of which a read can find a new value."""
+        if (storage := read.storage) not in self._loops:
+            each = (guards.loops(write.site.guard) for write in storage.writers)
+            self._loops[storage] = frozenset[Term]().union(*each)
+        return guards.loops(read.site.guard) & self._loops[storage]
+
+
+def _members(bits: int) -> Iterator[int]:
+    while bits:
+        yield (bit := bits.bit_length() - 1)
+        bits ^= 1 << bit
+
+
+def _ruling_out(at_site: Mapping[Site, int]) -> Callable[[Site], int]:
+    """For a site, the bits of what does not happen if it does: the other side of each Switch."""
+    under = defaultdict[object, int](int)
+    for site, bits in at_site.items():
+        for branch in guards.branches(site.guard):
+            under[branch] |= bits
+
+    def ruled_out(site: Site) -> int:
+        bits = 0
+        for output, predicate in guards.branches(site.guard):
+            bits |= under[1 - output, predicate]
+        return bits
+
+    return ruled_out
 
 
 def _spread(
@@ -48,8 +118,12 @@ def _spread(
     onward: Mapping[Site, list[Site]],
     at_site: Mapping[Site, int],
     wanted: set[Site],
+    ruled_out: Callable[[Site], int] | None = None,
 ) -> dict[Site, int]:
-    """For each wanted site, the bits of all sites that lead to it. The others' are let go."""
+    """For each wanted site, the bits of all sites that lead to it. The others' are let go.
+
+    With `ruled_out`, a bit passes a Merge only if each input either brings it or rules it out.
+    """
     found: dict[Site, int] = {}
     arriving: dict[Site, int] = {}
     for site in sites:
@@ -58,6 +132,9 @@ def _spread(
             found[site] = bits
         if site in at_site:
             bits |= at_site[site]
-        for other in onward.get(site, ()) if bits else ():
-            arriving[other] = arriving[other] | bits if other in arriving else bits
+        for other in onward.get(site, ()):
+            if ruled_out is not None and not other.needs_all:
+                arriving[other] = arriving.get(other, -1) & (bits | ruled_out(site))
+            elif bits:
+                arriving[other] = arriving[other] | bits if other in arriving else bits
     return found

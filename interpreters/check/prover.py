@@ -7,6 +7,7 @@ computed on the same random values, from the nearest terms that are known to be 
 from __future__ import annotations
 
 from collections.abc import Generator, Mapping
+from dataclasses import dataclass
 from itertools import product
 
 from xdsl.utils.exceptions import InterpretationError
@@ -26,6 +27,14 @@ _MAX_FAILED_GUESSES = 32
 _BEFORE, _AFTER = 1, 2
 
 
+@dataclass
+class _Attempt:
+    question: _Question
+    proof: _Proof
+    is_mutual: bool
+    """False once it rests on a read that is ordered more than it was, which holds one way only."""
+
+
 class Prover:
     def __init__(
         self,
@@ -41,7 +50,7 @@ class Prover:
         for term in traces[1].terms:
             self._sides[term] = self._sides.get(term, 0) | _AFTER
         self._answers: dict[_Question, Finding | None] = {}
-        self.sampled: list[str] = []
+        self.sampled: dict[str, None] = {}
         """Where agreement rests on random values."""
         self._join_equal_reads()
 
@@ -65,7 +74,7 @@ class Prover:
         for trace, order in zip(self._traces, self._orders, strict=True):
             for term in trace.reads:
                 read: Read = term.head[1]
-                key = term.args, order.writers(read.storage), order.around(read)
+                key = term.args, order.writers(read.storage), order.around(read), order.loops(read)
                 self._join(
                     first_of.setdefault(key, term) if read.storage.writers else term.args[0], term
                 )
@@ -88,33 +97,40 @@ class Prover:
 
     def _answer(self, question: _Question) -> Finding | None:
         """Runs proofs that ask further questions, on a stack of its own."""
-        stack: list[tuple[_Question, _Proof]] = []
+        if self._are_joined(question):
+            return None
+        stack = [] if question in self._answers else [self._attempt(question)]
         answer: Finding | None = None
-        asked: _Question | None = question
-        while asked is not None or stack:
-            if asked is not None:
-                if self._find(asked[0]) is self._find(asked[1]):
-                    answer = None
-                elif asked in self._answers:
-                    answer = self._answers[asked]
-                else:
-                    stack.append((asked, self._proof(*asked)))
-                    answer = None
-                if not stack:
-                    break
+        while stack:
+            attempt = stack[-1]
             try:
-                asked = stack[-1][1].send(answer)
+                asked = attempt.proof.send(answer)
             except StopIteration as done:
-                answer = self._answers[stack.pop()[0]] = done.value
-                asked = None
-        return answer
+                asked = stack.pop().question
+                self._answers[asked] = done.value
+                if done.value is None and attempt.is_mutual:
+                    self._join(asked[0], asked[1])
+            if self._are_joined(asked):
+                answer = None
+            elif asked not in self._answers:
+                answer = None
+                stack.append(self._attempt(asked))
+            elif (answer := self._answers[asked]) is None and stack:
+                stack[-1].is_mutual = False
+        return self._answers[question]
+
+    def _are_joined(self, question: _Question) -> bool:
+        return self._find(question[0]) is self._find(question[1])
+
+    def _attempt(self, question: _Question) -> _Attempt:
+        return _Attempt(question, self._proof(*question), question[0].head[0] != "read")
 
     def _proof(self, first: Term, second: Term, may_sample: bool) -> _Proof:
         sort = first.head[0] if first.head[0] == second.head[0] else None
         is_computable = first.source is not None or second.source is not None
         if sort == "read":
-            return (yield from self._reads(first, second))
-        if sort == "guard":
+            finding = yield from self._reads(first, second)
+        elif sort == "guard":
             finding = yield from self._guards(first, second)
         elif sort == "result" and self._matched.get(first.head[1]) is second.head[1]:
             finding = None if first.head[2] == second.head[2] else _unlike(first, second)
@@ -129,35 +145,44 @@ class Prover:
                 )
         elif is_computable:
             finding = yield from self._sample(first, second)
+            if sort == "constant":  # Literals get no tolerance.
+                finding = finding or _unlike(first, second)
         else:
             finding = _unlike(first, second)
-        if finding is None:
-            self._join(first, second)
         return finding
 
     def _reads(self, first: Term, second: Term) -> _Proof:
         """A read may be ordered against more writes than it was, but not against fewer."""
         before, after = self._orders
-        read, other = first.head[1], second.head[1]
+        read: Read = first.head[1]
+        other: Read = second.head[1]
+        label = read.storage.label
         if before.writers(read.storage) != after.writers(other.storage):
             return _unlike(first, second)
+        if before.loops(read) != after.loops(other):
+            return Finding(True, f"{read.where}: a loop writes {label}, and the read has moved")
         sides = zip(before.around(read), after.around(other), ("after", "before"), strict=True)
         for was, now, side in sides:
-            if lost := was & ~now:
+            if lost := was.lost_in(now):
                 write = self._numbered[lost.bit_length() - 1].where
-                label = read.storage.label
                 return Finding(True, f"{read.where} no longer reads {label} {side} {write}")
         return (yield first.args[0], second.args[0], True)
 
     def _guards(self, first: Term, second: Term) -> _Proof:
-        for pair in product(first.args, second.args):
-            if pair[0].head == pair[1].head and pair[0] not in second.args:
-                yield (*pair, True)
-        for ours, theirs, verb in ((first, second, "no longer"), (second, first, "now")):
-            known = set(map(self._find, theirs.args))
-            for condition in ours.args:
-                if self._find(condition) not in known:
-                    return Finding(True, f"whether it runs {verb} depends on {condition.origin}")
+        common = set(first.args) & set(second.args)
+        held, doubt = set(common), None
+        for pair in product(*([t for t in g.args if t not in common] for g in (first, second))):
+            if pair[0].head == pair[1].head:
+                if (finding := (yield pair[0], pair[1], True)) is None:
+                    held.update(pair)
+                elif not finding.is_certain:
+                    doubt = finding
+        leaders = set(map(self._find, held))
+        for guard, verb in ((first, "no longer"), (second, "now")):
+            for condition in guard.args:
+                if self._find(condition) not in leaders:
+                    text = f"whether it runs {verb} depends on {condition.origin}"
+                    return doubt or Finding(True, text)
         return None
 
     def _sample(self, first: Term, second: Term) -> _Proof:
@@ -206,6 +231,9 @@ class Prover:
                 twins[other] = one
             elif one.origin == other.origin or not reason.is_certain:
                 reasons[other] = reason
+        for leader, term in (ours | theirs).items():
+            if term.head[0] == "stripped" and not (leader in ours and leader in theirs):
+                return twins, Finding(False, f"the data of {term.origin} was stripped")
         return twins, next((reasons[term] for term in reasons if term not in twins), None)
 
     def _run_trials(
@@ -219,7 +247,7 @@ class Prover:
         leaders = {t: same_as.get(self._find(t), self._find(t)) for c in cones for t in c if c[t]}
         seeds = {leader: number for number, leader in enumerate(dict.fromkeys(leaders.values()))}
         has_numbers = False
-        for trial in range(sampling.TRIALS if leaders else 1):
+        for trial in range(sampling.trial_count(leaders)):
 
             def leaf_value(term: Term, trial: int = trial) -> sampling.Array:
                 return sampling.sample(term.type, [seeds[leaders[term]]], trial)
@@ -237,7 +265,7 @@ class Prover:
         if not has_numbers:
             return Finding(False, f"{second.origin} has changed, and gives only NaN on samples")
         if leaders:
-            self.sampled.append(second.origin)
+            self.sampled[second.origin] = None
         return None
 
 

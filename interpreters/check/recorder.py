@@ -1,18 +1,19 @@
 """Collects the sites, reads and events of a trace."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from ...dialects import op_facts
 from ...dialects.dtypes import DType
 from ...dialects.graph import GraphOp, graphs_in
 from ...dialects.layouts import conversion_steps
-from ...dialects.literals import as_int, quote
+from ...dialects.literals import as_int, as_text, quote
 from ...dialects.memory import handed_on, logical_type
 from ...dialects.node import NodeOp, Tensor
 from . import guards
 from .guards import Guard
 from .operators import Operators
-from .terms import Term, Terms
+from .terms import Term
 from .trace import Event, Read, Role, Site, Storage, Trace, Unsupported
 
 Symbol = Term | Storage
@@ -26,27 +27,41 @@ _ALLOCATIONS = ("Stack", "VarHandleOp")
 
 
 class Recorder:
-    def __init__(self, graph: GraphOp, terms: Terms, operators: Operators) -> None:
-        self.terms, self.operators, self.trace = terms, operators, Trace()
-        terms.used = self.trace.terms
+    def __init__(self, graph: GraphOp, operators: Operators) -> None:
+        self.terms, self.operators, self.trace = operators.terms, operators, Trace()
+        self.terms.used = self.trace.terms
         self._variables: dict[str, Storage] = {}
         self._resources: dict[Term, Storage] = {}
+        self._allocations: dict[Term, object] = {}
+        """For each handle whose origin is known, which memory it stands for."""
+        nodes = [node for each in graphs_in(graph) for node in each.nodes()]
         self._declarations = {
             node.node_name: node.outputs[0]
-            for each in graphs_in(graph)
-            for node in each.nodes()
+            for node in nodes
             if node.kind in op_facts.VARIABLES and node.outputs and not node.inputs
         }
+        names = Counter(node.node_name for node in nodes if node.kind in op_facts.CONSTANTS)
+        operators.shared_names = {name for name, count in names.items() if count > 1}
         inputs = [node for node in graph.nodes() if node.kind in op_facts.GRAPH_INPUTS]
         indices = {as_int(node.attributes.get("index")) for node in inputs} - {None}
         self._inputs_are_numbered = len(indices) == len(inputs)
 
     def finish(self) -> Trace:
         self.terms.used = set()
+        self._share_writers()
         return self.trace
 
-    def site(self, waits_for: list[Site]) -> Site:
-        self.trace.sites.append(site := Site(waits_for))
+    def _share_writers(self) -> None:
+        """Handles may stand for the same memory. One of unknown origin may stand for any."""
+        are_known = self._resources.keys() <= self._allocations.keys()
+        writers: dict[object, list[Event]] = {}
+        for handle, storage in self._resources.items():
+            shared = writers.setdefault(self._allocations[handle] if are_known else None, [])
+            shared += storage.writers
+            storage.writers = shared
+
+    def site(self, waits_for: list[Site], guard: Guard) -> Site:
+        self.trace.sites.append(site := Site(waits_for, guard))
         return site
 
     def graph_input(self, node: NodeOp) -> Term:
@@ -78,8 +93,8 @@ class Recorder:
         steps = conversion_steps(initial.type, symbol.stored_type)
         return self.operators.moved(term, steps or (), where)
 
-    def event(self, role: Role, node: NodeOp, site: Site, guard: Guard) -> Event:
-        term = guards.as_term(guard, self.terms)
+    def event(self, role: Role, node: NodeOp, site: Site) -> Event:
+        term = guards.as_term(site.guard, self.terms)
         self.trace.events.append(
             Event(role, node.kind, node.node_name, node.describe(), site, term)
         )
@@ -89,10 +104,8 @@ class Recorder:
         make = self.terms.make
         return [make(("result", event, v.index), (), v.type, event.where) for v in node.outputs]
 
-    def store(
-        self, variable: Storage, value: Term, source: NodeOp, site: Site, guard: Guard
-    ) -> None:
-        event = self.event(Role.WRITE, source, site, guard)
+    def store(self, variable: Storage, value: Term, source: NodeOp, site: Site) -> None:
+        event = self.event(Role.WRITE, source, site)
         event.kind, event.args, event.storages = STORE, [variable.initial, value], [variable]
         variable.writers.append(event)
 
@@ -101,9 +114,7 @@ class Recorder:
             self._resources[handle] = Storage(f"the resource of {handle.origin}", handle)
         return self._resources[handle]
 
-    def effect(
-        self, node: NodeOp, inputs: Sequence[Symbol], site: Site, guard: Guard
-    ) -> list[Symbol]:
+    def effect(self, node: NodeOp, inputs: Sequence[Symbol], site: Site) -> list[Symbol]:
         """Record a node that writes, or that may do anything, and give its outputs."""
         kind, where = node.kind, node.describe()
         resources = [
@@ -121,7 +132,7 @@ class Recorder:
             return [*self.operators.outputs(node, args, where)]
         storages = [symbol for symbol in inputs if isinstance(symbol, Storage)] + resources
         role = Role.WRITE if storages else Role.VALUE if kind in _ALLOCATIONS else Role.UNKNOWN
-        event = self.event(role, node, site, guard)
+        event = self.event(role, node, site)
         event.signature = self.operators.signature(node)
         if kind in op_facts.WRITTEN_INPUTS:  # Its arguments tell its types, in whichever layout.
             event.signature = event.signature[:2]
@@ -131,7 +142,10 @@ class Recorder:
         event.storages = storages
         for storage in storages:
             storage.writers.append(event)
-        outputs: list[Symbol] = [*self.results_of(event, node)]
+        results = self.results_of(event, node)
+        if role is Role.VALUE and results:
+            self._allocations[results[0]] = as_text(node.attributes.get("shared_name")) or event
+        outputs: list[Symbol] = [*results]
         for operand, symbol in enumerate(inputs):
             for output in handed_on(node, operand) if isinstance(symbol, Storage) else ():
                 outputs[output.index] = symbol

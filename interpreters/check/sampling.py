@@ -1,7 +1,7 @@
 """Compute terms on random values."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, cast
 
 import ml_dtypes
@@ -16,7 +16,10 @@ from ..arrays import Array, random_array, to_array
 from ..kernels.movement import run_steps
 from .terms import Term
 
-TRIALS = 3
+_KINDS_OF_TRIAL = 4
+_MAX_TRIALS = 32
+_ENOUGH_ELEMENTS = 128
+_CHEAP_ELEMENTS = 2**22
 MAX_SAMPLED_ELEMENTS = 2**27
 _ULPS = 2
 """NumPy's exp and its kin may round differently in different places of an array."""
@@ -73,23 +76,34 @@ def constant_value(term: Term) -> Array:
     return compute(term, cone([term], lambda _: False), lambda _: np.empty(0))
 
 
+def trial_count(leaves: Collection[Term]) -> int:
+    """Small tensors need more trials: two scalars agree by chance too easily."""
+    if not leaves:
+        return 1
+    smallest = min((leaf.type.size if leaf.type else None) or 1 for leaf in leaves)
+    largest = max((leaf.type.size if leaf.type else None) or 1 for leaf in leaves)
+    affordable = min(_MAX_TRIALS, _CHEAP_ELEMENTS // largest)
+    return max(_KINDS_OF_TRIAL, min(_ENOUGH_ELEMENTS // smallest, affordable))
+
+
 def sample(type: TensorType | None, seed: Sequence[int], trial: int) -> Array:
-    """Trials differ: around zero; positive, where logs and roots exist; and widely spread."""
+    """Trials take turns: near zero; positive, for logs and roots; widely spread; full of ties."""
     if type is None:
         raise InterpretationError("a value has no type")
     rng = np.random.default_rng([*seed, trial])
-    array = random_array(type, rng, unknown_dim=trial + 2)
-    if array.dtype.kind in "bO" or trial == 0:
+    kind = trial % _KINDS_OF_TRIAL
+    array = random_array(type, rng, unknown_dim=(2, 3, 4, 1)[kind])
+    if array.dtype.kind in "bO" or kind == 0:
         return array
+    if kind == 3:
+        return np.asarray(rng.integers(-2, 3, array.shape)).astype(array.dtype)
     if array.dtype.kind in "iu":
         limits = np.iinfo(array.dtype)
-        low, high = (1, 100) if trial == 1 else (limits.min, limits.max)
+        low, high = (1, 100) if kind == 1 else (limits.min, limits.max)
         return np.asarray(rng.integers(low, high, array.shape, array.dtype, endpoint=True))
     # Fresh digits, which a cast to a narrower float would lose.
     fine = rng.uniform(0.5, 2.0, array.shape)
-    return np.asarray(fine if trial == 1 else fine * array.astype(np.float64) * 30).astype(
-        array.dtype
-    )
+    return np.asarray(fine if kind == 1 else fine * array * 30).astype(array.dtype)
 
 
 def mismatch(first: Array, second: Array) -> str | None:
@@ -104,7 +118,7 @@ def mismatch(first: Array, second: Array) -> str | None:
                 * float(cast(Any, ml_dtypes).finfo(first.dtype).eps)
                 * np.minimum(abs(first), abs(second))
             )
-            wrong &= ~(abs(first - second) <= margin)
+            wrong = wrong & ~(abs(first - second) <= margin)
     if not wrong.any():
         return None
     place = np.unravel_index(wrong.argmax(), wrong.shape)

@@ -30,6 +30,9 @@ class Site:
     """A moment in a run. It comes after the sites that it waits for."""
 
     waits_for: list[Site]
+    guard: Guard
+    needs_all: bool = True
+    """False at a Merge, which waits for one of them."""
 
 
 @dataclass(eq=False)
@@ -100,5 +103,5 @@ class Trace:
     ends: dict[tuple[str, int], End] = field(default_factory=lambda: {})
     values: dict[tuple[str, int], Term] = field(default_factory=lambda: {})
     """The outputs of nodes by name, producers first. Equal names are likely equal values."""
-    named_sites: dict[str, tuple[Site, Guard]] = field(default_factory=lambda: {})
+    named_sites: dict[str, Site] = field(default_factory=lambda: {})
     terms: set[Term] = field(default_factory=lambda: set())

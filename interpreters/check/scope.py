@@ -1,0 +1,98 @@
+"""What is known about the nodes of one graph while it is traced."""
+
+from collections.abc import Iterable, Mapping
+
+from ...dialects import op_facts
+from ...dialects.frames import frames_of
+from ...dialects.graph import GraphOp
+from ...dialects.memory import handed_on, mutable_values, variable_name
+from ...dialects.node import NodeOp, Tensor, producer
+from ...dialects.topology import topological_order
+from . import guards
+from .guards import Guard
+from .recorder import Recorder, Symbol
+from .terms import Term
+from .trace import Site, Storage
+
+
+class Scope:
+    """One graph, at the place where it runs. Values are known by their ids."""
+
+    def __init__(
+        self,
+        out: Recorder,
+        graph: GraphOp,
+        base: Guard = guards.ALWAYS,
+        entry: Site | None = None,
+        depth: int = 0,
+        arguments: Mapping[NodeOp, Symbol] | None = None,
+    ) -> None:
+        self.out, self.graph, self.base, self.depth = out, graph, base, depth
+        self.arguments = arguments or {}
+        self.nodes = topological_order(graph.nodes())
+        self.symbols: dict[int, Symbol] = {}
+        self.guards: dict[int, Guard] = {}
+        self.sites: dict[NodeOp, Site] = {}
+        self.net_inputs: dict[NodeOp, list[Term]] = {}
+        self._start = [] if entry is None else [entry]
+        has_loops = any(node.kind in op_facts.ENTERS for node in self.nodes)
+        self._frames = frames_of(self.nodes) if has_loops else {}
+        self._mutable = mutable_values(graph)
+
+    def site_after(self, nodes: Iterable[NodeOp], guard: Guard) -> Site:
+        return self.out.site([self.sites[node] for node in nodes] or self._start, guard)
+
+    def guard_of(self, node: NodeOp) -> Guard:
+        """When a node runs that needs all its inputs."""
+        if not self._frames:
+            return guards.all_of([self.guards[id(value)] for value in node.all_inputs], self.base)
+        found: list[Guard] = []
+        for value in node.all_inputs:
+            source, frame = producer(value), self._frames[node].running
+            if frame and (source.kind, node.kind) == ("StackPush", "StackPop"):
+                continue  # GE takes this edge out again before a loop runs.
+            found.append(self.guards[id(value)])
+            if self._frames[source].leaving != frame:
+                stuck = self.out.terms.make(("crosses frames",), origin=node.describe())
+                found[-1] = guards.also(found[-1], stuck)
+        return guards.all_of(found, self.base)
+
+    def term(self, node: NodeOp, operand: int, site: Site, where: str) -> Term:
+        """The value of an input, as the node sees it."""
+        term = self.out.read(self.symbols[id(node.all_inputs[operand])], site, where)
+        return self.out.operators.viewed(term, node.input_type(operand), where)
+
+    def terms(self, node: NodeOp, site: Site, where: str) -> list[Term]:
+        return [self.term(node, i, site, where) for i in range(len(node.ports.connected))]
+
+    def inputs(self, node: NodeOp, site: Site, where: str) -> list[Symbol]:
+        """Each input as the node gets it: the storage at a ref port, else its value."""
+        written = node.written_operands()
+        symbols = [self.symbols[id(value)] for value in node.inputs]
+        return [
+            symbol
+            if isinstance(symbol, Storage) and (operand in written or handed_on(node, operand))
+            else self.term(node, operand, site, where)
+            for operand, symbol in enumerate(symbols)
+        ]
+
+    def define(self, output: Tensor, symbol: Symbol, guard: Guard, where: str) -> None:
+        node, out = producer(output), self.out
+        if isinstance(symbol, Term):
+            out.trace.values[node.node_name, output.index] = symbol
+        if node.ports.touches_variable and node.kind not in op_facts.VARIABLES:
+            name = variable_name(output)
+            if name and symbol is not (variable := out.variable(name, output)):
+                site = self.sites[node] = self.site_after([node], guard)
+                out.store(variable, out.read(symbol, site, where), node, site)
+        if isinstance(symbol, Term) and id(output) in self._mutable:
+            symbol = Storage(f"the output of {where}", symbol)
+        self.symbols[id(output)], self.guards[id(output)] = symbol, guard
+
+    def results(self) -> list[Term]:
+        """The graph's outputs, once all nodes are traced."""
+        results = [term for node in self.graph.net_outputs() for term in self.net_inputs[node]]
+        if results or not (returned := self.graph.returned):
+            return results
+        site, where = self.site_after(map(producer, returned), self.base), self.graph.describe()
+        return [self.out.read(self.symbols[id(value)], site, where) for value in returned]

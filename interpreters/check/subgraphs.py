@@ -1,0 +1,107 @@
+"""Trace a node with subgraphs. Branches and calls are traced in place, and loops once."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from xdsl.utils.exceptions import InterpretationError
+
+from ...dialects import op_facts
+from ...dialects.node import NodeOp
+from ...dialects.subgraph_ports import port_bindings
+from ..regions import chosen_slot
+from . import guards
+from .guards import Guard
+from .recorder import Symbol
+from .sampling import constant_value
+from .scope import Scope
+from .terms import Term
+from .trace import Role, Site, Storage
+
+_Results = dict[int | None, Term]
+"""A subgraph's results, by the parent's output that each stands for."""
+
+
+@dataclass
+class Parent:
+    """A node with subgraphs, which starts at `site`."""
+
+    scope: Scope
+    node: NodeOp
+    site: Site
+    where: str
+    trace_scope: Callable[[Scope], list[Term]]
+
+    def outputs(self) -> list[Symbol]:
+        scope, node = self.scope, self.node
+        is_branch = node.kind in op_facts.IFS | op_facts.CASES and bool(node.inputs)
+        runs_once = is_branch or node.kind in op_facts.CALLS
+        inputs: dict[int, Symbol] = {}
+        for operand, port in enumerate(node.ports.connected):
+            symbol = scope.symbols[id(node.all_inputs[operand])]
+            is_ref = runs_once and isinstance(symbol, Storage)
+            inputs[port] = symbol if is_ref else scope.term(node, operand, self.site, self.where)
+        if not runs_once:
+            return self._loop(inputs)
+        return self._choice(
+            inputs, scope.term(node, 0, self.site, self.where) if is_branch else None
+        )
+
+    def _subgraph(self, slot: int, inputs: Mapping[int, Symbol], guard: Guard) -> _Results:
+        """Trace one subgraph. The parent then ends after all of it."""
+        scope, node, out = self.scope, self.node, self.scope.out
+        arguments, ports = port_bindings(node, slot)
+        unset = out.terms.make(("nothing",))
+        bound = {data: inputs.get(port, unset) for data, port in arguments}
+        start = len(out.trace.sites)
+        inner = Scope(out, node.subgraphs[slot], guard, self.site, scope.depth + 1, bound)
+        results = dict(zip(ports, self.trace_scope(inner), strict=True))
+        scope.sites[node] = out.site([scope.sites[node], *out.trace.sites[start:]], self.site.guard)
+        return results
+
+    def _choice(self, inputs: Mapping[int, Symbol], selector: Term | None) -> list[Symbol]:
+        """One subgraph runs: the one that the selector picks or, without one, the first."""
+        node, where, guard, out = self.node, self.where, self.site.guard, self.scope.out
+        make = out.terms.make
+        taken = 0 if selector is None else _constant_choice(node, selector)
+        if selector is None or taken is not None:
+            traced = [self._subgraph(taken or 0, inputs, guard)]
+        else:
+            slots = range(len(node.subgraphs))
+            picks = [make(("slot", node.kind, s), (selector,), origin=where) for s in slots]
+            traced = [self._subgraph(s, inputs, guards.also(guard, picks[s])) for s in slots]
+        outputs: list[Symbol] = []
+        for output in node.outputs:
+            missing = make(("nothing",), origin=f"{where}, output {output.index}")
+            choices = [results.get(output.index, missing) for results in traced]
+            if selector is not None and len(choices) != 1:
+                choices = [make(("choice", node.kind), (selector, *choices), output.type, where)]
+            outputs.append(out.operators.viewed(choices[0], output.type, where))
+        return outputs
+
+    def _loop(self, inputs: Mapping[int, Symbol]) -> list[Symbol]:
+        """A loop is an event, with its inputs and the results of one round as its arguments."""
+        node, out, depth = self.node, self.scope.out, self.scope.depth
+        guard = guards.also(self.site.guard, out.terms.make(("repeated", depth), origin=self.where))
+        args, result_ports = [*inputs.values()], list[object]()
+        for slot in range(len(node.subgraphs)):
+            parameters: dict[int, Symbol] = {}
+            for data, port in port_bindings(node, slot).arguments:
+                type = data.outputs[0].type
+                head = ("parameter", depth, port, type.data)
+                parameters[port] = out.terms.make(head, (), type, data.describe())
+            results = self._subgraph(slot, parameters, guard)
+            ports = sorted(results, key=lambda port: -1 if port is None else port)
+            args += [results[port] for port in ports]
+            result_ports.append(tuple(ports))
+        event = out.event(Role.UNKNOWN, node, self.scope.sites[node])
+        event.signature = (*out.operators.signature(node), *result_ports)
+        event.args = [out.read(arg, self.site, self.where) for arg in args]
+        return [*out.results_of(event, node)]
+
+
+def _constant_choice(node: NodeOp, selector: Term) -> int | None:
+    try:
+        slot = chosen_slot(node, constant_value(selector)) if selector.is_constant else None
+    except (InterpretationError, ValueError):
+        return None
+    return slot if slot in range(len(node.subgraphs)) else None

@@ -1,0 +1,39 @@
+"""Record what users can ask of a root graph: its outputs, and the nodes at its ends."""
+
+from ...dialects import op_facts
+from ...dialects.node import producer
+from . import guards
+from .scope import Scope
+from .terms import Term
+from .trace import End, Event, Role
+
+_PASSIVE = op_facts.VARIABLES | op_facts.GRAPH_INPUTS | {"NetOutput"}
+
+
+def record_targets(scope: Scope, results: list[Term]) -> None:
+    out, has_outputs = scope.out, scope.graph.has_outputs()
+    if has_outputs:
+        _record_outputs(scope, results)
+    for node, site in scope.sites.items():
+        out.trace.named_sites[node.node_name] = site
+        if node.kind in _PASSIVE or any(result.first_use for result in node.results):
+            continue
+        if not (node.is_pure and has_outputs):
+            out.event(Role.MILESTONE, node, site)
+        for output in () if has_outputs else node.outputs:
+            if isinstance(term := scope.symbols[id(output)], Term):
+                guard = guards.as_term(scope.guards[id(output)], out.terms)
+                out.trace.ends[node.node_name, output.index] = End(node.describe(), term, guard)
+
+
+def _record_outputs(scope: Scope, results: list[Term]) -> None:
+    graph, out = scope.graph, scope.out
+    ends, values = graph.net_outputs(), graph.outputs()
+    needed = [*values, *(node.token for node in ends)]
+    guard = guards.all_of([scope.guards[id(value)] for value in needed], scope.base)
+    site = scope.site_after(map(producer, needed), guard)
+    views = [node.input_type(i) for node in ends for i in range(len(node.inputs))]
+    types = tuple(type.data for type in views or [value.type for value in values])
+    condition = guards.as_term(guard, out.terms)
+    event = Event(Role.OUTPUTS, "", "", graph.describe(), site, condition, types, results)
+    out.trace.events.append(event)

@@ -1,0 +1,78 @@
+"""On random graphs, every pass keeps meaning, and the check sees each change that a run shows.
+
+Set PROPERTY_SEEDS to draw more graphs.
+"""
+
+import os
+import random
+
+import pytest
+from mutants import MUTATIONS, mutate
+from random_graphs import outcome, random_module, same_outcome
+from support import apply_passes
+
+from xdsl_ge.formats import load, save
+from xdsl_ge.formats.ge.writer import write_model
+from xdsl_ge.formats.mlir import print_mlir
+from xdsl_ge.interpreters import RunError
+from xdsl_ge.interpreters.check import Verdict, check
+from xdsl_ge.transforms import PASSES
+
+SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", "5")))
+SCHEDULES = range(3)
+
+ADD_CONTROL, REMOVE_CONTROL = "resource-pair-add-control", "resource-pair-remove-control"
+PIPELINES = [
+    (ADD_CONTROL, name) if name == REMOVE_CONTROL else (name,)
+    for name in PASSES
+    if name != "elide-constants"  # It drops data on purpose.
+]
+
+
+@pytest.mark.parametrize("first", [(), ("variable-prepare",)], ids=["plain", "prepared"])
+@pytest.mark.parametrize("pipeline", PIPELINES, ids=lambda pipeline: pipeline[-1])
+def test_pass_keeps_meaning(pipeline, first, tmp_path):
+    for seed in SEEDS:
+        before = apply_passes(random_module(seed), *first)
+        after = apply_passes(random_module(seed), *first, *pipeline)
+        report = check(before, after)
+        assert report.verdict is Verdict.AGREE, f"seed {seed}: {report}"
+
+        expected = outcome(random_module(seed), seed)
+        for schedule in SCHEDULES:
+            assert same_outcome(expected, outcome(after, seed, schedule)), f"seed {seed}"
+
+        text, model = print_mlir(after), write_model(after)
+        save(after, tmp_path / "m.mlir")
+        assert print_mlir(load(tmp_path / "m.mlir")) == text, f"seed {seed}"
+        save(after, tmp_path / "m.air")
+        assert write_model(reloaded := load(tmp_path / "m.air")) == model, f"seed {seed}"
+        assert same_outcome(expected, outcome(reloaded, seed)), f"seed {seed}"
+
+        assert print_mlir(apply_passes(after, pipeline[-1])) == text, f"seed {seed}"
+
+
+def shows_a_new_result(original, mutant):
+    for inputs in range(4):
+        expected = outcome(original, inputs)
+        for schedule in SCHEDULES:
+            try:
+                if not same_outcome(expected, outcome(mutant, inputs, schedule + 3 * inputs)):
+                    return True
+            except RunError:
+                return True
+    return False
+
+
+@pytest.mark.parametrize("mutation", MUTATIONS, ids=lambda mutation: mutation.__name__)
+def test_check_accepts_no_mutant_that_behaves_differently(mutation):
+    caught = 0
+    for seed in range(6 * len(SEEDS)):
+        original, mutant = random_module(seed), random_module(seed)
+        if not (change := mutate(mutant, mutation, random.Random(seed))):
+            continue
+        if check(original, mutant).verdict is Verdict.AGREE:
+            assert not shows_a_new_result(original, mutant), f"seed {seed}: {change}"
+        else:
+            caught += 1
+    assert caught
