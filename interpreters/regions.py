@@ -1,6 +1,7 @@
 """Ops that run subgraphs: If, Case, calls, While, For, and ONNX's Loop and Scan."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
@@ -12,7 +13,7 @@ from ..dialects.node import NodeOp
 from ..dialects.subgraph_ports import port_bindings
 from .arrays import Array, numpy_dtype
 from .kernels import Call
-from .state import read
+from .state import RunError, read
 
 Results = dict[int | None, Any]
 """By the parent's output that they stand for. A loop's condition stands for none."""
@@ -89,8 +90,19 @@ def _onnx_loop(node: NodeOp, inputs: list[Any], run: RunSubgraph) -> Results:
         results = run(0, [np.array(counter, np.int64), condition, *carried, *captured])
         carried, condition = _next_values(carried, results), results[None]
         steps.append({j: results[j] for j in range(len(carried), len(node.outputs))})
-    scanned = [_stacked(node, steps, j) for j in range(len(carried), len(node.outputs))]
-    return dict(enumerate([*carried, *scanned]))
+    scanned = {j: _stacked(node, steps, j) for j in range(len(carried), len(node.outputs))}
+    if scanned and not steps and _may_try(node):
+        # The types of a body seldom know its shapes, but a trial step does, if it can run.
+        with suppress(RunError):
+            trial = run(0, [np.array(0, np.int64), np.array(True), *carried, *captured])
+            scanned = {j: np.stack([trial[j]])[:0] for j in scanned}
+    return {**dict(enumerate(carried)), **scanned}
+
+
+def _may_try(loop: NodeOp) -> bool:
+    """Whether a step is sure to end, and to leave no trace."""
+    nodes = loop.subgraphs[0].nodes()
+    return all(node.is_pure or node.kind in ("Data", "NetOutput") for node in nodes)
 
 
 def _onnx_scan(node: NodeOp, inputs: list[Any], run: RunSubgraph) -> Results:

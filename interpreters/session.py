@@ -58,7 +58,8 @@ class Session:
         nodes = list(map(self._index.node, targets))
         values = None if fetches is None else list(map(self._index.value, fetches))
         if values is None and not self.graph.has_outputs():
-            raise RunError(f"{self.graph.describe()} names no outputs; say what to fetch or run")
+            advice = "say what to fetch" + ("" if nodes else " or run")
+            raise RunError(f"{self.graph.describe()} names no outputs; {advice}")
         fed: dict[Port, Any] = {}
         for name, given in (inputs or {}).items():
             if variable := self.variable_named(name):

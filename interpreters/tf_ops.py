@@ -29,7 +29,13 @@ def run_tf_op(
     eager = _tensorflow(".python.eager.context")
     try:
         with eager.eager_mode():
-            attrs = {
+            # A file with its own op list lacks the type attributes that were added since.
+            attrs: dict[str, Any] = {
+                attr.name: attr.default_value.type
+                for attr in definition.attr
+                if attr.type == "type" and attr.HasField("default_value")
+            }
+            attrs |= {
                 attr.name: _value(attributes[attr.name], attr.type)
                 for attr in definition.attr
                 if attr.name in attributes
@@ -37,7 +43,7 @@ def run_tf_op(
             dtypes = [dtype for arg in definition.input_arg for dtype in _dtypes(arg, attrs)]
             if len(dtypes) != len(inputs):
                 raise InterpretationError(f"{kind} takes {len(dtypes)} inputs, not {len(inputs)}")
-            operands = list(map(tf.convert_to_tensor, inputs, dtypes))
+            operands = [tf.convert_to_tensor(*pair) for pair in zip(inputs, dtypes, strict=True)]
             flat_attrs = tuple(part for pair in attrs.items() for part in pair)
             execute = _tensorflow(".python.eager.execute").execute
             results = (

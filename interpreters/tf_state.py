@@ -36,6 +36,11 @@ def _random(draw: Callable[[np.random.Generator, list[int]], Array]) -> Semantic
     return run
 
 
+def _random_integers(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    shape, low, high = seen_by(node, inputs)
+    return [env.generator(node).integers(low.item(), high.item(), shape.tolist(), low.dtype)]
+
+
 def _assert(node: NodeOp, condition: Array, *data: Array) -> Sequence[Any]:
     if not condition.all():
         items = [item for array in data for item in array.reshape(-1)[:3].tolist()]
@@ -123,6 +128,7 @@ SEMANTICS: dict[str, Semantics] = {
     "RandomUniform": _random(lambda rng, shape: rng.random(shape, np.float32)),
     "RandomStandardNormal": _random(lambda rng, shape: rng.standard_normal(shape)),
     "TruncatedNormal": _random(_truncated_normal),
+    "RandomUniformInt": _random_integers,
     "Assert": _on_values(_assert),
     "TensorArrayV3": _on_values(_new),
     "TensorArrayGradV3": _on_values(_gradient),

@@ -14,10 +14,6 @@ INT, BOOL, HANDLE = tensor([], "i32"), tensor([], "bool"), tensor([2], "resource
 SCHEDULES = [None, *range(12)]
 
 
-def node(value):
-    return value.op
-
-
 def outcomes(module, inputs=None, fetches=None, **variables):
     """The distinct results over many schedules."""
     found = set()
@@ -37,14 +33,14 @@ def loop(g, name, start, limit, body):
     """`x = start; while x < limit: x = body(x, invariant)`, as TensorFlow 1 builds it."""
 
     def invariant(value):
-        label = f"{name}/{node(value).node_name}"
+        label = f"{name}/{value.op.node_name}"
         return g.op("Enter", label, [value], frame_name=name, is_constant=True)
 
     entered = g.op("Enter", f"{name}/enter", [start], frame_name=name)
     merged = g.op("Merge", f"{name}/merge", [entered, entered])
     less = g.op("Less", f"{name}/less", [merged, invariant(limit)], BOOL)
     last, current = switch(g, f"{name}/switch", merged, g.op("LoopCond", f"{name}/go", [less]))
-    node(merged).operands[1] = g.op("NextIteration", f"{name}/next", [body(current, invariant)])
+    merged.op.operands[1] = g.op("NextIteration", f"{name}/next", [body(current, invariant)])
     return g.op("Exit", f"{name}/exit", [last])
 
 
@@ -74,7 +70,7 @@ def test_only_what_is_needed_runs(g):
 
 def test_fed_node_needs_no_kernel_even_for_its_control_edges(g):
     mystery = g.op("Mystery", "m", [g.data("x", INT)])
-    g.op("Neg", "y", [mystery], after=[node(mystery)])
+    g.op("Neg", "y", [mystery], after=[mystery.op])
     assert Session(g.module()).run({"m": 2}, ["y", "m"], ["m"]) == [-2, 2]
 
 
@@ -97,11 +93,11 @@ def test_control_edge_decides_what_a_reader_sees(g, order, seen):
     w, five = g.variable("w", INT), g.const("five", INT, [5])
     if order == "read":
         read = g.op("Identity", "read", [w])
-        write = g.op("Assign", "write", [w, five], after=[node(read)])
+        write = g.op("Assign", "write", [w, five], after=[read.op])
     else:
         write = g.op("Assign", "write", [w, five])
-        read = g.op("Identity", "read", [w], after=[node(write)] if order else [])
-    g.output(read, after=[node(write)])
+        read = g.op("Identity", "read", [w], after=[write.op] if order else [])
+    g.output(read, after=[write.op])
     assert outcomes(g.module(), w=1) == {(value,) for value in seen}
 
 
@@ -150,7 +146,7 @@ def test_dead_branch_neither_writes_nor_gives_values(g):
     no, yes = switch(g, "switch", g.data("x", INT), g.data("p", BOOL))
     write = g.op("Assign", "write", [w, yes])
     g.node("Merge", "merge", [g.op("Neg", "neg", [no]), write], [INT, INT])
-    g.op("Identity", "read", [w], after=[g.node("ControlTrigger", "always", after=[node(write)])])
+    g.op("Identity", "read", [w], after=[g.node("ControlTrigger", "always", after=[write.op])])
     module, fetches = g.module(), ["merge", "merge:1", "read"]
     assert outcomes(module, {"x": 3, "p": False}, fetches, w=0) == {(-3, 0, 0)}
     assert outcomes(module, {"x": 3, "p": True}, fetches, w=0) == {(3, 1, 3)}
@@ -221,7 +217,7 @@ def test_subgraph_writes_the_variable_that_it_is_given(g):
 def test_view_sees_the_same_bytes(g):
     grid = tensor([2, 2], "i32")
     y = g.op("Neg", "y", [g.data("x", tensor([4], "f32"))], grid)
-    node(y).set_input_port(0, node(y).input_ports[0]._replace(type=grid))
+    y.op.set_input_port(0, y.op.input_ports[0]._replace(type=grid))
     x = np.array([1, 2, 3, 4], np.int32).view(np.float32)
     assert Session(g.module()).run({"x": x}, ["y"])[0].tolist() == [[-1, -2], [-3, -4]]
 

@@ -140,6 +140,11 @@ def test_random_ops_follow_the_seed_and_not_the_schedule(graph, tmp_path):
     assert not np.array_equal(first, session.run({}, names))
 
 
+def test_random_integers(graph, tmp_path):
+    name = tf.random.uniform([100], 2, 5, tf.int32).op.name
+    assert set(Session(imported(graph, tmp_path)).run({}, [name])[0]) == {2, 3, 4}
+
+
 def test_assert(graph, tmp_path):
     check = tf.raw_ops.Assert(condition=v1.placeholder(tf.bool, [], "ok"), data=["too big:", 7])
     session = Session(imported(graph, tmp_path))

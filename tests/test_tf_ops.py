@@ -8,6 +8,7 @@ from xdsl.utils.exceptions import InterpretationError
 
 from xdsl_ge.dialects.attributes import DTypeAttr
 from xdsl_ge.dialects.dtypes import DType
+from xdsl_ge.dialects.literals import to_attribute
 from xdsl_ge.formats import load, save
 from xdsl_ge.interpreters.tf_ops import run_tf_op
 
@@ -60,3 +61,9 @@ def test_ops_agree_with_a_session(tmp_path, suffix):
 def test_errors_name_the_cause(kind, input_count, message):
     with pytest.raises(InterpretationError, match=message):
         run_tf_op(kind, {"T": DTypeAttr(DType.FLOAT)}, [np.ones((2, 3), "f")] * input_count, 1)
+
+
+def test_type_attribute_that_an_old_file_lacks_takes_its_default():
+    inputs = [np.int32(0), np.int32([2]), np.int32([3])]
+    offsets = run_tf_op("ConcatOffset", {"N": to_attribute(2)}, inputs, 2)
+    assert [offset.tolist() for offset in offsets] == [[0], [2]]
