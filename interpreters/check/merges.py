@@ -31,10 +31,10 @@ class Merges:
             self._loop_heads.append((node, event))
             outputs = [*out.results_of(event, node)]
         else:
+            guard = self._with_awaited_branches(node, guard, where)
             arrivals = [self._arrival(node, value) for value in forward]
             args = tuple(self._arguments(node, arrivals, where))
-            scope.sites[node] = out.site(arrivals, guard)
-            scope.sites[node].needs_all = False
+            scope.sites[node] = out.site(arrivals, guard, needs_all=False)
             outputs = [
                 out.terms.make(("merge", v.index), args, v.type, where) for v in node.outputs
             ]
@@ -51,6 +51,15 @@ class Merges:
                 _one_storage(node, [head, *(symbols[id(value)] for value in node.inputs)])
             arrivals = [self._arrival(node, value) for value in node.inputs]
             event.args = self._arguments(node, arrivals, event.where)
+
+    def _with_awaited_branches(self, node: NodeOp, guard: Guard, where: str) -> Guard:
+        """On a chip, a Merge never gets a control input from a branch that was not taken."""
+        held, origin = frozenset[Term]().union(*guard), f"a branch that {where} waits for"
+        for token in node.control_inputs:
+            for condition in frozenset[Term]().union(*self._scope.guards[id(token)]) - held:
+                awaited = self._scope.out.terms.make(("awaited",), (condition,), origin=origin)
+                guard = guards.also(guard, awaited)
+        return guard
 
     def _arrival(self, node: NodeOp, value: Tensor) -> Site:
         """When a Merge takes one input. It does not wait for the others."""

@@ -6,6 +6,7 @@ from xdsl.ir import Attribute
 
 from ...dialects import op_facts
 from ...dialects.attributes import DenseAttr
+from ...dialects.dtypes import DType
 from ...dialects.layouts import Step
 from ...dialects.node import NodeOp
 from ...dialects.ops import ConstantLikeOp, TransDataOp, TransposeLikeOp
@@ -72,6 +73,7 @@ class Operators:
         if is_static and (steps := _steps(node)) is not None:
             return [self.moved(args[0], steps, origin)]
         is_reshape = node.kind == "Reshape" and is_static and len(types) == 1 and types[0].size
+        is_reshape = is_reshape and _may_give(args[1:], types[0])
         if (node.kind in op_facts.FORWARDERS or is_reshape) and len(types) == 1 and args:
             return [self.viewed(args[0], types[0], origin)]
         call = kernels.Call.of(node) if kernels.has_kernel(node) else None
@@ -80,6 +82,18 @@ class Operators:
             make(("op", signature, index), tuple(args), type, origin, call)
             for index, type in enumerate(types)
         ]
+
+
+def _may_give(shapes: Sequence[Term], declared: TensorType) -> bool:
+    """False if a literal shape contradicts the type that a Reshape declares."""
+    if not shapes or not isinstance(literal := shapes[0].source, DenseAttr):
+        return True
+    if literal.type.dtype not in (DType.INT32, DType.INT64):
+        return False
+    asked, dims = literal.elements(), declared.shape or ()
+    return len(asked) == len(dims) and all(
+        a in (-1, 0, b) for a, b in zip(asked, dims, strict=True)
+    )
 
 
 def _steps(node: NodeOp) -> Sequence[Step] | None:

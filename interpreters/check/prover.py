@@ -143,7 +143,7 @@ class Prover:
                 finding = sampled and (
                     finding if finding.is_certain == sampled.is_certain else sampled
                 )
-        elif is_computable:
+        elif is_computable and first.type is not None and second.type is not None:
             finding = yield from self._sample(first, second)
             if sort == "constant":  # Literals get no tolerance.
                 finding = finding or _unlike(first, second)
@@ -232,8 +232,8 @@ class Prover:
             elif one.origin == other.origin or not reason.is_certain:
                 reasons[other] = reason
         for leader, term in (ours | theirs).items():
-            if term.head[0] == "stripped" and not (leader in ours and leader in theirs):
-                return twins, Finding(False, f"the data of {term.origin} was stripped")
+            if term.head[0] == "stripped" and self._sides[leader] != _BEFORE | _AFTER:
+                return twins, _unknown_data(term)
         return twins, next((reasons[term] for term in reasons if term not in twins), None)
 
     def _run_trials(
@@ -280,8 +280,14 @@ def _unlike(first: Term, second: Term) -> Finding:
         if first.head[1] != second.head[1]:
             return Finding(True, f"{first.origin}: {differing_part(first.head[1], second.head[1])}")
         return Finding(True, f"another output of {first.origin} is used")
-    is_stripped = "stripped" in (first.head[0], second.head[0])
+    for term in (second, first):
+        if term.head[0] == "stripped":
+            return _unknown_data(term)
     if first.origin == second.origin:
-        return Finding(not is_stripped, f"{first.origin} has changed")
-    names = [term.origin or "nothing" for term in (first, second)]
-    return Finding(not is_stripped, f"{names[0]} was replaced by {names[1]}")
+        return Finding(True, f"{first.origin} has changed")
+    names = ["nothing" if term.head[0] == "nothing" else term.origin for term in (first, second)]
+    return Finding(True, f"{names[0]} was replaced by {names[1]}")
+
+
+def _unknown_data(constant: Term) -> Finding:
+    return Finding(False, f"the data of {constant.origin} was stripped")

@@ -60,8 +60,8 @@ class Recorder:
             shared += storage.writers
             storage.writers = shared
 
-    def site(self, waits_for: list[Site], guard: Guard) -> Site:
-        self.trace.sites.append(site := Site(waits_for, guard))
+    def site(self, waits_for: list[Site], guard: Guard, needs_all: bool = True) -> Site:
+        self.trace.sites.append(site := Site(waits_for, guard, needs_all))
         return site
 
     def graph_input(self, node: NodeOp) -> Term:

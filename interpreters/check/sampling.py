@@ -17,6 +17,7 @@ from ..kernels.movement import run_steps
 from .terms import Term
 
 _KINDS_OF_TRIAL = 4
+_TIES = 3
 _MAX_TRIALS = 32
 _ENOUGH_ELEMENTS = 128
 _CHEAP_ELEMENTS = 2**22
@@ -90,12 +91,13 @@ def sample(type: TensorType | None, seed: Sequence[int], trial: int) -> Array:
     """Trials take turns: near zero; positive, for logs and roots; widely spread; full of ties."""
     if type is None:
         raise InterpretationError("a value has no type")
-    rng = np.random.default_rng([*seed, trial])
+    # In the first trial of ties, all values of one type are the same.
+    rng = np.random.default_rng([trial] if trial == _TIES else [*seed, trial])
     kind = trial % _KINDS_OF_TRIAL
     array = random_array(type, rng, unknown_dim=(2, 3, 4, 1)[kind])
     if array.dtype.kind in "bO" or kind == 0:
         return array
-    if kind == 3:
+    if kind == _TIES:
         return np.asarray(rng.integers(-2, 3, array.shape)).astype(array.dtype)
     if array.dtype.kind in "iu":
         limits = np.iinfo(array.dtype)

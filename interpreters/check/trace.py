@@ -32,7 +32,7 @@ class Site:
     waits_for: list[Site]
     guard: Guard
     needs_all: bool = True
-    """False at a Merge, which waits for one of them."""
+    """False at a Merge or an Exit, which waits for one of them."""
 
 
 @dataclass(eq=False)

@@ -38,6 +38,11 @@ def _is_switch(node: NodeOp) -> bool:
     return node.kind in ("Switch", "RefSwitch") and len(node.inputs) == 2
 
 
+def _enters_once(node: NodeOp) -> bool:
+    """Whether this is an Enter whose value only the first round gets."""
+    return node.kind in op_facts.ENTERS and not to_python(node.attributes.get("is_constant"))
+
+
 def _trace_node(scope: Scope, node: NodeOp, merges: Merges) -> None:
     out, kind, where = scope.out, node.kind, node.describe()
     if kind in op_facts.MERGES and node.inputs and node.outputs:
@@ -45,12 +50,14 @@ def _trace_node(scope: Scope, node: NodeOp, merges: Merges) -> None:
         site = scope.sites[node]
     else:
         guard = scope.guard_of(node)
-        site = scope.sites[node] = scope.site_after(node.predecessors(), guard)
+        site = scope.sites[node] = scope.start_of(node, guard)
         outputs = _outputs(scope, node, site, where) if is_what_it_says(node) else None
         if outputs is None:
             outputs = out.effect(node, scope.inputs(node, site, where), site)
     if kind in op_facts.ENTERS:
         guard = (*guard, frozenset({out.terms.make(("frame", frame_name(node)), origin=where)}))
+        if _enters_once(node) and any(user.kind not in op_facts.MERGES for user in node.users()):
+            guard = guards.also(guard, out.terms.make(("first round",), origin=where))
     elif kind in op_facts.EXITS:
         guard = guard[:-1] or guard
     elif kind in op_facts.NEXT_ITERATIONS:
@@ -106,6 +113,6 @@ def _forwarded(out: Recorder, node: NodeOp, value: Symbol, guard: Guard, where: 
     terms, type = out.terms, node.outputs[0].type
     if node.kind in op_facts.EXITS:
         return terms.make(("last",), (value, guards.as_term(guard, terms)), type, where)
-    if node.kind in op_facts.ENTERS and not to_python(node.attributes.get("is_constant")):
+    if _enters_once(node):
         return terms.make(("first",), (value,), type, where)
     return out.operators.viewed(value, type, where)

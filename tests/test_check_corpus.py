@@ -1,0 +1,65 @@
+"""On real graphs, the check accepts the passes and catches seeded faults."""
+
+import random
+
+import pytest
+from mutants import change_attribute, change_constant, drop_write, mutate, swap_operands
+from support import FIVE_PASSES, SHARED, apply_passes, needs_shared, shared_files
+
+from xdsl_ge.dialects.graph import root_graphs
+from xdsl_ge.dialects.node import producer
+from xdsl_ge.dialects.topology import reachable
+from xdsl_ge.formats import load
+from xdsl_ge.interpreters.check import Checker, Verdict
+
+pytestmark = needs_shared
+
+FILES = ("ge/*.om", "ge/*.json", "ge/*.txt", "onnx/*.onnx", "tf/*.meta", "tf/*.pbtxt")
+INVALID = "onnx/migraphx_if_pl_test.onnx"  # Its branches give different numbers of results.
+GRAPHS = [p for p in shared_files(*(f"corpus/{pattern}" for pattern in FILES)) if p.id != INVALID]
+ASYMMETRIC = ("Sub", "RealDiv", "Div", "Less", "MatMul", "SigmoidGrad", "TanhGrad", "ReluGrad")
+
+
+def loaded(path):
+    if extra := {"onnx": "onnx", "tf": "tensorflow"}.get(path.parent.name):
+        pytest.importorskip(extra)
+    return load(path)
+
+
+@pytest.mark.parametrize("path", GRAPHS)
+def test_check_accepts_the_passes(path):
+    checker = Checker(module := loaded(path))
+    for name in (*FIVE_PASSES, "strip-metadata"):
+        report = checker.compare(apply_passes(module, name))
+        assert report.verdict is Verdict.AGREE, f"{name}: {report}"
+
+
+@pytest.mark.parametrize(
+    ("file", "mutation"),
+    [
+        ("ge/modelzoo_autoencoder.om", change_constant),
+        ("ge/modelzoo_ddnet.om", change_attribute),
+        ("ge/oam_ge_proto_00000062_Build.txt", change_attribute),
+        ("onnx/silero_vad_16k_op15.onnx", change_constant),
+        ("onnx/burn_nested_if.onnx", swap_operands),
+        ("tf/tfnet_xor.meta", swap_operands),
+        ("tf/tfnet_xor.meta", drop_write),
+        ("tf/catamount_dynamic_rnn_backprop.meta", swap_operands),
+    ],
+)
+def test_check_catches_mutations(file, mutation):
+    checker = Checker(module := loaded(SHARED / "corpus" / file))
+    graph = root_graphs(module)[0]
+    live = reachable(map(producer, graph.outputs()), lambda node: node.predecessors())
+
+    def matters(node):
+        if mutation is swap_operands:
+            return node.kind.split("::")[-1] in ASYMMETRIC
+        if mutation is change_constant:
+            return node in live and node.outputs and node.outputs[0].type.dtype.spelling[0] == "f"
+        return node in live or mutation is drop_write
+
+    for seed in range(3):
+        where = mutate(module, mutation, random.Random(seed), matters)
+        assert where is not None
+        assert checker.compare(module).verdict is Verdict.DIFFER, where
