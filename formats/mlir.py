@@ -1,8 +1,6 @@
 """MLIR text: xDSL's parser and printer, with bookkeeping as aliases and names left readable."""
 
 import math
-import re
-from contextlib import suppress
 from io import StringIO
 
 from xdsl.context import Context
@@ -11,12 +9,12 @@ from xdsl.ir import Attribute, Operation, TypeAttribute
 from xdsl.parser import Parser, ParserState
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import ParseError
-from xdsl.utils.lexer import Input, Position, Token
-from xdsl.utils.mlir_lexer import MLIRLexer, MLIRToken, MLIRTokenKind, StringLiteral
+from xdsl.utils.lexer import Input
 
 from ..dialects.ge import GE
 from ..dialects.text import TextCache
 from .errors import TextError
+from .mlir_lexer import Lexer
 
 MAX_SPLAT_ELEMENTS = 2**24
 
@@ -62,20 +60,6 @@ class GeContext(Context):
         return super().get_optional_type(name)
 
 
-class _Lexer(MLIRLexer):
-    # The same strings as xDSL's pattern, which takes exponential time if the quote is not closed.
-    _unescaped_characters_regex = re.compile(r'"(?:[^"\\\n\v\f]++|\\["nt\\]|\\[0-9A-Fa-f]{2})*+"')
-
-    def _lex_string_literal(self, start_pos: Position) -> MLIRToken:
-        """Escaped UTF-8 is a string too, as it is in MLIR. xDSL takes it for bytes."""
-        token = super()._lex_string_literal(start_pos)
-        if token.kind is MLIRTokenKind.BYTES_LIT:
-            with suppress(UnicodeDecodeError):
-                StringLiteral.from_span(token.span).bytes_contents.decode()
-                return Token(MLIRTokenKind.STRING_LIT, token.span)
-        return token
-
-
 class _Parser(Parser):
     def _parse_dense_literal_type(self):
         """xDSL expands a builtin `dense<1>` to its whole shape."""
@@ -88,7 +72,7 @@ class _Parser(Parser):
 def parse_mlir(text: str, context: Context | None = None) -> ModuleOp:
     """The module of this text, not yet verified."""
     parser = _Parser(context or GeContext(), "")
-    lexer = _Lexer(Input(text, ""))
+    lexer = Lexer(Input(text, ""))
     try:
         parser._resume_from(ParserState(lexer))  # pyright: ignore[reportPrivateUsage]
         return parser.parse_module()
