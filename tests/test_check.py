@@ -118,6 +118,10 @@ def test_scalars_do_not_agree_by_chance(first, second, type, result):
     expect(compare(lines, first, second), DIFFER, "other values")
 
 
+def test_an_attribute_that_the_kernel_ignores_may_matter():
+    expect(compare(SUM, "(%a, %b)", "(%a, %b) {saturate = true}"), CANNOT_TELL, "saturate")
+
+
 def test_a_literal_gets_no_tolerance():
     lines = "c = const value [1.0] : f32\nout = net_output(%c)"
     expect(compare(lines, "1.0", "1.0000001"), DIFFER, 'node "c" has changed')
@@ -160,6 +164,16 @@ def test_a_reshape_must_ask_for_the_shape_that_it_declares():
     """
     expect(compare(lines, "[2, 2]", "[2, -1]"), AGREE)
     expect(compare(lines, "[2, 2]", "[2, 3]"), CANNOT_TELL, "cannot be run")
+
+
+def test_a_perm_that_is_no_permutation_cannot_be_run():
+    lines = """
+        x = data index 0 : 2x2xf32
+        perm = const value [1, 0] : 2xi32
+        t = transpose(%x, %perm) : 2x2xf32
+        out = net_output(%t)
+    """
+    expect(compare(lines, "[1, 0]", "[1, 1]"), CANNOT_TELL, "cannot be run")
 
 
 def test_samples_of_only_nan_show_nothing():

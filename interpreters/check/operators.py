@@ -90,7 +90,7 @@ def _may_give(shapes: Sequence[Term], declared: TensorType) -> bool:
         return True
     if literal.type.dtype not in (DType.INT32, DType.INT64):
         return False
-    asked, dims = literal.elements(), declared.shape or ()
+    asked, dims = literal.elements() or (), declared.shape or ()
     return len(asked) == len(dims) and all(
         a in (-1, 0, b) for a, b in zip(asked, dims, strict=True)
     )
@@ -101,7 +101,7 @@ def _steps(node: NodeOp) -> Sequence[Step] | None:
         return node.steps()
     if isinstance(node, TransposeLikeOp) and (perm := node.perm) and node.fits(perm):
         before, after = node.input_type(0), node.outputs[0].type
-        if before.size is not None:
+        if before.size is not None and sorted(perm) == list(range(len(perm))):
             return [Step("transpose", before.shape or (), after.shape or (), perm)]
     return None
 

@@ -147,9 +147,20 @@ class Prover:
             finding = yield from self._sample(first, second)
             if sort == "constant":  # Literals get no tolerance.
                 finding = finding or _unlike(first, second)
+            elif (
+                finding is None and sort == "op" and self._differ_only_in_attributes(first, second)
+            ):
+                text = f"{_unlike(first, second).text}, which NumPy's kernel may ignore"
+                finding = Finding(False, text)
         else:
             finding = _unlike(first, second)
         return finding
+
+    def _differ_only_in_attributes(self, first: Term, second: Term) -> bool:
+        (kind, _, ports), (other_kind, _, other_ports) = first.head[1], second.head[1]
+        ours, theirs = ([*map(self._find, term.args)] for term in (first, second))
+        is_one_node = (first.origin, first.head[2]) == (second.origin, second.head[2])
+        return is_one_node and (kind, ports, ours) == (other_kind, other_ports, theirs)
 
     def _reads(self, first: Term, second: Term) -> _Proof:
         """A read may be ordered against more writes than it was, but not against fewer."""

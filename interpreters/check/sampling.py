@@ -16,11 +16,9 @@ from ..arrays import Array, random_array, to_array
 from ..kernels.movement import run_steps
 from .terms import Term
 
-_KINDS_OF_TRIAL = 4
-_TIES = 3
-_MAX_TRIALS = 32
-_ENOUGH_ELEMENTS = 128
-_CHEAP_ELEMENTS = 2**22
+_NEAR_ZERO, _POSITIVE, _WIDE, _MIRRORED, _TIES = _KINDS_OF_TRIAL = range(5)
+_MAX_TRIALS = 30
+_CHEAP_ELEMENTS = 2**18
 MAX_SAMPLED_ELEMENTS = 2**27
 _ULPS = 2
 """NumPy's exp and its kin may round differently in different places of an array."""
@@ -78,34 +76,37 @@ def constant_value(term: Term) -> Array:
 
 
 def trial_count(leaves: Collection[Term]) -> int:
-    """Small tensors need more trials: two scalars agree by chance too easily."""
+    """One trial of each kind, and more where they are cheap."""
     if not leaves:
         return 1
-    smallest = min((leaf.type.size if leaf.type else None) or 1 for leaf in leaves)
     largest = max((leaf.type.size if leaf.type else None) or 1 for leaf in leaves)
-    affordable = min(_MAX_TRIALS, _CHEAP_ELEMENTS // largest)
-    return max(_KINDS_OF_TRIAL, min(_ENOUGH_ELEMENTS // smallest, affordable))
+    return max(len(_KINDS_OF_TRIAL), min(_MAX_TRIALS, _CHEAP_ELEMENTS // largest))
 
 
 def sample(type: TensorType | None, seed: Sequence[int], trial: int) -> Array:
-    """Trials take turns: near zero; positive, for logs and roots; widely spread; full of ties."""
+    """Trials take turns in their kind of values."""
     if type is None:
         raise InterpretationError("a value has no type")
+    kind = trial % len(_KINDS_OF_TRIAL)
+    if kind == _MIRRORED:  # Each element then lies once on either side of a small threshold.
+        wide = sample(type, seed, trial - 1)
+        return (
+            wide if wide.dtype.kind == "O" else np.asarray(~wide if wide.dtype == bool else -wide)
+        )
     # In the first trial of ties, all values of one type are the same.
     rng = np.random.default_rng([trial] if trial == _TIES else [*seed, trial])
-    kind = trial % _KINDS_OF_TRIAL
-    array = random_array(type, rng, unknown_dim=(2, 3, 4, 1)[kind])
-    if array.dtype.kind in "bO" or kind == 0:
+    array = random_array(type, rng, unknown_dim=1 if kind == _TIES else kind + 2)
+    if array.dtype.kind in "bO" or kind == _NEAR_ZERO:
         return array
     if kind == _TIES:
         return np.asarray(rng.integers(-2, 3, array.shape)).astype(array.dtype)
     if array.dtype.kind in "iu":
         limits = np.iinfo(array.dtype)
-        low, high = (1, 100) if kind == 1 else (limits.min, limits.max)
+        low, high = (1, 100) if kind == _POSITIVE else (limits.min, limits.max)
         return np.asarray(rng.integers(low, high, array.shape, array.dtype, endpoint=True))
     # Fresh digits, which a cast to a narrower float would lose.
     fine = rng.uniform(0.5, 2.0, array.shape)
-    return np.asarray(fine if kind == 1 else fine * array * 30).astype(array.dtype)
+    return np.asarray(fine if kind == _POSITIVE else fine * array * 30).astype(array.dtype)
 
 
 def mismatch(first: Array, second: Array) -> str | None:
