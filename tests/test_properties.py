@@ -59,8 +59,9 @@ def shows_a_new_result(original, mutant):
             try:
                 if not same_outcome(expected, outcome(mutant, inputs, schedule + 3 * inputs)):
                     return True
-            except RunError:
-                return True
+            except RunError as error:
+                # A kernel may refuse a node whose value nothing uses. The check leaves those out.
+                return "cannot run" not in str(error)
     return False
 
 
