@@ -194,6 +194,17 @@ def packing_steps(shape: Shape, source: str, target: str, c0: int, groups: int) 
     return recipe
 
 
+def packed_shape(source: TensorType, like: TensorType) -> Shape:
+    """The shape of a plain tensor in the layout, and with the C0, of another."""
+    shape, (name, groups) = source.shape or (), split_layout(like.layout)
+    if (perm := perm_between(source.layout, name)) is not None:
+        return permute(shape, perm)
+    recipe = packing_steps(shape, source.layout, name, (like.shape or (0,))[-1], groups)
+    if recipe is None:
+        raise VerifyException(f"no conversion from {source.layout} to {like.layout} is known")
+    return recipe.shape
+
+
 def _inverse(steps: Iterable[Step]) -> list[Step]:
     return [step.inverse() for step in steps][::-1]
 

@@ -7,6 +7,7 @@ from .attributes import DescriptorAttr
 from .graph import GraphOp, graphs_in
 from .literals import as_text
 from .node import NodeOp, Tensor, consumers, producer
+from .ops import VariableOp
 from .ports import SOURCE_VARIABLE
 from .types import TensorType
 
@@ -96,3 +97,19 @@ def mutable_values(graph: GraphOp) -> dict[int, Tensor]:
     names = {variable_name(value) for value in same_memory(written).values()} - {None}
     namesakes = [v for node in nodes for v in node.outputs if names and variable_name(v) in names]
     return same_memory([*written, *namesakes])
+
+
+def variables_behind(graph: GraphOp) -> dict[int, str]:
+    """By their ids, the values that are certainly the memory of one variable, with its name."""
+    names: dict[int, str] = {}
+    pending = [node.outputs[0] for node in graph.nodes() if type(node) is VariableOp]
+    for value in pending:
+        names[id(value)] = variable_name(value) or ""
+    while pending:
+        value = pending.pop()
+        for user, operand in consumers(value):
+            for output in () if user.kind in op_facts.MERGES else handed_on(user, operand):
+                if id(output) not in names:
+                    names[id(output)] = names[id(value)]
+                    pending.append(output)
+    return names

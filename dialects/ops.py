@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from xdsl.dialects.builtin import StringAttr
-from xdsl.irdl import irdl_op_definition, prop_def
+from xdsl.irdl import irdl_op_definition, prop_def, traits_def
+from xdsl.traits import HasCanonicalizationPatternsTrait
 from xdsl.utils.exceptions import VerifyException
 
 from .attributes import DenseAttr
@@ -17,7 +18,19 @@ from .node import STATELESS, NodeOp, at_least, producer
 from .ports import SOURCE_VARIABLE
 from .types import UNKNOWN_DIM, TensorType
 
+if TYPE_CHECKING:
+    from xdsl.pattern_rewriter import RewritePattern
+
 _OPTIONAL = range(2)
+
+
+class HasLocalIdentities(HasCanonicalizationPatternsTrait):
+    @classmethod
+    def get_canonicalization_patterns(cls) -> tuple[RewritePattern, ...]:
+        # As in xDSL's own dialects, the patterns live with the passes and load when they are used.
+        from ..transforms.local_identities import SimplifyPattern
+
+        return (SimplifyPattern(),)
 
 
 @irdl_op_definition
@@ -30,6 +43,8 @@ class GenericOp(NodeOp):
     name = "ge.node"
 
     type_attr = prop_def(StringAttr, prop_name="node_type")
+
+    traits = traits_def(HasLocalIdentities())
 
     @property
     def op_type(self) -> str:
@@ -206,6 +221,8 @@ class TransposeLikeOp(NodeOp):
 
     OUTPUTS: ClassVar = ("y",)
 
+    traits = traits_def(HasLocalIdentities())
+
     @property
     def perm(self) -> Shape | None:
         """The permutation, if it is constant."""
@@ -286,6 +303,8 @@ class TransDataOp(NodeOp):
     TYPE: ClassVar = "TransData"
     INPUTS: ClassVar = ("src",)
     OUTPUTS: ClassVar = ("dst",)
+
+    traits = traits_def(HasLocalIdentities())
 
     @property
     def groups(self) -> int:

@@ -77,6 +77,11 @@ def insert_after(anchor: Operation, op: Operation) -> None:
         block._last_op = op
 
 
+def set_type(result: OpResult[Any], type: Attribute) -> None:
+    """Change a result's type in place. xDSL makes a new value, and rewires every use."""
+    result._type = type
+
+
 def ops_of(block: Block) -> list[Operation]:
     ops: list[Operation] = []
     op = block._first_op

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Self
 
@@ -13,8 +13,9 @@ from ..dialects.builder import new_node
 from ..dialects.graph import GraphOp
 from ..dialects.literals import as_text
 from ..dialects.memory import mutable_values
-from ..dialects.node import NodeOp, Tensor, producer
+from ..dialects.node import NodeOp, Tensor, consumers, producer
 from ..dialects.types import TensorType
+from . import stale
 
 STREAM_LABEL = "_stream_label"
 
@@ -28,11 +29,17 @@ def stream_label_of(node: NodeOp) -> dict[str, Attribute]:
     return {STREAM_LABEL: label} if label is not None and as_text(label) else {}
 
 
+def is_cheap_to_copy(sources: int, users: int) -> bool:
+    """Whether an edge from each source to each user is better than a node between them."""
+    return sources <= 1 or sources * users <= _MAX_COPIED_EDGES
+
+
 class GraphEditor:
     """Edits one graph. Use it in a `with` block, and make no other edits to operands inside."""
 
     def __init__(self, graph: GraphOp) -> None:
         self.graph = graph
+        self.has_changed = False
         self._open: dict[Operation, wiring.OpenOperands] = {}
         self._control_uses: dict[NodeOp, dict[NodeOp, list[Use]]] = {}
         self._next_suffix: dict[str, int] = {}
@@ -50,6 +57,9 @@ class GraphEditor:
     @cached_property
     def _names(self) -> set[str]:
         return {node.node_name for node in self.graph.nodes()}
+
+    def has(self, name: str) -> bool:
+        return name in self._names
 
     def unique_name(self, wanted: str) -> str:
         """Reserve `wanted`, or else the first free `wanted_N`."""
@@ -72,6 +82,7 @@ class GraphEditor:
         if (name := self.unique_name(wanted)) != wanted:
             node.node_name = name
         wiring.insert_after(behind, node)
+        self.has_changed = True
         return node
 
     def erase(self, node: NodeOp) -> None:
@@ -80,15 +91,61 @@ class GraphEditor:
             raise ValueError(f"{node.describe()} is still in use")
         if "_names" in vars(self):
             self._names.discard(node.node_name)
+        self.has_changed = True
+        self._discard(node)
+
+    def _discard(self, node: NodeOp) -> None:
         self.graph.block.detach_op(node)
         node.drop_all_references()
+
+    def replace(self, old: NodeOp, new: NodeOp) -> None:
+        """Put a new node in the place of one with as many outputs, and remove what that orphans.
+
+        The new node may have the old one's name.
+        """
+        self._names.discard(old.node_name)
+        self.insert(new, old)
+        self.take_over(old, new)
+        sources = old.predecessors()
+        self._discard(old)
+        self.erase_orphans(sources)
+
+    def take_over(self, old: NodeOp, new: NodeOp) -> None:
+        """Every user of one node, of its data or its token, uses another."""
+        for output, replacement in zip(old.outputs, new.outputs, strict=True):
+            self.replace_uses(output, replacement)
+            if "_mutable" in vars(self) and self.is_mutable(output):
+                self._mutable[id(replacement)] = replacement
+        for user in old.control_users():
+            self.unorder(old, user)
+            self.order(new, user)
+
+    def adopt(self, subgraph: GraphOp, nodes: Sequence[NodeOp], behind: NodeOp) -> None:
+        """Move these nodes out of a subgraph, whose other ops are dropped."""
+        self._mutable.update(mutable_values(subgraph))
+        for node in nodes:
+            subgraph.block.detach_op(node)
+        for op in wiring.ops_of(subgraph.block):
+            op.drop_all_references()
+        for node in reversed(nodes):
+            self.insert(node, behind)
+
+    def erase_orphans(self, nodes: Iterable[NodeOp]) -> None:
+        """Erase those of these pure nodes that have lost their last user, and so on upwards."""
+        pending = list(nodes)
+        while pending:
+            node = pending.pop()
+            is_used = any(result.first_use for result in node.results)
+            if node.parent is not None and not is_used and node.is_pure:
+                pending += node.predecessors()
+                self.erase(node)
 
     def remove(self, node: NodeOp) -> None:
         """Remove a node whose outputs are unused. What waited for it waits for its inputs."""
         if waiting := node.control_users():
             before = [*map(self.anchor, node.inputs), *map(producer, node.control_inputs)]
             before = list(dict.fromkeys(before))
-            if len(before) > 1 and len(before) * len(waiting) > _MAX_COPIED_EDGES:
+            if not is_cheap_to_copy(len(before), len(waiting)):
                 relay = new_node("NoOp", f"{node.node_name}_order", after=[n.token for n in before])
                 before = [self.insert(relay, node)]
             for user in waiting:
@@ -110,6 +167,9 @@ class GraphEditor:
         """Feed a node from another value, which it sees as `view`, by default as it did before."""
         view = view or node.input_type(operand)
         self._operands(node).replace(operand, value)
+        self.has_changed = True
+        if "node_meta" in node.properties:
+            stale.forget_inputs(node)
         self.see_as(node, operand, view)
 
     def see_as(self, node: NodeOp, operand: int, view: TensorType) -> None:
@@ -119,6 +179,24 @@ class GraphEditor:
         own = None if view is given or view == given else view
         if own is not port.type:
             node.set_input_port(index, port._replace(type=own))
+
+    def retype(self, value: Tensor, type: TensorType) -> None:
+        """Change an output's type. Its users go on seeing it as they did."""
+        views = [(user, operand, user.input_type(operand)) for user, operand in consumers(value)]
+        wiring.set_type(value, type)
+        self.has_changed = True
+        node = producer(value)
+        node.set_output_port(value.index, stale.for_new_type(node.output_ports[value.index]))
+        for view in views:
+            self.see_as(*view)
+
+    def set_retyped_input(
+        self, node: NodeOp, operand: int, value: Tensor, view: TensorType
+    ) -> None:
+        """Feed a node in another layout than before."""
+        self.set_input(node, operand, value, view)
+        index = node.ports.connected[operand]
+        node.set_input_port(index, stale.for_new_type(node.input_ports[index]))
 
     def set_returned(self, position: int, value: Tensor) -> None:
         """Replace one operand of the graph's `ge.return`."""
@@ -157,7 +235,18 @@ class GraphEditor:
         if before in controls:
             return False
         controls[before] = [self._open[after].append(before.token)]
+        self.has_changed = True
         return True
+
+    def waits_for(self, before: NodeOp, after: NodeOp) -> bool:
+        """Whether an edge of either kind leads from one node to the other."""
+        return before in self._controls(after) or before in map(producer, after.inputs)
+
+    def drop_repeated_controls(self, node: NodeOp) -> None:
+        for uses in self._controls(node).values():
+            while len(uses) > 1:
+                self._open[node].remove(uses.pop())
+                self.has_changed = True
 
     def order_all(self, before: Iterable[NodeOp], after: NodeOp) -> None:
         for node in before:
@@ -168,6 +257,7 @@ class GraphEditor:
         uses = self._controls(after).pop(before, ())
         for use in uses:
             self._open[after].remove(use)
+            self.has_changed = True
         return bool(uses)
 
     def anchor(self, value: Tensor) -> NodeOp:
@@ -182,7 +272,11 @@ class GraphEditor:
         if known is None or known.parent is None:
             name = f"{source.node_name}_{value.index}_identity"
             identity = new_node(
-                "Identity", name, [value], [value.type], attributes=stream_label_of(source)
+                "RefIdentity" if source.kind == "RefSwitch" else "Identity",
+                name,
+                [value],
+                [value.type],
+                attributes=stream_label_of(source),
             )
             known = self._anchors[source, value.index] = self.insert(identity, source)
         return known

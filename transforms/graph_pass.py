@@ -19,9 +19,16 @@ class GraphPass(ModulePass):
     """Runs on every graph of the module, parents before their subgraphs."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for graph in graphs_in(op):
+        self.rewrite(op)
+
+    def rewrite(self, module: ModuleOp) -> bool:
+        """Run the pass, and return whether it edited any node or edge."""
+        has_changed = False
+        for graph in graphs_in(module):
             with GraphEditor(graph) as editor:
                 self.run(graph, editor)
+            has_changed |= editor.has_changed
+        return has_changed
 
     @abstractmethod
     def run(self, graph: GraphOp, editor: GraphEditor) -> None: ...

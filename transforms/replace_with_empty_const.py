@@ -10,9 +10,9 @@ from ..dialects.graph import GraphOp
 from ..dialects.literals import quote
 from ..dialects.node import NodeOp, Tensor, producer
 from ..dialects.ports import Port, PortsAttr
-from ..dialects.topology import topological_order
 from .editor import GraphEditor, stream_label_of
 from .graph_pass import GraphPass
+from .order_that_matters import OrderThatMatters
 
 _NEVER_REPLACED = (
     op_facts.GRAPH_INPUTS
@@ -37,7 +37,7 @@ class ReplaceWithEmptyConst(GraphPass):
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         names = (f"dynamic_const_{number}" for number in count())
-        order = _OrderThatMatters(editor)
+        order = OrderThatMatters(editor)
         constants: list[NodeOp] = []
         for node in graph.nodes():
             outputs = node.outputs
@@ -93,34 +93,3 @@ def _empty_const(name: str, output: Tensor, after: list[NodeOp]) -> NodeOp:
         attributes={"value": value, **stream_label_of(node)},
         ports=PortsAttr.of([], [port._replace(name="y")]),
     )
-
-
-class _OrderThatMatters:
-    """Tells which inputs come from more than pure work on constants and graph inputs."""
-
-    def __init__(self, editor: GraphEditor) -> None:
-        self._editor = editor
-        self._matters: dict[NodeOp, bool] = {}
-
-    def before(self, node: NodeOp) -> list[NodeOp]:
-        """What a constant must wait for, to take this node's place."""
-        kept = [value for value in node.inputs if self._decide(producer(value))]
-        before = [*map(self._editor.anchor, kept), *map(producer, node.control_inputs)]
-        return list(dict.fromkeys(before))
-
-    def _is_free(self, node: NodeOp) -> bool:
-        is_plain = node.is_pure or node.kind == "Data"
-        return is_plain and not any(map(self._editor.is_mutable, node.outputs))
-
-    def _decide(self, root: NodeOp) -> bool:
-        matters = self._matters
-
-        def undecided_inputs(node: NodeOp) -> list[NodeOp]:
-            if node not in matters and not self._is_free(node):
-                matters[node] = True
-            return [] if node in matters else node.predecessors()
-
-        for node in topological_order([root], undecided_inputs):
-            if node not in matters:
-                matters[node] = any(matters[other] for other in node.predecessors())
-        return matters[root]

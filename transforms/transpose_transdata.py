@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from ..dialects.graph import GraphOp
 from ..dialects.layouts import names_its_axes, perm_between
-from ..dialects.literals import TRUE, new_string, quote
+from ..dialects.literals import new_string, quote
 from ..dialects.node import NodeOp, producer
 from ..dialects.ops import TransDataOp, TransposeDOp, TransposeLikeOp, TransposeOp
+from . import stale
 from .editor import GraphEditor
 from .graph_pass import GraphPass
 from .kernel_table import DEVICE_KERNELS, KernelTable
@@ -51,7 +52,7 @@ class TransposeTransData(GraphPass):
             editor.set_input(conversion, 0, transpose.inputs[0], source)
             editor.order_all(_waited_for(transpose), conversion)
             conversion.attributes["src_format"] = new_string(source.layout)
-            conversion.attributes["_node_need_compile"] = TRUE
+            stale.forget_kernel(conversion)
             names.append(transpose.node_name)
             if transpose.outputs[0].first_use is None:
                 editor.remove(transpose)

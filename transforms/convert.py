@@ -1,0 +1,31 @@
+"""Get a value in another layout as cheaply as possible."""
+
+from ..dialects.builder import new_node
+from ..dialects.layouts import split_layout
+from ..dialects.literals import new_string, to_attribute
+from ..dialects.node import NodeOp, Tensor, producer
+from ..dialects.types import TensorType
+from .editor import GraphEditor, stream_label_of
+
+
+def moved_bytes(source: TensorType, target: TensorType) -> int:
+    """What a conversion reads and writes."""
+    return (source.byte_size or 0) + (target.byte_size or 0)
+
+
+def insert_conversion(
+    value: Tensor, source: TensorType, target: TensorType, editor: GraphEditor
+) -> NodeOp:
+    """A TransData of a value, which it sees as `source`."""
+    layouts = [split_layout(type.layout) for type in (source, target)]
+    attributes = {
+        "src_format": new_string(layouts[0][0]),
+        "dst_format": new_string(layouts[1][0]),
+        "groups": to_attribute(max(1, layouts[0][1], layouts[1][1])),
+        **stream_label_of(producer(value)),
+    }
+    name = f"{producer(value).node_name}_to_{layouts[1][0]}"
+    conversion = new_node("TransData", name, [value], [target], attributes=attributes)
+    editor.insert(conversion, producer(value))
+    editor.see_as(conversion, 0, source)
+    return conversion

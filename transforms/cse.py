@@ -1,0 +1,74 @@
+"""Merge nodes that compute the same."""
+
+from dataclasses import dataclass
+
+from ..dialects import op_facts
+from ..dialects.conversions import is_conversion
+from ..dialects.fingerprints import Fingerprints
+from ..dialects.graph import GraphOp
+from ..dialects.literals import quote
+from ..dialects.node import NodeOp
+from ..dialects.ops import ConstantLikeOp
+from ..dialects.topology import topological_order
+from .editor import GraphEditor
+from .graph_pass import GraphPass
+
+_REPEAT_THE_TYPES = ("src_format", "dst_format", "src_subformat", "dst_subformat")
+
+
+@dataclass(frozen=True)
+class Cse(GraphPass):
+    """Merge pure nodes with the same type, attributes, inputs and control inputs.
+
+        x -> Relu "a" -> y                 x -> Relu "a" -> y
+        x -> Relu "b" -> z     =>                       '-> z
+
+    xDSL's `cse` finds none of these, since it compares their names too.
+    """
+
+    name = "ge-cse"
+
+    def run(self, graph: GraphOp, editor: GraphEditor) -> None:
+        fingerprints = Fingerprints()
+        firsts: dict[object, list[NodeOp]] = {}
+        known: dict[object, NodeOp] = {}
+        for node in topological_order(graph.nodes()):
+            if not node.is_pure or not node.outputs:
+                continue
+            # Most nodes are alone with their inputs, and need no closer look.
+            place = node.kind, *map(id, node.inputs), frozenset(map(id, node.control_inputs))
+            if place not in firsts:
+                firsts[place] = [node]
+                continue
+            for candidate in (*firsts[place], node):
+                if (reason := _why_keep(candidate, editor)) is not None:
+                    self.decline(candidate, reason)
+                elif (
+                    twin := known.setdefault((place, _key(candidate, fingerprints)), candidate)
+                ) is not candidate:
+                    self.remark(node, f"merged into {quote(twin.node_name)}")
+                    editor.take_over(node, twin)
+                    editor.erase(node)
+            firsts[place].clear()
+
+
+def _why_keep(node: NodeOp, editor: GraphEditor) -> str | None:
+    if node.kind in op_facts.CONSTANTS and not (isinstance(node, ConstantLikeOp) and node.value):
+        return "its data was stripped, so it may differ from any other"
+    if not any(result.first_use for result in node.results):
+        return "nothing uses it, so it may be fetched by its name"
+    if any(map(editor.is_mutable, node.outputs)):
+        return "its output is written in place"
+    return None
+
+
+def _key(node: NodeOp, fingerprints: Fingerprints) -> object:
+    attributes = fingerprints.attributes(node)
+    if is_conversion(node):
+        ignored = [*_REPEAT_THE_TYPES, *["groups"] * (dict(attributes).get("groups") == "1")]
+        attributes = tuple([pair for pair in attributes if pair[0] not in ignored])
+    views = tuple([node.input_type(operand) for operand in range(len(node.inputs))])
+    outputs = tuple(
+        [(v.type, p.attrs) for v, p in zip(node.outputs, node.output_ports, strict=True)]
+    )
+    return node.op_type, attributes, node.ports.connected, views, outputs

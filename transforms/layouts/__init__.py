@@ -1,0 +1,41 @@
+"""Choose the layout of each region of elementwise ops."""
+
+from dataclasses import dataclass
+
+from ...dialects.graph import GraphOp
+from ..editor import GraphEditor
+from ..graph_pass import GraphPass
+from ..kernel_table import DEVICE_KERNELS, KernelTable
+from .choice import best_choice
+from .regions import find_regions
+from .rewrite import apply_choice
+
+
+@dataclass(frozen=True)
+class PropagateLayouts(GraphPass):
+    """Run elementwise ops in the layout that needs the fewest converted bytes around them.
+
+        Conv2D: NC1HWC0 -> TransData -> Mul(c): NHWC -> Relu -> TransData -> Conv2D
+    =>  Conv2D: NC1HWC0 -> Mul(c, repacked) -> Relu -> Conv2D
+
+    In each connected region, a minimum cut decides which nodes move to the layout at the far
+    side of one of its conversions. Every other node sees its inputs as it did.
+    """
+
+    name = "propagate-layouts"
+
+    kernels: tuple[str, ...] = DEVICE_KERNELS
+
+    def run(self, graph: GraphOp, editor: GraphEditor) -> None:
+        table, is_settled = KernelTable(self.kernels), False
+        while not is_settled:  # Each move saves bytes, so this ends.
+            is_settled = True
+            for region in find_regions(graph, editor):
+                choice = best_choice(region, table, editor)
+                if isinstance(choice, str):
+                    self.decline(region.nodes[0], choice)
+                elif choice is not None:
+                    for node in choice.moved:
+                        self.remark(node, f"now runs in {choice.layout.there.layout}")
+                    apply_choice(choice, editor)
+                    is_settled = False

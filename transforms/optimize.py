@@ -1,0 +1,80 @@
+"""The whole pipeline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from .concat_empties import DropEmptyConcatOperands
+from .cse import Cse
+from .fold_constants import FoldConstants
+from .graph_pass import GraphPass
+from .inline_if import InlineConstantIf
+from .kernel_table import DEVICE_KERNELS
+from .layouts import PropagateLayouts
+from .local_identities import Simplify
+from .prune import Prune
+from .redundant_control import RemoveRedundantControl
+from .remove_identity import RemoveIdentity
+from .replace_with_empty_const import ReplaceWithEmptyConst
+from .subgraph_io_mapping import SubgraphIoMapping
+from .transdata_transpose import TransDataTranspose
+from .transpose_transdata import TransposeTransData
+from .variable_layout import VariableLayout
+from .variable_prepare import VariablePrepare
+from .variable_ref_delete import (
+    RefIdentityDelete,
+    VariableRefDelete,
+    VariableRefUselessControlOutDelete,
+)
+
+
+@dataclass(frozen=True)
+class Optimize(ModulePass):
+    """Map subgraphs, simplify until nothing changes, and mark the outputs that are variables.
+
+    The stack passes are left out: their edges only serve GE's sorting, and cannot run.
+    """
+
+    name = "ge-optimize"
+
+    kernels: tuple[str, ...] = DEVICE_KERNELS
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        simplifications = (
+            InlineConstantIf(),
+            ReplaceWithEmptyConst(),
+            DropEmptyConcatOperands(),
+            Prune(),
+            RemoveIdentity(),
+            Simplify(),
+            FoldConstants(),
+            Cse(),
+            TransposeTransData(self.kernels),
+            TransDataTranspose(self.kernels),
+            VariableLayout(self.kernels),
+            PropagateLayouts(self.kernels),
+            RemoveRedundantControl(),
+        )
+        SubgraphIoMapping().apply(ctx, op)
+        _until_settled(simplifications, op)
+        VariablePrepare().apply(ctx, op)
+        has_changed = False
+        for each in (
+            VariableRefUselessControlOutDelete(),
+            RefIdentityDelete(),
+            VariableRefDelete(),
+        ):
+            has_changed |= each.rewrite(op)
+        if has_changed:
+            _until_settled(simplifications, op)
+
+
+def _until_settled(passes: Sequence[GraphPass], module: ModuleOp) -> None:
+    """Run the passes in a circle, until each has had a turn in which nothing changed."""
+    idle = turn = 0
+    while idle < len(passes):
+        idle = 0 if passes[turn % len(passes)].rewrite(module) else idle + 1
+        turn += 1

@@ -1,0 +1,201 @@
+"""Store a variable in the layout in which it is read."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from ..dialects import op_facts
+from ..dialects.attributes import Descriptor, DescriptorAttr
+from ..dialects.builder import new_node
+from ..dialects.conversions import Movement, normal_form, steps_of
+from ..dialects.graph import GraphOp, graphs_in
+from ..dialects.literals import quote
+from ..dialects.memory import ORIGINAL_DESC, handed_on, variable_name
+from ..dialects.node import NodeOp, Tensor, consumers, producer
+from ..dialects.ops import TransDataOp, VariableOp
+from ..dialects.ports import Port, PortsAttr
+from ..dialects.types import TensorType
+from ..dialects.wiring import uses_of
+from ..interpreters.kernels.movement import run_steps
+from . import stale
+from .constants import constant_input, new_const
+from .convert import insert_conversion
+from .editor import GraphEditor, stream_label_of
+from .graph_pass import GraphPass
+from .kernel_table import DEVICE_KERNELS, KernelTable
+
+_LINEAR_WRITERS = ("Assign", "AssignAdd", "AssignSub")
+"""Given a converted value, these do to the converted variable what they did to the plain one."""
+
+
+@dataclass
+class _Accesses:
+    """All that a graph does with one variable."""
+
+    memory: list[Tensor]
+    """The values that are the variable."""
+    readers: list[TransDataOp] = field(default_factory=lambda: [])
+    stores: list[tuple[NodeOp, int]] = field(default_factory=lambda: [])
+    """The operands that give it a value."""
+
+
+@dataclass(frozen=True)
+class VariableLayout(GraphPass):
+    """If every reader converts a variable in the same way, store it converted.
+
+        x -> Assign(w: HWCN)                          x -> TransData -> Assign(w: FRACTAL_Z)
+        w -> TransData: FRACTAL_Z -> Conv2D     =>    w -> Identity -> Conv2D
+
+    A constant is converted at once, and a write-back loses the conversion that unpacked it. The
+    variable keeps its first descriptor in `original_desc`.
+    """
+
+    name = "variable-layout"
+
+    kernels: tuple[str, ...] = DEVICE_KERNELS
+
+    def run(self, graph: GraphOp, editor: GraphEditor) -> None:
+        nodes = graph.nodes()
+        variables = [node for node in nodes if type(node) is VariableOp and not node.source_name]
+        if not variables or not any(type(node) is TransDataOp for node in nodes):
+            return
+        table, named = KernelTable(self.kernels), _values_by_variable(graph)
+        graphs_using = _graphs_using(graph)
+        for variable in variables:
+            accesses = _accesses(variable, named[variable.node_name])
+            if isinstance(accesses, str):
+                self.decline(variable, accesses)
+            elif graphs_using[variable.node_name] > 1:
+                self.decline(variable, "another graph uses it too")
+            elif (reason := _why_not(variable, accesses, table, editor)) is not None:
+                self.decline(variable, reason)
+            else:
+                self.remark(variable, f"now stored as {accesses.readers[0].outputs[0].type}")
+                _convert(variable, accesses, editor)
+
+
+def _values_by_variable(graph: GraphOp) -> dict[str, list[Tensor]]:
+    named: dict[str, list[Tensor]] = {}
+    for node in graph.nodes():
+        if node.kind in op_facts.VARIABLES or node.ports.touches_variable:
+            for output in node.outputs:
+                named.setdefault(variable_name(output) or "", []).append(output)
+    return named
+
+
+def _graphs_using(graph: GraphOp) -> Counter[str]:
+    while graph.parent_node is not None:
+        graph = graph.parent_node.graph
+    return Counter(name for each in graphs_in(graph) for name in _values_by_variable(each))
+
+
+def _accesses(variable: NodeOp, named: list[Tensor]) -> _Accesses | str:
+    found = _Accesses([value for value in named if type(producer(value)) is VariableOp])
+    plain, seen = variable.outputs[0].type, set(map(id, found.memory))
+    for value in found.memory:  # It grows as ref ports lead on.
+        if value.type != plain or len(consumers(value)) < len(uses_of(value)):
+            return f"{quote(producer(value).node_name)} gives it as another type, or as an output"
+        for user, operand in consumers(value):
+            onward = handed_on(user, operand)
+            is_writer = user.op_type in _LINEAR_WRITERS and operand == 0 and not user.is_fused
+            is_passed = user.kind in op_facts.PASSES_REF_ON - op_facts.MERGES and bool(onward)
+            if user.input_type(operand) != plain:
+                return f"{quote(user.node_name)} sees it as another type"
+            if type(user) is TransDataOp and user.is_pure:
+                found.readers.append(user)
+            elif is_writer and len(user.ports.connected) == 2:
+                found.stores.append((user, 1))
+            elif not is_passed or (type(user) is VariableOp and id(onward[0]) not in seen):
+                return f"{quote(user.node_name)} uses it as it is"
+            found.memory += [output for output in onward if id(output) not in seen]
+            seen.update(map(id, onward))
+    if any(id(value) not in seen for value in named):
+        return "an output is stored in it directly"
+    refs = [node for node in map(producer, named) if type(node) is VariableOp and node.inputs]
+    found.stores += [(ref, 0) for ref in refs if id(ref.inputs[0]) not in seen]
+    return found if found.readers else "no TransData reads it"
+
+
+def _why_not(
+    variable: NodeOp, accesses: _Accesses, table: KernelTable, editor: GraphEditor
+) -> str | None:
+    first, plain = accesses.readers[0], variable.outputs[0].type
+    stored, steps = first.outputs[0].type, first.steps()
+    if ORIGINAL_DESC in variable.attributes:
+        return "it is stored converted already"
+    if steps is None or first.groups > 1:
+        return "its conversion is not known from its types alone"
+    if any((r.outputs[0].type, r.groups) != (stored, 1) for r in accesses.readers):
+        return "its readers convert it in different ways"
+    if not table.converts(plain, stored):
+        return f"no kernel converts {plain.layout} to {stored.layout}"
+    added = -len(accesses.readers)
+    for node, operand in accesses.stores:
+        if node.input_type(operand).but(layout=plain.layout) != plain:
+            return f"{quote(node.node_name)} stores a value of another type"
+        if editor.is_mutable(node.all_inputs[operand]):
+            return f"{quote(node.node_name)} stores a value that is written in place"
+        if constant_input(node, operand, editor) is None:
+            added += _unpacking(node, operand, steps, editor) is None
+    return "converting its writes would cost more than its reads do" if added > 0 else None
+
+
+def _unpacking(node: NodeOp, operand: int, steps: Movement, editor: GraphEditor) -> NodeOp | None:
+    """The conversion in front of a store that `steps` would undo."""
+    source = producer(node.all_inputs[operand])
+    earlier = steps_of(source) if source.is_pure and not source.control_inputs else None
+    if earlier is None or normal_form(earlier + steps) or len(source.ports.connected) > 1:
+        return None
+    # The store reads what the conversion read, and later.
+    is_private = source.outputs[0].has_one_use() and source.token.first_use is None
+    return source if is_private or not editor.is_mutable(source.inputs[0]) else None
+
+
+def _converted(
+    node: NodeOp,
+    operand: int,
+    steps: Movement,
+    types: tuple[TensorType, TensorType],
+    editor: GraphEditor,
+) -> Tensor:
+    value, (plain, stored) = node.all_inputs[operand], types
+    source = producer(value)
+    if (array := constant_input(node, operand, editor)) is not None:
+        name = f"{source.node_name}_{stored.layout}"
+        constant = new_const(name, run_steps(steps, array), stored, source.predecessors())
+        return editor.insert(constant, source).outputs[0]
+    if (unpacking := _unpacking(node, operand, steps, editor)) is not None:
+        return unpacking.inputs[0]
+    return insert_conversion(value, plain, stored, editor).outputs[0]
+
+
+def _convert(variable: NodeOp, accesses: _Accesses, editor: GraphEditor) -> None:
+    first, plain = accesses.readers[0], variable.outputs[0].type
+    stored, steps = first.outputs[0].type, first.steps() or ()
+    original = Descriptor(plain, Port(meta=variable.output_ports[0].meta))
+    for node, operand in accesses.stores:
+        source = producer(node.all_inputs[operand])
+        value = _converted(node, operand, steps, (plain, stored), editor)
+        editor.set_retyped_input(node, operand, value, stored)
+        editor.erase_orphans([source])
+    for value in accesses.memory:
+        editor.retype(value, stored)
+        for user, operand in consumers(value):
+            editor.set_retyped_input(user, operand, value, stored)
+        if producer(value).meta is not None and type(producer(value)) is not VariableOp:
+            stale.forget_kernel(producer(value))
+    variable.attributes[ORIGINAL_DESC] = DescriptorAttr(original)
+    # An Identity reads the variable at the moment at which the conversion did.
+    for reader in accesses.readers:
+        if reader.parent is None:
+            continue
+        ports = PortsAttr.of([Port("x")], [reader.output_ports[0]._replace(name="y")])
+        copy = new_node(
+            "Identity",
+            reader.node_name,
+            reader.inputs,
+            [stored],
+            after=reader.control_inputs,
+            attributes=stream_label_of(reader),
+            ports=ports,
+        )
+        editor.replace(reader, copy)
