@@ -36,10 +36,11 @@ PASSES_REF_ON = _names(
 """Ops that hand on the variable that they get, without reading or writing it."""
 
 ELEMENTWISE = _names("""
-    Abs Add AddN AddV2 Adds Cast Ceil Cos Div Elu Equal Erf Exp Floor FloorDiv FloorMod Gelu Greater
-    GreaterEqual LeakyRelu Less LessEqual Log LogicalAnd LogicalNot LogicalOr Maximum Minimum Mul
-    Muls Neg NotEqual Pow RealDiv Reciprocal Relu Relu6 Round Rsqrt Sigmoid Sign Sin Softplus Sqrt
-    Square SquaredDifference Sub Tanh ZerosLike OnesLike
+    Abs Add AddN AddV2 Adds Atan Cast Ceil ClipByValue Cos Cosh Div Elu Equal Erf Erfc Exp Expm1
+    Floor FloorDiv FloorMod Gelu Greater GreaterEqual HardSigmoid LeakyRelu Less LessEqual Log Log1p
+    LogicalAnd LogicalNot LogicalOr Maximum Minimum Mish Mul Muls Neg NotEqual OnesLike Pow Power
+    RealDiv Reciprocal Relu Relu6 Rint Round Rsqrt Selu Sigmoid Sign Sin Sinh Softplus Softsign Sqrt
+    Square SquaredDifference Sub Tan Tanh ZerosLike
 """)
 """Each output element depends on the same element of the broadcast inputs, and on nothing else."""
 
@@ -49,7 +50,7 @@ PURE = (
     | _names("""
     ArgMax ArgMaxD ArgMaxV2 ArgMin ArgMinD AscendDequant AscendQuant AvgPool AvgPoolV2 BNInfer
     BNInference BNInferenceD BatchMatMul BatchMatMulV2 BatchToSpaceND BiasAdd BiasAddGrad
-    BroadcastGradientArgs BroadcastTo BroadcastToD ClipByValue Concat ConcatD ConcatOffset ConcatV2
+    BroadcastGradientArgs BroadcastTo BroadcastToD Concat ConcatD ConcatOffset ConcatV2
     ConcatV2D Conv2D Conv2DBackpropFilter Conv2DBackpropFilterD Conv2DBackpropInput
     Conv2DBackpropInputD Conv2DTranspose Conv2DTransposeD Conv3D Cumsum Deconvolution DepthToSpace
     DepthwiseConv2D Eltwise ExpandDims Fill FillD Flatten FullyConnection Gather GatherNd GatherV2

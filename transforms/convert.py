@@ -1,7 +1,7 @@
-"""Get a value in another layout as cheaply as possible."""
+"""Insert a node that gives a value in another layout."""
 
 from ..dialects.builder import new_node
-from ..dialects.layouts import split_layout
+from ..dialects.layouts import Shape, split_layout
 from ..dialects.literals import new_string, to_attribute
 from ..dialects.node import NodeOp, Tensor, producer
 from ..dialects.types import TensorType
@@ -22,10 +22,24 @@ def insert_conversion(
         "src_format": new_string(layouts[0][0]),
         "dst_format": new_string(layouts[1][0]),
         "groups": to_attribute(max(1, layouts[0][1], layouts[1][1])),
-        **stream_label_of(producer(value)),
     }
     name = f"{producer(value).node_name}_to_{layouts[1][0]}"
     conversion = new_node("TransData", name, [value], [target], attributes=attributes)
-    editor.insert(conversion, producer(value))
+    return _insert(conversion, source, editor)
+
+
+def insert_transpose(
+    value: Tensor, source: TensorType, target: TensorType, perm: Shape, editor: GraphEditor
+) -> NodeOp:
+    """A TransposeD of a value, which it sees as `source`."""
+    name, attributes = f"{producer(value).node_name}_transposed", {"perm": to_attribute(list(perm))}
+    transpose = new_node("TransposeD", name, [value], [target], attributes=attributes)
+    return _insert(transpose, source, editor)
+
+
+def _insert(conversion: NodeOp, source: TensorType, editor: GraphEditor) -> NodeOp:
+    before = producer(conversion.inputs[0])
+    conversion.attributes.update(stream_label_of(before))
+    editor.insert(conversion, before)
     editor.see_as(conversion, 0, source)
     return conversion

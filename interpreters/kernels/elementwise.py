@@ -18,26 +18,39 @@ def divide(x: Array, y: Array) -> Array:
     return (x - np.fmod(x, y)) // y if x.dtype.kind in "iu" else x / y
 
 
+_SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
+
 _UNARY: dict[str, Callable[[Array], Array]] = {
     "Abs": np.abs,
+    "Atan": np.arctan,
     "Ceil": np.ceil,
     "Cos": np.cos,
+    "Cosh": np.cosh,
     "Erf": np.vectorize(math.erf, otypes=[float]),
+    "Erfc": np.vectorize(math.erfc, otypes=[float]),
+    "Expm1": np.expm1,
     "Floor": np.floor,
+    "Log1p": np.log1p,
     "LogicalNot": np.logical_not,
+    "Mish": lambda x: x * np.tanh(np.logaddexp(x, 0)),
     "Neg": np.negative,
     "OnesLike": np.ones_like,
     "Reciprocal": lambda x: divide(np.ones_like(x), x),
     "Relu": lambda x: np.maximum(x, 0),
     "Relu6": lambda x: np.clip(x, 0, 6),
+    "Rint": np.rint,
     "Round": np.round,
     "Rsqrt": lambda x: 1 / np.sqrt(x),
+    "Selu": lambda x: _SELU_SCALE * np.where(x < 0, _SELU_ALPHA * np.expm1(x), x),
     "Sigmoid": lambda x: 1 / (1 + np.exp(-x)),
     "Sign": np.sign,
     "Sin": np.sin,
+    "Sinh": np.sinh,
     "Softplus": lambda x: np.logaddexp(x, 0),
+    "Softsign": lambda x: x / (np.abs(x) + 1),
     "Sqrt": np.sqrt,
     "Square": np.square,
+    "Tan": np.tan,
     "Tanh": np.tanh,
     "ZerosLike": np.zeros_like,
 }
@@ -116,8 +129,23 @@ def elu(call: Call, x: Array) -> Array:
     return np.where(x < 0, np.expm1(x) * call.get("alpha", 1.0), x)
 
 
+@kernel("HardSigmoid")
+def hard_sigmoid(call: Call, x: Array) -> Array:
+    return np.clip(x * call.get("alpha", 0.16666666) + call.get("beta", 0.5), 0, 1)
+
+
+@kernel("ClipByValue")
+def clip_by_value(call: Call, x: Array, low: Array, high: Array) -> Array:
+    return np.maximum(np.minimum(x, high), low)
+
+
 def _scaled(call: Call, x: Array) -> Array:
     return x * call.get("scale", 1.0) + call.get("shift", 0.0)
+
+
+@kernel("Power")
+def power(call: Call, x: Array) -> Array:
+    return np.power(_scaled(call, x), call.get("power", 1.0))
 
 
 def _log_of_base(call: Call) -> float:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ...dialects.graph import GraphOp
+from ...dialects.node import NodeOp
 from ..editor import GraphEditor
 from ..graph_pass import GraphPass
 from ..kernel_table import DEVICE_KERNELS, KernelTable
@@ -27,15 +28,22 @@ class PropagateLayouts(GraphPass):
     kernels: tuple[str, ...] = DEVICE_KERNELS
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
-        table, is_settled = KernelTable(self.kernels), False
-        while not is_settled:  # Each move saves bytes, so this ends.
-            is_settled = True
-            for region in find_regions(graph, editor):
-                choice = best_choice(region, table, editor)
-                if isinstance(choice, str):
-                    self.decline(region.nodes[0], choice)
-                elif choice is not None:
-                    for node in choice.moved:
-                        self.remark(node, f"now runs in {choice.layout.there.layout}")
-                    apply_choice(choice, editor)
-                    is_settled = False
+        table = KernelTable(self.kernels)
+        while self._move_regions(graph, table, editor):
+            pass  # A move can join two regions. Each saves bytes, so this ends.
+
+    def _move_regions(self, graph: GraphOp, table: KernelTable, editor: GraphEditor) -> bool:
+        has_moved, declined = False, list[tuple[NodeOp, str]]()
+        for region in find_regions(graph, editor):
+            choice = best_choice(region, table, editor)
+            if isinstance(choice, str):
+                declined.append((region.nodes[0], choice))
+            elif choice is not None:
+                for node in choice.moved:
+                    self.remark(node, f"now runs in {choice.layout.name}")
+                apply_choice(choice, editor)
+                has_moved = True
+        if not has_moved:
+            for node, reason in declined:
+                self.decline(node, reason)
+        return has_moved

@@ -1,120 +1,77 @@
-"""Constant and broadcast operands in another layout, and what its padding holds."""
+"""Constant and broadcast operands in another layout."""
 
 from __future__ import annotations
 
-from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
-from xdsl.utils.exceptions import InterpretationError
 
-from ...dialects.conversions import squeezed
-from ...dialects.layouts import PLAIN_LAYOUTS, Shape, conversion_steps, packed_shape
+from ...dialects.conversions import Movement, normal_form, squeezed
+from ...dialects.layouts import Step, conversion_steps, packed_shape, permute
 from ...dialects.node import NodeOp
 from ...dialects.types import TensorType
-from ...interpreters import kernels
 from ...interpreters.arrays import Array
 from ...interpreters.kernels.movement import run_steps
-from .regions import Layout
+from .links import Layout
+from .regions import is_plain, operand_shape
 
-MAX_REPACKED_ELEMENTS = 2**24
+_MAX_REPACKED_ELEMENTS = 2**24
 
 _CHANNEL_BLOCKS = ("NC1HWC0", "NC1HWC0_C04", "NDC1HWC0")
 
 
-class SmallTypes(NamedTuple):
-    """The types in which a broadcast operand is converted."""
+class Repacking(NamedTuple):
+    """How an operand gets to the other layout, staying small along the axes that only move."""
 
+    given: TensorType
+    """The operand, with the axes of the layout."""
     here: TensorType
+    """The operand, broadcast along the axes that the layout cuts into blocks."""
     there: TensorType
+    steps: Movement
+
+    @property
+    def must_grow(self) -> bool:
+        """Only a constant can be broadcast before it is converted."""
+        return squeezed(self.here.shape) != squeezed(self.given.shape)
+
+    @property
+    def is_too_large(self) -> bool:
+        return (self.there.size or 0) > max(_MAX_REPACKED_ELEMENTS, 16 * (self.given.size or 0))
+
+    @property
+    def is_view(self) -> bool:
+        """Whether only unit dims move, so that a node can read the operand as it is."""
+        return self.here.layout == self.there.layout and not normal_form(self.steps)
+
+    def of_constant(self, array: Array) -> Array:
+        """A constant in the other layout, padded with zeros, as small as broadcasting allows."""
+        grown = np.broadcast_to(array.reshape(self.given.shape or ()), self.here.shape or ())
+        packed = np.ascontiguousarray(run_steps(self.steps, grown))
+        for axis in range(packed.ndim):
+            first = np.ascontiguousarray(packed.take([0], axis))
+            if np.broadcast_to(first, packed.shape).tobytes() == packed.tobytes():
+                packed = first
+        return packed
 
 
-def _aligned(node: NodeOp, operand: int, layout: Layout) -> Shape:
-    """An operand's shape, with the axes of `layout.here`."""
-    own, full = node.input_type(operand).shape or (), node.outputs[0].type.shape or ()
-    padded = (1,) * (len(full) - len(own)) + own
-    dims = iter([dim for dim, size in zip(padded, full, strict=True) if size != 1])
-    return tuple([1 if size == 1 else next(dims) for size in layout.here.shape or ()])
-
-
-def _small_types(shape: Shape, like: TensorType, layout: Layout) -> SmallTypes:
-    """An operand may stay small along the axes that the layout only reorders."""
-    here, there = layout.types_like(like)
-    full = here.shape or ()
-    if here.layout in PLAIN_LAYOUTS and there.layout in PLAIN_LAYOUTS:
+def repacking(node: NodeOp, operand: int, layout: Layout) -> Repacking:
+    here, there = layout.types_like(node.input_type(operand))
+    pairs = zip(operand_shape(node, operand), node.outputs[0].type.shape or (), strict=True)
+    dims, full = iter([dim for dim, size in pairs if size != 1]), here.shape or ()
+    shape = tuple([1 if size == 1 else next(dims) for size in full])
+    given = here.but(shape)
+    if layout.perm is not None:
+        step = Step("transpose", shape, permute(shape, layout.perm), layout.perm)
+        return Repacking(given, given, there.but(step.after), (step,))
+    if is_plain(here) and is_plain(there):
         blocked = set[int]()
-    elif here.layout in PLAIN_LAYOUTS and there.layout in _CHANNEL_BLOCKS:
+    elif is_plain(here) and there.layout in _CHANNEL_BLOCKS:
         blocked = {here.layout.index("C")}
     elif there.layout == "FRACTAL_NZ":
         blocked = {len(full) - 2, len(full) - 1}
     else:
-        return SmallTypes(here, there)
-    small = here.but([full[axis] if axis in blocked else dim for axis, dim in enumerate(shape)])
-    return SmallTypes(small, there.but(packed_shape(small, there)))
-
-
-def broadcast_types(node: NodeOp, operand: int, layout: Layout) -> SmallTypes | None:
-    """How to convert an operand that is not constant, if it need not grow for that."""
-    view = node.input_type(operand)
-    types = _small_types(_aligned(node, operand, layout), view, layout)
-    return types if squeezed(types.here.shape) == squeezed(view.shape) else None
-
-
-def can_repack(node: NodeOp, operand: int, layout: Layout) -> bool:
-    view = node.input_type(operand)
-    grown = _small_types(_aligned(node, operand, layout), view, layout).there.size or 0
-    return grown <= max(MAX_REPACKED_ELEMENTS, 16 * (view.size or 0))
-
-
-def repacked(array: Array, node: NodeOp, operand: int, layout: Layout) -> Array:
-    """A constant in the other layout, padded with zeros, and as small as broadcasting allows."""
-    shape = _aligned(node, operand, layout)
-    types = _small_types(shape, node.input_type(operand), layout)
-    grown = np.broadcast_to(array.reshape(shape), types.here.shape or ())
-    packed = np.ascontiguousarray(run_steps(conversion_steps(*types) or (), grown))
-    for axis in range(packed.ndim):
-        first = np.ascontiguousarray(packed.take([0], axis))
-        if np.broadcast_to(first, packed.shape).tobytes() == packed.tobytes():
-            packed = first
-    return packed
-
-
-class Unknown(Enum):
-    """Padding whose value is not known. Known padding is an array of one element."""
-
-    FINITE = auto()
-    """Whatever an op outside left there, which is taken to be finite."""
-    ANY = auto()
-
-
-Padding = Array | Unknown
-
-_KEEP_FINITE = ("Abs", "Neg", "Relu", "Relu6", "Sigmoid", "Tanh", "Maximum", "Minimum")
-
-
-def is_zero(padding: Padding) -> bool:
-    return not isinstance(padding, Unknown) and bool(padding == 0)
-
-
-def output_padding(node: NodeOp, inputs: list[Padding]) -> Padding:
-    """What an elementwise node makes of the padding of its inputs."""
-    known = [padding for padding in inputs if not isinstance(padding, Unknown)]
-    if len(known) == len(inputs):
-        call = kernels.Call.of(node)
-        try:
-            return kernels.evaluate(
-                call._replace(output_types=[call.output_types[0].but(())]), known
-            )[0]
-        except InterpretationError:
-            return Unknown.ANY
-    if (
-        any(padding is Unknown.ANY for padding in inputs)
-        or not np.isfinite(np.array(known, float)).all()
-    ):
-        return Unknown.ANY
-    if node.kind == "Mul" and any(map(is_zero, inputs)):
-        return next(filter(is_zero, inputs))
-    is_unchanged = (
-        node.kind in ("Add", "AddV2", "Sub") and len(inputs) == 2 and any(map(is_zero, inputs))
-    )
-    return Unknown.FINITE if is_unchanged or node.kind in _KEEP_FINITE else Unknown.ANY
+        return Repacking(given, here, there, layout.steps)
+    here = here.but([full[axis] if axis in blocked else dim for axis, dim in enumerate(shape)])
+    there = there.but(packed_shape(here, there))
+    return Repacking(given, here, there, conversion_steps(here, there) or ())

@@ -1,84 +1,117 @@
 """Move the chosen nodes, and put conversions where the two layouts meet."""
 
+from ...dialects.builder import new_node
+from ...dialects.layouts import Shape, inverse_perm
 from ...dialects.node import NodeOp, Tensor, consumers, producer
+from ...dialects.ports import PortsAttr
 from ...dialects.types import TensorType
 from .. import stale
 from ..constants import constant_input, new_const
-from ..convert import insert_conversion
+from ..convert import insert_conversion, insert_transpose
 from ..editor import GraphEditor
-from .choice import Choice, Link
-from .operands import broadcast_types, repacked
+from .choice import Choice
+from .links import Link
+from .operands import repacking
 
 
 def apply_choice(choice: Choice, editor: GraphEditor) -> None:
     mover = _Mover(choice, editor)
-    # Operands are aligned with a node's output, so all are found before any output changes.
-    inputs = {n: [mover.input_there(n, i) for i in range(len(n.inputs))] for n in choice.moved}
-    sources = [producer(value) for node in choice.moved for value in node.inputs]
+    links = [choice.links[id(node.outputs[0])] for node in choice.moved]
+    sources = {producer(value): None for node in choice.moved for value in node.inputs}
+    # Operands are aligned with a node's output, so inputs move before outputs.
     for node in choice.moved:
-        mover.move_output(choice.links[id(node.outputs[0])])
-    for node, operands in inputs.items():
-        for operand, (value, view) in enumerate(operands):
-            editor.set_retyped_input(node, operand, value, view)
-        if node.meta is not None:
-            stale.forget_kernel(node)
+        mover.move_inputs(node)
+    for link in links:
+        mover.move_output(link)
+    # By now, whatever reads one of these conversions is wired to it.
+    for link in links:
+        for conversion in link.outgoing:
+            editor.replace_uses(conversion.outputs[0], link.value)
+            _remove(conversion, editor)
     for source in sources:
         if source.parent and source.is_pure and not any(v.first_use for v in source.outputs):
-            editor.remove(source)
+            _remove(source, editor)
+    for node in choice.moved:
+        if node.meta is not None:
+            stale.forget_kernel(node)
+        if node.kind == "BiasAdd":
+            editor.replace(node, _as_add(node))
+
+
+def _remove(node: NodeOp, editor: GraphEditor) -> None:
+    perms = list(map(producer, node.inputs[1:]))
+    editor.remove(node)
+    editor.erase_orphans(perms)
+
+
+def _as_add(node: NodeOp) -> NodeOp:
+    """A BiasAdd names an axis, but its bias now broadcasts like any other operand."""
+    inputs = [port._replace(name=f"x{i}") for i, port in enumerate(node.input_ports, 1)]
+    return new_node(
+        "Add",
+        node.node_name,
+        node.inputs,
+        [node.outputs[0].type],
+        after=node.control_inputs,
+        attributes={key: value for key, value in node.attributes.items() if key != "data_format"},
+        ports=PortsAttr.of(inputs, node.output_ports),
+    )
 
 
 class _Mover:
     def __init__(self, choice: Choice, editor: GraphEditor) -> None:
-        self.choice, self.layout, self.editor = choice, choice.layout, editor
+        self.links, self.layout, self.editor = choice.links, choice.layout, editor
         self.moved = set(choice.moved)
-        self._converted: dict[tuple[int, TensorType], Tensor] = {}
+        self._made: dict[tuple[int, TensorType], Tensor] = {}
 
-    def input_there(self, node: NodeOp, operand: int) -> tuple[Tensor, TensorType]:
+    def move_inputs(self, node: NodeOp) -> None:
+        for operand, value in enumerate(node.inputs):
+            self.editor.set_retyped_input(node, operand, *self._input_there(node, operand))
+            link = self.links.get(id(value))
+            if link is not None and link.incoming is not None:
+                self.editor.order_all(map(producer, link.incoming.control_inputs), node)
+
+    def _input_there(self, node: NodeOp, operand: int) -> tuple[Tensor, TensorType]:
         """What a moved node reads in place of an operand, and how it sees that."""
-        value, view = node.inputs[operand], node.input_type(operand)
-        here, there = self.layout.types_like(view)
-        source = producer(value)
+        value: Tensor = node.all_inputs[operand]
+        view, source = node.input_type(operand), producer(value)
+        there, link = self.layout.there.but(dtype=view.dtype), self.links.get(id(value))
         if view.size == 1:
             return value, view if len(view.shape or ()) <= 1 else view.but((1,))
-        if (array := constant_input(node, operand, self.editor)) is not None:
-            array = repacked(array, node, operand, self.layout)
-            type = there.but(array.shape)
-            constant = new_const(
-                f"{source.node_name}_{there.layout}", array, type, source.predecessors()
-            )
-            return self.editor.insert(constant, source).outputs[0], type
-        if not self.choice.region.is_full(node, operand):
-            small = broadcast_types(node, operand, self.layout)
-            assert small is not None
-            return self._conversion(value, *small), small.there
-        link = self.choice.links[id(value)]
         if source in self.moved:
             return value, there
-        if link.incoming is not None:
+        if link is not None and link.incoming is not None:
             return link.incoming.inputs[0], there
-        if link.outgoing:
+        array = constant_input(node, operand, self.editor)
+        if array is None and link is not None and link.outgoing:
             return link.outgoing[0].outputs[0], there
-        return self._conversion(value, here, there), there
-
-    def _conversion(self, value: Tensor, source: TensorType, target: TensorType) -> Tensor:
-        if (id(value), source) not in self._converted:
-            conversion = insert_conversion(value, source, target, self.editor)
-            self._converted[id(value), source] = conversion.outputs[0]
-        return self._converted[id(value), source]
+        way = repacking(node, operand, self.layout)
+        if array is None and way.is_view:
+            return value, way.there
+        key = id(value), way.given
+        if key not in self._made and array is None:
+            self._made[key] = self._convert(value, way.here, way.there, self.layout.perm)
+        elif key not in self._made and array is not None:
+            array, name = way.of_constant(array), f"{source.node_name}_{there.layout}"
+            constant = new_const(name, array, there.but(array.shape), source.predecessors())
+            self._made[key] = self.editor.insert(constant, source).outputs[0]
+        return self._made[key], self._made[key].type
 
     def move_output(self, link: Link) -> None:
-        editor, value, outgoing = self.editor, link.value, set(link.outgoing)
+        value, outgoing, perm = link.value, set(link.outgoing), self.layout.perm
         here, there = self.layout.types_like(value.type)
         staying = [
             use for use in consumers(value) if use[0] not in self.moved and use[0] not in outgoing
         ]
-        editor.retype(value, there)
+        self.editor.retype(value, there)
         if staying:
-            back = insert_conversion(value, there, here, editor).outputs[0]
+            back = self._convert(value, there, here, perm and inverse_perm(perm))
             for user, operand in staying:
-                editor.set_input(user, operand, back)
-        for conversion in link.outgoing:
-            editor.replace_uses(conversion.outputs[0], value)
-            perms = conversion.predecessors()[1:]
-            editor.remove(conversion)
-            editor.erase_orphans(perms)
+                self.editor.set_input(user, operand, back)
+
+    def _convert(
+        self, value: Tensor, source: TensorType, target: TensorType, perm: Shape | None
+    ) -> Tensor:
+        if perm is None:
+            return insert_conversion(value, source, target, self.editor).outputs[0]
+        return insert_transpose(value, source, target, perm, self.editor).outputs[0]

@@ -1,0 +1,126 @@
+"""The layouts that a region's conversions offer, and who needs each tensor in which."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...dialects.conversions import Movement, inverse, normal_form, squeezed, steps_of
+from ...dialects.layouts import Shape, conversion_steps, perm_between
+from ...dialects.node import NodeOp, Tensor, consumers, producer
+from ...dialects.ops import TransDataOp
+from ...dialects.types import TensorType
+from ..editor import GraphEditor, is_cheap_to_copy
+from .regions import Region, is_plain, is_returned, is_steady
+
+
+class Layout(NamedTuple):
+    """Another way to store a region's tensors."""
+
+    here: TensorType
+    """A tensor of the region, with the unit dims that the conversion gives it."""
+    there: TensorType
+    steps: Movement
+    perm: Shape | None
+    """The transpose that leads there, if the names of the two layouts do not imply it."""
+
+    @property
+    def key(self) -> Movement:
+        return normal_form(self.steps)
+
+    @property
+    def name(self) -> str:
+        return self.there.layout if self.perm is None else f"axis order {list(self.perm)}"
+
+    def types_like(self, type: TensorType) -> tuple[TensorType, TensorType]:
+        return self.here.but(dtype=type.dtype), self.there.but(dtype=type.dtype)
+
+
+class Crossing(NamedTuple):
+    """A conversion at the edge of a region, which a move could remove."""
+
+    node: NodeOp
+    is_incoming: bool
+    layout: Layout
+
+
+@dataclass(slots=True)
+class Link:
+    """A full-size tensor of the region, and who needs it in which layout."""
+
+    value: Tensor
+    owner: NodeOp | None
+    """The node of the region that gives it."""
+    incoming: NodeOp | None
+    """The conversion from the other layout that gives it."""
+    is_needed_here: bool
+    """Whether something outside the region takes it as it is."""
+    inside: list[tuple[NodeOp, int]] = field(default_factory=lambda: [])
+    outgoing: list[NodeOp] = field(default_factory=lambda: [])
+    """Its conversions to the other layout."""
+
+
+Links = dict[int, Link]
+"""By the `id` of the tensor."""
+
+
+def find_crossings(region: Region, editor: GraphEditor) -> list[Crossing]:
+    values, members = region.values(), set(region.nodes)
+    ends = [(producer(value), True) for value in values.values()]
+    ends += [(user, False) for v in values.values() for user, i in consumers(v) if i == 0]
+    return [
+        Crossing(node, is_incoming, layout)
+        for node, is_incoming in ends
+        if node not in members
+        and (layout := _layout_across(node, is_incoming, editor)) is not None
+        and squeezed(layout.here.shape) == region.shape
+        # A transpose from the region back into it has no far side.
+        and id(node.inputs[0] if is_incoming else node.outputs[0]) not in values
+    ]
+
+
+def _layout_across(node: NodeOp, is_incoming: bool, editor: GraphEditor) -> Layout | None:
+    """The layout at the far side of a conversion that could be removed."""
+    steps = steps_of(node)
+    if steps is None or not normal_form(steps) or not is_steady(node, editor):
+        return None
+    if controls := node.control_inputs:
+        # The nodes that bypass an incoming conversion inherit these edges. The users of an
+        # outgoing one may be Merges, which an edge would tie to one branch.
+        users = len(consumers(node.outputs[0]))
+        if not is_incoming or not is_cheap_to_copy(len(controls), users):
+            return None
+    source, target, given = node.input_type(0), node.outputs[0].type, node.inputs[0].type
+    if (source.size, source.dtype) != (given.size, given.dtype):
+        return None
+    if type(node) is TransDataOp:
+        if node.groups > 1 or conversion_steps(target, source) is None:
+            return None
+        is_implied = True
+    else:
+        waits_for_perm = any(producer(value).all_inputs for value in node.inputs[1:])
+        if waits_for_perm or not (is_plain(source) and is_plain(target)):
+            return None
+        is_implied = steps[0].perm == perm_between(source.layout, target.layout)
+    if is_incoming:
+        source, target, steps = target, source, inverse(steps)
+    return Layout(source, target, steps, None if is_implied else steps[0].perm)
+
+
+def find_links(region: Region, crossings: list[Crossing]) -> Links:
+    """The region's tensors, given its conversions from and to one layout."""
+    members, crossing = set(region.nodes), {each.node for each in crossings}
+    links: Links = {}
+    for key, value in region.values().items():
+        source = producer(value)
+        owner = source if source in members else None
+        incoming = source if source in crossing else None
+        link = links[key] = Link(value, owner, incoming, is_returned(value))
+        for user, operand in consumers(value):
+            if user in members:
+                link.inside.append((user, operand))
+            elif operand == 0 and user in crossing:
+                link.outgoing.append(user)
+            else:
+                link.is_needed_here = True
+    return links

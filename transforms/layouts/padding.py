@@ -1,0 +1,104 @@
+"""What elementwise nodes leave in the padding of a packed layout."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import Enum, auto
+
+import numpy as np
+from xdsl.utils.exceptions import InterpretationError
+
+from ...dialects import op_facts
+from ...dialects.conversions import normal_form, steps_of
+from ...dialects.node import NodeOp, producer
+from ...interpreters import kernels
+from ...interpreters.arrays import Array, has_numpy_dtype, numpy_dtype
+from ..constants import constant_input
+from ..editor import GraphEditor
+from .links import Layout, Link, Links
+
+
+class Unknown(Enum):
+    """Padding whose value is not known. Known padding is an array of one element."""
+
+    FINITE = auto()
+    ANY = auto()
+
+
+Padding = Array | Unknown
+
+_KEEP_FINITE = ("Abs", "Neg", "Relu", "Relu6", "Sigmoid", "Tanh", "Maximum", "Minimum")
+
+
+def dirty_here(nodes: list[NodeOp], links: Links, editor: GraphEditor) -> list[Link]:
+    """The outputs whose padding may not be zero now, in a region that is packed."""
+
+    def given(link: Link | None) -> Unknown | None:
+        return None if link is not None and link.incoming is not None else Unknown.ANY
+
+    return _dirty_outputs(nodes, links, given, editor)
+
+
+def dirty_there(
+    moved: list[NodeOp], links: Links, layout: Layout, editor: GraphEditor
+) -> list[Link]:
+    """The outputs whose padding may not be zero once these nodes run packed."""
+
+    def given(link: Link | None) -> Unknown | None:
+        if link is None or link.incoming is None:
+            return None  # It is repacked or converted.
+        source = producer(link.incoming.inputs[0])
+        if normal_form(steps_of(source) or ()) == layout.key:
+            return None
+        # The one assumption: other ops leave finite padding. It cannot cover elementwise ops,
+        # since an earlier move may have put a Log or a division there.
+        return Unknown.ANY if source.kind in op_facts.ELEMENTWISE else Unknown.FINITE
+
+    return _dirty_outputs(moved, links, given, editor)
+
+
+def _dirty_outputs(
+    nodes: list[NodeOp],
+    links: Links,
+    given: Callable[[Link | None], Unknown | None],
+    editor: GraphEditor,
+) -> list[Link]:
+    """`given` tells the padding of a tensor that none of the nodes gives, with None for zeros."""
+    found: dict[NodeOp, Padding] = {}
+
+    def padding_of(node: NodeOp, operand: int) -> Padding:
+        value, view = node.all_inputs[operand], node.input_type(operand)
+        if producer(value) in found:
+            return found[producer(value)]
+        if not has_numpy_dtype(view.dtype):
+            return Unknown.ANY
+        if view.size == 1:
+            scalar = constant_input(node, operand, editor)
+            return Unknown.ANY if scalar is None else scalar.reshape(())
+        return given(links.get(id(value))) or np.zeros((), numpy_dtype(view.dtype))
+
+    for node in nodes:
+        found[node] = _output_padding(node, [padding_of(node, i) for i in range(len(node.inputs))])
+    return [links[id(node.outputs[0])] for node in nodes if not _is_zero(found[node])]
+
+
+def _is_zero(padding: Padding) -> bool:
+    return not isinstance(padding, Unknown) and bool(padding == 0)
+
+
+def _output_padding(node: NodeOp, inputs: list[Padding]) -> Padding:
+    kind = "Add" if node.kind == "BiasAdd" else node.kind
+    known = [padding for padding in inputs if not isinstance(padding, Unknown)]
+    if len(known) == len(inputs):
+        call = kernels.Call(kind, node.attributes, (), [node.outputs[0].type.but(())])
+        try:
+            return kernels.evaluate(call, known)[0]
+        except InterpretationError:
+            return Unknown.ANY
+    if any(padding is Unknown.ANY for padding in inputs) or not all(map(np.isfinite, known)):
+        return Unknown.ANY
+    zeros = list(filter(_is_zero, known))
+    if kind == "Mul" and zeros:
+        return zeros[0]
+    is_unchanged = kind in ("Add", "AddV2", "Sub") and bool(zeros)
+    return Unknown.FINITE if is_unchanged or kind in _KEEP_FINITE else Unknown.ANY

@@ -1,0 +1,119 @@
+"""Which conversions a region needs, depending on which of its nodes move to another layout."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...dialects.conversions import pads
+from ...dialects.node import NodeOp
+from ...dialects.types import TensorType
+from ...interpreters.arrays import has_numpy_dtype, numpy_dtype
+from ..constants import constant_input
+from ..convert import moved_bytes
+from ..editor import GraphEditor
+from ..kernel_table import KernelTable
+from .cut import FORBIDDEN, Charge
+from .links import Layout, Link
+from .operands import Repacking, repacking
+from .regions import is_full, is_plain
+
+_PARTIAL_ON_INTEGERS = ("Div", "RealDiv", "FloorDiv", "FloorMod", "Reciprocal", "Pow")
+
+
+class Conversion(NamedTuple):
+    """A conversion that exists whenever its charge is due."""
+
+    charge: Charge
+    source: TensorType
+    target: TensorType
+
+
+class Growth(NamedTuple):
+    conversions: int
+    bytes_read: int
+    bytes_written: int
+
+
+def growth(conversions: list[Conversion], moved: Collection[NodeOp]) -> Growth:
+    """What a move adds. Equal conversions of one tensor count once, so it may add less."""
+    count = read = written = 0
+    for charge, source, target in conversions:
+        if change := charge.is_due(moved) - charge.is_due(()):
+            count += change
+            read += change * (source.byte_size or 0)
+            written += change * (target.byte_size or 0)
+    return Growth(count, read, written)
+
+
+def charge_forth(link: Link, cost: int) -> Charge:
+    """Due if a tensor is given here, and needed there."""
+    return Charge(cost, [node for node, _ in link.inside], True, link.owner, bool(link.outgoing))
+
+
+def charge_back(link: Link, cost: int) -> Charge:
+    """Due if a tensor is given there, and needed here."""
+    # What follows an incoming conversion to convert it back is not the region's to remove.
+    is_needed = link.is_needed_here or (link.owner is None and bool(link.outgoing))
+    return Charge(cost, [node for node, _ in link.inside], False, link.owner, is_needed)
+
+
+@dataclass
+class Pricing:
+    layout: Layout
+    table: KernelTable
+    editor: GraphEditor
+
+    def of_link(self, link: Link) -> list[Conversion]:
+        here, there = self.layout.types_like(link.value.type)
+        found: list[Conversion] = []
+        if link.owner is not None or link.incoming is not None:
+            cost = self._cost(there, here, exists=link.incoming is not None)
+            found.append(Conversion(charge_back(link, cost), there, here))
+        if link.incoming is None and not self._is_constant(link):
+            cost = self._cost(here, there, exists=bool(link.outgoing))
+            found.append(Conversion(charge_forth(link, cost), here, there))
+        return found
+
+    def of_broadcasts(self, nodes: list[NodeOp]) -> list[Conversion]:
+        """The conversions of operands that are neither full-size, scalar nor constant."""
+        readers: dict[tuple[int, Repacking], list[NodeOp]] = {}
+        for node in nodes:
+            for operand, value in enumerate(node.inputs):
+                is_broadcast = value.type.size != 1 and not is_full(node, operand)
+                if is_broadcast and constant_input(node, operand, self.editor) is None:
+                    key = id(value), repacking(node, operand, self.layout)
+                    readers.setdefault(key, []).append(node)
+        found: list[Conversion] = []
+        for (_, way), users in readers.items():
+            if not way.is_view:
+                cost = FORBIDDEN if way.must_grow else self._cost(way.here, way.there, exists=False)
+                found.append(Conversion(Charge(cost, users, True), way.here, way.there))
+        return found
+
+    def can_move(self, node: NodeOp) -> bool:
+        layout, operands = self.layout, range(len(node.inputs))
+        dtypes = {node.outputs[0].type.dtype, *(node.input_type(i).dtype for i in operands)}
+        if not all(has_numpy_dtype(dtype) and dtype.bits for dtype in dtypes):
+            return False
+        # Blocks of 8-bit elements are twice as wide.
+        fits_blocks = all((dtype.bits == 8) == (layout.here.dtype.bits == 8) for dtype in dtypes)
+        if not fits_blocks and not (is_plain(layout.here) and is_plain(layout.there)):
+            return False
+        if node.kind in _PARTIAL_ON_INTEGERS and pads(layout.steps):
+            if any(numpy_dtype(dtype).kind in "iu" for dtype in dtypes):
+                return False
+        return not any(
+            repacking(node, operand, layout).is_too_large
+            for operand in operands
+            if node.input_type(operand).size != 1
+            and constant_input(node, operand, self.editor) is not None
+        )
+
+    def _is_constant(self, link: Link) -> bool:
+        return link.owner is None and constant_input(*link.inside[0], self.editor) is not None
+
+    def _cost(self, source: TensorType, target: TensorType, exists: bool) -> int:
+        can_run = exists or self.layout.perm is not None or self.table.converts(source, target)
+        return moved_bytes(source, target) if can_run else FORBIDDEN
