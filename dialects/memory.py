@@ -99,6 +99,15 @@ def mutable_values(graph: GraphOp) -> dict[int, Tensor]:
     return same_memory([*written, *namesakes])
 
 
+def may_be_written_through(value: Tensor) -> bool:
+    """Whether a user may write a value, or hand it on. A variable ref only stores a copy."""
+    return any(
+        user.regions or operand in user.written_operands() or handed_on(user, operand)
+        for user, operand in consumers(value)
+        if type(user) is not VariableOp
+    )
+
+
 def variables_behind(graph: GraphOp) -> dict[int, str]:
     """By their ids, the values that are certainly the memory of one variable, with its name."""
     names: dict[int, str] = {}

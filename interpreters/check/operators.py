@@ -2,39 +2,30 @@
 
 from collections.abc import Sequence
 
-from xdsl.ir import Attribute
-
 from ...dialects import op_facts
 from ...dialects.attributes import DenseAttr
+from ...dialects.conversions import steps_of
 from ...dialects.dtypes import DType
+from ...dialects.fingerprints import Fingerprints
 from ...dialects.layouts import Step
 from ...dialects.node import NodeOp
-from ...dialects.ops import ConstantLikeOp, TransDataOp, TransposeLikeOp
-from ...dialects.ports import PARENT_INDEX
-from ...dialects.text import TextCache
+from ...dialects.ops import ConstantLikeOp
 from ...dialects.types import TensorType
 from .. import kernels
 from .terms import Head, Term, Terms
-
-_WITHOUT_EFFECT_ON_VALUES = frozenset(
-    {PARENT_INDEX, "_node_need_compile", "_stream_label", "fusion_scope"}
-)
 
 
 class Operators:
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
-        self._texts = TextCache()
+        self._fingerprints = Fingerprints()
         self.shared_names: set[str] = set()
         """The names that several constants of the graph being traced have."""
 
     def attributes(self, node: NodeOp) -> Head:
-        pairs = sorted(node.attributes.items())
-        return tuple([(k, self._key(v)) for k, v in pairs if k not in _WITHOUT_EFFECT_ON_VALUES])
-
-    def _key(self, attr: Attribute) -> object:
-        # Text tells -0.0 from 0.0, and finds NaN equal to itself.
-        return (attr.type, attr.content) if type(attr) is DenseAttr else self._texts.value(attr)
+        """A stream label keeps equal nodes apart, but changes no value."""
+        pairs = self._fingerprints.attributes(node)
+        return tuple([pair for pair in pairs if pair[0] != "_stream_label"])
 
     def signature(self, node: NodeOp) -> Head:
         """The type, the attributes, and the types of the ports."""
@@ -70,7 +61,7 @@ class Operators:
             head = ("constant", value.type.dtype, value.type.shape, value.content)
             return [self.viewed(make(head, (), value.type, origin, value), types[0], origin)]
         is_static = bool(args) and args[0].type is not None and args[0].type.size is not None
-        if is_static and (steps := _steps(node)) is not None:
+        if is_static and (steps := steps_of(node)) is not None and all(map(_is_valid, steps)):
             return [self.moved(args[0], steps, origin)]
         is_reshape = node.kind == "Reshape" and is_static and len(types) == 1 and types[0].size
         is_reshape = is_reshape and _may_give(args[1:], types[0])
@@ -84,6 +75,10 @@ class Operators:
         ]
 
 
+def _is_valid(step: Step) -> bool:
+    return sorted(step.perm) == list(range(len(step.perm)))
+
+
 def _may_give(shapes: Sequence[Term], declared: TensorType) -> bool:
     """False if a literal shape contradicts the type that a Reshape declares."""
     if not shapes or not isinstance(literal := shapes[0].source, DenseAttr):
@@ -94,16 +89,6 @@ def _may_give(shapes: Sequence[Term], declared: TensorType) -> bool:
     return len(asked) == len(dims) and all(
         a in (-1, 0, b) for a, b in zip(asked, dims, strict=True)
     )
-
-
-def _steps(node: NodeOp) -> Sequence[Step] | None:
-    if isinstance(node, TransDataOp):
-        return node.steps()
-    if isinstance(node, TransposeLikeOp) and (perm := node.perm) and node.fits(perm):
-        before, after = node.input_type(0), node.outputs[0].type
-        if before.size is not None and sorted(perm) == list(range(len(perm))):
-            return [Step("transpose", before.shape or (), after.shape or (), perm)]
-    return None
 
 
 def differing_part(first: Head, second: Head) -> str:

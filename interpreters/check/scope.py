@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from ...dialects import op_facts
 from ...dialects.frames import frames_of
 from ...dialects.graph import GraphOp
-from ...dialects.memory import handed_on, mutable_values, variable_name
+from ...dialects.memory import handed_on, may_be_written_through, mutable_values, variable_name
 from ...dialects.node import NodeOp, Tensor, producer
 from ...dialects.topology import forward_predecessors, reachable, topological_order
 from . import guards
@@ -113,7 +113,11 @@ class Scope:
             if name and symbol is not (variable := out.variable(name, output)):
                 site = self.sites[node] = self.site_after([node], guard)
                 out.store(variable, out.read(symbol, site, where), node, site)
-        if isinstance(symbol, Term) and id(output) in self._mutable:
+        if (
+            isinstance(symbol, Term)
+            and id(output) in self._mutable
+            and may_be_written_through(output)
+        ):
             symbol = Storage(f"the output of {where}", symbol)
         self.symbols[id(output)], self.guards[id(output)] = symbol, guard
 

@@ -6,7 +6,8 @@ from collections.abc import Hashable
 from typing import Any
 
 from ...dialects.attributes import DenseAttr
-from ...dialects.layouts import Step, permute
+from ...dialects.conversions import combined
+from ...dialects.layouts import Step
 from ...dialects.types import TensorType
 from ..kernels import Call
 
@@ -59,7 +60,7 @@ class Terms:
 
     def moved(self, term: Term, step: Step, origin: str) -> Term:
         earlier = term.source if isinstance(term.source, Step) else None
-        if earlier is not None and (both := _combined(earlier, step)) is not None:
+        if earlier is not None and (both := combined(earlier, step)) is not None:
             return self.moved(term.args[0], both, origin)
         if step.kind == "transpose":
             moving = [axis for axis in step.perm if step.before[axis] != 1]
@@ -69,14 +70,3 @@ class Terms:
             return term
         assert term.type is not None
         return self.make(("move", step), (term,), term.type.but(step.after), origin, step)
-
-
-def _combined(first: Step, second: Step) -> Step | None:
-    if first.kind != second.kind:
-        return None
-    # What a resize has cropped does not come back, so only padding combines with what follows.
-    if first.kind == "resize" and any(
-        a > b for a, b in zip(first.before, first.after, strict=True)
-    ):
-        return None
-    return Step(first.kind, first.before, second.after, permute(first.perm, second.perm))
