@@ -11,7 +11,7 @@ from xdsl_ge.dialects.types import tensor
 from xdsl_ge.interpreters import Session
 
 FLAG, COUNT, SCALAR = tensor([], "bool"), tensor([], "i32"), tensor([], "f32")
-VARIABLES = ("w", "v", "m")
+VARIABLES = ("w", "v", "m", "kernel")
 UNARY = ("Relu", "Neg", "Abs", "Tanh", "Sigmoid")
 BINARY = ("Add", "Sub", "Mul", "Maximum")
 
@@ -58,7 +58,10 @@ class _Generator:
         self.packed = tensor([n, -(-c // 16), h, w, 16], "f32", "NC1HWC0")
         self.pool = [self.g.data(name, self.image) for name in "xy"]
         self.flags = [self.g.data(name, FLAG) for name in "pq"]
-        self.variables = [_Variable(self.g.variable(name, self.image)) for name in VARIABLES]
+        # Only conversions read the kernel, so that it can be stored converted.
+        *self.variables, self.kernel = (
+            _Variable(self.g.variable(n, self.image)) for n in VARIABLES
+        )
         self.extra_outputs = []
 
     def module(self, pieces):
@@ -66,12 +69,15 @@ class _Generator:
             *(self.write, self.momentum, self.read, self.branch, self.loop, self.conditional),
             *(self.stack, self.transposed_pack, self.layout_region, self.packed_variable),
             *(self.write, self.arithmetic, self.clutter, self.duplicate, self.empty, self.folded),
+            self.kernel_update,
         ]
         for _ in range(pieces):
             self.pool.append(self.rng.choice(makers)())
         ends = [v for v in self.pool[2:] if not v.first_use and self.rng.random() < 0.9]
         outputs = dict.fromkeys([*ends, self.pool[-1], *self.extra_outputs])
-        self.g.output(*outputs, after=[node for v in self.variables for node in v.last_write])
+        self.g.output(
+            *outputs, after=[node for v in (*self.variables, self.kernel) for node in v.last_write]
+        )
         return self.g.module()
 
     # Small parts
@@ -204,6 +210,22 @@ class _Generator:
         layouts = {"src_format": "NCHW", "dst_format": "NC1HWC0"}
         packed = self.reading(self.rng.choice(self.variables), "TransData", self.packed, **layouts)
         return self.convert(self.unary(packed), self.image)
+
+    def kernel_update(self):
+        """Conversions read the kernel. An Assign or a variable ref may then write it."""
+        kernel, layouts = self.kernel, {"src_format": "NCHW", "dst_format": "NC1HWC0"}
+        count = self.rng.randint(1, 2)
+        reads = [self.reading(kernel, "TransData", self.packed, **layouts) for _ in range(count)]
+        result = self.convert(self.binary(reads[0], self.unary(reads[-1])), self.image)
+        value = self.rng.choice([result, self.unary(result), self.constant(self.image)])
+        after, writer = self.accesses(kernel), self.rng.choice(["assign", "ref", None])
+        if writer == "assign":
+            after = [self.assign(kernel.declared, value, after)]
+        elif writer == "ref":
+            ref = self.op("Variable", [value], after=after, ref_var_src_var_name="kernel")
+            after = [producer(ref)]
+        kernel.last_write = after
+        return self.unary(result)
 
     def accesses(self, *variables):
         """What a write must wait for. The caller says what the last write is then."""

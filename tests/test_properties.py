@@ -11,6 +11,8 @@ from mutants import MUTATIONS, mutate
 from random_graphs import outcome, random_module, same_outcome
 from support import apply_passes
 
+from xdsl_ge.dialects.conversions import converted_bytes, is_conversion
+from xdsl_ge.dialects.graph import graphs_in
 from xdsl_ge.formats import load, save
 from xdsl_ge.formats.ge.writer import write_model
 from xdsl_ge.formats.mlir import print_mlir
@@ -29,6 +31,11 @@ PIPELINES = [
 ]
 
 
+def bytes_converted(module):
+    nodes = [node for graph in graphs_in(module) for node in graph.nodes()]
+    return sum(map(converted_bytes, filter(is_conversion, nodes)))
+
+
 @pytest.mark.parametrize("first", [(), ("variable-prepare",)], ids=["plain", "prepared"])
 @pytest.mark.parametrize("pipeline", PIPELINES, ids=lambda pipeline: pipeline[-1])
 def test_pass_keeps_meaning(pipeline, first, tmp_path):
@@ -37,6 +44,7 @@ def test_pass_keeps_meaning(pipeline, first, tmp_path):
         after = apply_passes(random_module(seed), *first, *pipeline)
         report = check(before, after)
         assert report.verdict is Verdict.AGREE, f"seed {seed}: {report}"
+        assert bytes_converted(after) <= bytes_converted(before), f"seed {seed}"
 
         expected = outcome(random_module(seed), seed)
         for schedule in SCHEDULES:

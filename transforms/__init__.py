@@ -37,10 +37,10 @@ PASSES = {
         "variable_ref_delete:VariableRefDelete", "replace variable refs by marks on outputs"
     ),
     "ref-identity-delete": PassInfo(
-        "variable_ref_delete:RefIdentityDelete", "remove the RefIdentity before a ref input"
+        "ref_identity_delete:RefIdentityDelete", "remove the RefIdentity before a ref input"
     ),
     "variable-ref-useless-control-out-delete": PassInfo(
-        "variable_ref_delete:VariableRefUselessControlOutDelete",
+        "variable_ref_control:VariableRefUselessControlOutDelete",
         "remove needless edges from variable refs",
     ),
     "variable-layout": PassInfo(

@@ -17,6 +17,7 @@ from .layouts import PropagateLayouts
 from .local_identities import Simplify
 from .prune import Prune
 from .redundant_control import RemoveRedundantControl
+from .ref_identity_delete import RefIdentityDelete
 from .remove_identity import RemoveIdentity
 from .replace_with_empty_const import ReplaceWithEmptyConst
 from .subgraph_io_mapping import SubgraphIoMapping
@@ -24,11 +25,8 @@ from .transdata_transpose import TransDataTranspose
 from .transpose_transdata import TransposeTransData
 from .variable_layout import VariableLayout
 from .variable_prepare import VariablePrepare
-from .variable_ref_delete import (
-    RefIdentityDelete,
-    VariableRefDelete,
-    VariableRefUselessControlOutDelete,
-)
+from .variable_ref_control import VariableRefUselessControlOutDelete
+from .variable_ref_delete import VariableRefDelete
 
 
 @dataclass(frozen=True)

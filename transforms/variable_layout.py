@@ -1,20 +1,19 @@
 """Store a variable in the layout in which it is read."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 
 from ..dialects import op_facts
 from ..dialects.attributes import Descriptor, DescriptorAttr
 from ..dialects.builder import new_node
-from ..dialects.conversions import Movement, normal_form, steps_of
+from ..dialects.conversions import Movement, crops, normal_form, steps_of
 from ..dialects.graph import GraphOp, graphs_in
+from ..dialects.layouts import conversion_steps
 from ..dialects.literals import quote
-from ..dialects.memory import ORIGINAL_DESC, handed_on, variable_name
+from ..dialects.memory import ORIGINAL_DESC, handed_on, may_be_written_through, variable_name
 from ..dialects.node import NodeOp, Tensor, consumers, producer
 from ..dialects.ops import TransDataOp, VariableOp
 from ..dialects.ports import Port, PortsAttr
 from ..dialects.types import TensorType
-from ..dialects.wiring import uses_of
 from ..interpreters.kernels.movement import run_steps
 from . import stale
 from .constants import constant_input, new_const
@@ -59,13 +58,16 @@ class VariableLayout(GraphPass):
         if not variables or not any(type(node) is TransDataOp for node in nodes):
             return
         table, named = KernelTable(self.kernels), _values_by_variable(graph)
-        graphs_using = _graphs_using(graph)
+        is_root = graph.parent_node is None
+        shared = _used_elsewhere(graph) if is_root else set[str]()
+        outputs = set(map(id, graph.outputs()))
         for variable in variables:
-            accesses = _accesses(variable, named[variable.node_name])
-            if isinstance(accesses, str):
+            if not is_root or variable.node_name in shared:
+                self.decline(variable, "another graph may use it too")
+            elif isinstance(accesses := _accesses(variable, named[variable.node_name]), str):
                 self.decline(variable, accesses)
-            elif graphs_using[variable.node_name] > 1:
-                self.decline(variable, "another graph uses it too")
+            elif not outputs.isdisjoint(map(id, accesses.memory)):
+                self.decline(variable, "it is an output of the graph")
             elif (reason := _why_not(variable, accesses, table, editor)) is not None:
                 self.decline(variable, reason)
             else:
@@ -82,18 +84,19 @@ def _values_by_variable(graph: GraphOp) -> dict[str, list[Tensor]]:
     return named
 
 
-def _graphs_using(graph: GraphOp) -> Counter[str]:
-    while graph.parent_node is not None:
-        graph = graph.parent_node.graph
-    return Counter(name for each in graphs_in(graph) for name in _values_by_variable(each))
+def _used_elsewhere(root: GraphOp) -> set[str]:
+    """The variables of all other graphs of the module, which share them by name."""
+    others = (graph for graph in graphs_in(root.parent_op() or root) if graph is not root)
+    return {name for graph in others for name in _values_by_variable(graph)}
 
 
 def _accesses(variable: NodeOp, named: list[Tensor]) -> _Accesses | str:
+    """The accesses, or why they are not all conversions and linear writes."""
     found = _Accesses([value for value in named if type(producer(value)) is VariableOp])
     plain, seen = variable.outputs[0].type, set(map(id, found.memory))
     for value in found.memory:  # It grows as ref ports lead on.
-        if value.type != plain or len(consumers(value)) < len(uses_of(value)):
-            return f"{quote(producer(value).node_name)} gives it as another type, or as an output"
+        if value.type != plain:
+            return f"{quote(producer(value).node_name)} gives it as another type"
         for user, operand in consumers(value):
             onward = handed_on(user, operand)
             is_writer = user.op_type in _LINEAR_WRITERS and operand == 0 and not user.is_fused
@@ -124,6 +127,8 @@ def _why_not(
         return "it is stored converted already"
     if steps is None or first.groups > 1:
         return "its conversion is not known from its types alone"
+    if crops(steps) or conversion_steps(stored, plain) is None:
+        return "its value could not be converted back"
     if any((r.outputs[0].type, r.groups) != (stored, 1) for r in accesses.readers):
         return "its readers convert it in different ways"
     if not table.converts(plain, stored):
@@ -132,18 +137,30 @@ def _why_not(
     for node, operand in accesses.stores:
         if node.input_type(operand).but(layout=plain.layout) != plain:
             return f"{quote(node.node_name)} stores a value of another type"
-        if editor.is_mutable(node.all_inputs[operand]):
+        if _may_change(node, operand, editor):
             return f"{quote(node.node_name)} stores a value that is written in place"
         if constant_input(node, operand, editor) is None:
             added += _unpacking(node, operand, steps, editor) is None
     return "converting its writes would cost more than its reads do" if added > 0 else None
 
 
+def _may_change(node: NodeOp, operand: int, editor: GraphEditor) -> bool:
+    """Whether a stored value may be overwritten between a conversion of it and the store."""
+    value = node.all_inputs[operand]
+    if type(node) is not VariableOp:
+        return editor.is_mutable(value)
+    # A ref's input always counts as mutable, since it may become the variable's memory.
+    source = producer(value)
+    return not source.is_pure or bool(source.ports.refs) or may_be_written_through(value)
+
+
 def _unpacking(node: NodeOp, operand: int, steps: Movement, editor: GraphEditor) -> NodeOp | None:
     """The conversion in front of a store that `steps` would undo."""
     source = producer(node.all_inputs[operand])
-    earlier = steps_of(source) if source.is_pure and not source.control_inputs else None
+    earlier = steps_of(source) if source.is_pure else None
     if earlier is None or normal_form(earlier + steps) or len(source.ports.connected) > 1:
+        return None
+    if source.outputs[0].type.dtype is not node.input_type(operand).dtype:
         return None
     # The store reads what the conversion read, and later.
     is_private = source.outputs[0].has_one_use() and source.token.first_use is None
@@ -164,6 +181,7 @@ def _converted(
         constant = new_const(name, run_steps(steps, array), stored, source.predecessors())
         return editor.insert(constant, source).outputs[0]
     if (unpacking := _unpacking(node, operand, steps, editor)) is not None:
+        editor.order_all(map(producer, unpacking.control_inputs), node)
         return unpacking.inputs[0]
     return insert_conversion(value, plain, stored, editor).outputs[0]
 
@@ -184,18 +202,19 @@ def _convert(variable: NodeOp, accesses: _Accesses, editor: GraphEditor) -> None
         if producer(value).meta is not None and type(producer(value)) is not VariableOp:
             stale.forget_kernel(producer(value))
     variable.attributes[ORIGINAL_DESC] = DescriptorAttr(original)
-    # An Identity reads the variable at the moment at which the conversion did.
     for reader in accesses.readers:
-        if reader.parent is None:
-            continue
-        ports = PortsAttr.of([Port("x")], [reader.output_ports[0]._replace(name="y")])
-        copy = new_node(
-            "Identity",
-            reader.node_name,
-            reader.inputs,
-            [stored],
-            after=reader.control_inputs,
-            attributes=stream_label_of(reader),
-            ports=ports,
-        )
-        editor.replace(reader, copy)
+        if reader.parent is not None:
+            editor.replace(reader, _plain_read(reader))
+
+
+def _plain_read(reader: NodeOp) -> NodeOp:
+    """An Identity, which copies the variable at the moment at which the conversion did."""
+    return new_node(
+        "Identity",
+        reader.node_name,
+        reader.inputs,
+        [reader.outputs[0].type],
+        after=reader.control_inputs,
+        attributes=stream_label_of(reader),
+        ports=PortsAttr.of([Port("x")], [reader.output_ports[0]._replace(name="y")]),
+    )

@@ -1,0 +1,148 @@
+// RUN: ge-opt %s --split-input-file --variable-layout --check --remarks > %t 2> %t.remarks
+// RUN: filecheck %s < %t
+// RUN: filecheck %s --check-prefix=REMARK < %t.remarks
+
+// CHECK-LABEL: ge.graph "plain_reader"
+// CHECK-NOT: original_desc
+// REMARK: "plain_reader"{{.*}}"z" uses it as it is
+ge.graph "plain_reader" {
+  %w, %w.done = ge.variable "w" : !ge.tensor<1x16x1x2xf32, NCHW>
+  %r, %r.done = ge.trans_data "r"(%w) : !ge.tensor<1x1x1x2x16xf32, NC1HWC0>
+  %y, %y.done = ge.node Tanh "y"(%r) : !ge.tensor<1x1x1x2x16xf32, NC1HWC0>
+  %z, %z.done = ge.node Neg "z"(%w) : !ge.tensor<1x16x1x2xf32, NCHW>
+  %out.done = ge.net_output "out"(%y, %z)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "two_layouts"
+// CHECK-NOT: original_desc
+// REMARK: "two_layouts"{{.*}}in different ways
+ge.graph "two_layouts" {
+  %w, %w.done = ge.variable "w" : !ge.tensor<1x16x1x2xf32, NCHW>
+  %r, %r.done = ge.trans_data "r"(%w) : !ge.tensor<1x1x1x2x16xf32, NC1HWC0>
+  %y, %y.done = ge.node Tanh "y"(%r) : !ge.tensor<1x1x1x2x16xf32, NC1HWC0>
+  %s, %s.done = ge.trans_data "s"(%w) : !ge.tensor<1x1x2x16xf32, NHWC>
+  %out.done = ge.net_output "out"(%y, %s)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "returned"
+// CHECK-NOT: original_desc
+// REMARK: "returned"{{.*}}an output of the graph
+ge.graph "returned" {
+  %w, %w.done = ge.variable "w" : !ge.tensor<1x16x1x2xf32, NCHW>
+  %r, %r.done = ge.trans_data "r"(%w) : !ge.tensor<1x1x1x2x16xf32, NC1HWC0>
+  %y, %y.done = ge.node Tanh "y"(%r) : !ge.tensor<1x1x1x2x16xf32, NC1HWC0>
+  ge.return %y, %w
+}
+
+// -----
+
+// The padding is part of the variable's value.
+// CHECK-LABEL: ge.graph "cropped"
+// CHECK-NOT: original_desc
+// REMARK: "cropped"{{.*}}could not be converted back
+ge.graph "cropped" {
+  %w, %w.done = ge.variable "w" : !ge.tensor<1x1x1x2x16xf32, NC1HWC0>
+  %y, %y.done = ge.trans_data "y"(%w) : !ge.tensor<1x3x1x2xf32, NCHW>
+  %out.done = ge.net_output "out"(%y)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "no_kernel"
+// CHECK-NOT: original_desc
+// REMARK: "no_kernel"{{.*}}no kernel converts
+ge.graph "no_kernel" {
+  %w, %w.done = ge.variable "w" : !ge.tensor<1x1x1x16xf32, NHWC>
+  %y, %y.done = ge.trans_data "y"(%w) : !ge.tensor<1x1x16x16xf32, FRACTAL_Z>
+  %out.done = ge.net_output "out"(%y)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "unknown_shape"
+// CHECK-NOT: original_desc
+// REMARK: "unknown_shape"{{.*}}not known from its types
+ge.graph "unknown_shape" {
+  %w, %w.done = ge.variable "w" : !ge.tensor<?x16x1x2xf32, NCHW>
+  %y, %y.done = ge.trans_data "y"(%w) : !ge.tensor<?x1x1x2x16xf32, NC1HWC0>
+  %out.done = ge.net_output "out"(%y)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "many_writes"
+// CHECK-NOT: original_desc
+// REMARK: "many_writes"{{.*}}would cost more
+ge.graph "many_writes" {
+  %w, %w.done = ge.variable "w" : !ge.tensor<1x16x1x2xf32, NCHW>
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x16x1x2xf32, NCHW>
+  %a, %a.done = ge.assign "a"(%w, %x) : !ge.tensor<1x16x1x2xf32, NCHW>
+  %b, %b.done = ge.assign "b"(%a, %x) : !ge.tensor<1x16x1x2xf32, NCHW>
+  %y, %y.done = ge.trans_data "y"(%b) : !ge.tensor<1x1x1x2x16xf32, NC1HWC0>
+  %out.done = ge.net_output "out"(%y)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "mutable_value"
+// CHECK-NOT: original_desc
+// REMARK: "mutable_value"{{.*}}a value that is written in place
+ge.graph "mutable_value" {
+  %w, %w.done = ge.variable "w" : !ge.tensor<1x16x1x2xf32, NCHW>
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x16x1x2xf32, NCHW>
+  %v, %v.done = ge.variable "v" : !ge.tensor<1x16x1x2xf32, NCHW>
+  %b, %b.done = ge.assign "b"(%v, %x) : !ge.tensor<1x16x1x2xf32, NCHW>
+  %a, %a.done = ge.assign "a"(%w, %v) after(%b.done) : !ge.tensor<1x16x1x2xf32, NCHW>
+  %y, %y.done = ge.trans_data "y"(%a) : !ge.tensor<1x1x1x2x16xf32, NC1HWC0>
+  %out.done = ge.net_output "out"(%y)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "ref_of_mutable_value"
+// CHECK-NOT: original_desc
+// REMARK: "ref_of_mutable_value"{{.*}}a value that is written in place
+ge.graph "ref_of_mutable_value" {
+  %w, %w.done = ge.variable "w" : !ge.tensor<1x16x1x2xf32, NCHW>
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x16x1x2xf32, NCHW>
+  %v, %v.done = ge.variable "v" : !ge.tensor<1x16x1x2xf32, NCHW>
+  %b, %b.done = ge.assign "b"(%v, %x) : !ge.tensor<1x16x1x2xf32, NCHW>
+  %ref, %ref.done = ge.variable "ref"(%b) {ref_var_src_var_name = "w"} : !ge.tensor<1x16x1x2xf32, NCHW>
+  %y, %y.done = ge.trans_data "y"(%ref) : !ge.tensor<1x1x1x2x16xf32, NC1HWC0>
+  %out.done = ge.net_output "out"(%y)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "other_type"
+// CHECK-NOT: original_desc
+// REMARK: "other_type"{{.*}}a value of another type
+ge.graph "other_type" {
+  %w, %w.done = ge.variable "w" : !ge.tensor<1x16x1x2xf32, NCHW>
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<16x2xf32>
+  %a, %a.done = ge.assign "a"(%w, %x) : !ge.tensor<1x16x1x2xf32, NCHW>
+  %y, %y.done = ge.trans_data "y"(%a) : !ge.tensor<1x1x1x2x16xf32, NC1HWC0>
+  %out.done = ge.net_output "out"(%y)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "other_graph"
+// CHECK-NOT: original_desc
+// REMARK: "other_graph"{{.*}}another graph may use it
+ge.graph "other_graph" {
+  %w, %w.done = ge.variable "w" : !ge.tensor<1x16x1x2xf32, NCHW>
+  %r, %r.done = ge.trans_data "r"(%w) : !ge.tensor<1x1x1x2x16xf32, NC1HWC0>
+  %y, %y.done = ge.node Tanh "y"(%r) : !ge.tensor<1x1x1x2x16xf32, NC1HWC0>
+  %out.done = ge.net_output "out"(%y)
+}
+ge.graph "other" {
+  %w, %w.done = ge.variable "w" : !ge.tensor<1x16x1x2xf32, NCHW>
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x16x1x2xf32, NCHW>
+  %a, %a.done = ge.assign "a"(%w, %x) : !ge.tensor<1x16x1x2xf32, NCHW>
+  %out.done = ge.net_output "out" after(%a.done)
+}
