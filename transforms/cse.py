@@ -1,19 +1,20 @@
 """Merge nodes that compute the same."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..dialects import op_facts
 from ..dialects.conversions import is_conversion
 from ..dialects.fingerprints import Fingerprints
 from ..dialects.graph import GraphOp
-from ..dialects.literals import quote
+from ..dialects.literals import as_int, quote
 from ..dialects.node import NodeOp
 from ..dialects.ops import ConstantLikeOp
 from ..dialects.topology import topological_order
 from .editor import GraphEditor
 from .graph_pass import GraphPass
 
-_REPEAT_THE_TYPES = ("src_format", "dst_format", "src_subformat", "dst_subformat")
+_REPEAT_THE_TYPES: tuple[str, ...] = ("src_format", "dst_format", "src_subformat", "dst_subformat")
 
 
 @dataclass(frozen=True)
@@ -30,26 +31,32 @@ class Cse(GraphPass):
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         fingerprints = Fingerprints()
-        firsts: dict[object, list[NodeOp]] = {}
-        known: dict[object, NodeOp] = {}
-        for node in topological_order(graph.nodes()):
-            if not node.is_pure or not node.outputs:
+        twins: dict[object, NodeOp] = {}
+        for place, node in _with_shared_inputs(graph):
+            if reason := _why_keep(node, editor):
+                self.decline(node, reason)
                 continue
-            # Most nodes are alone with their inputs, and need no closer look.
-            place = node.kind, *map(id, node.inputs), frozenset(map(id, node.control_inputs))
-            if place not in firsts:
-                firsts[place] = [node]
-                continue
-            for candidate in (*firsts[place], node):
-                if (reason := _why_keep(candidate, editor)) is not None:
-                    self.decline(candidate, reason)
-                elif (
-                    twin := known.setdefault((place, _key(candidate, fingerprints)), candidate)
-                ) is not candidate:
-                    self.remark(node, f"merged into {quote(twin.node_name)}")
-                    editor.take_over(node, twin)
-                    editor.erase(node)
-            firsts[place].clear()
+            twin = twins.setdefault((place, _key(node, fingerprints)), node)
+            if twin is not node:
+                self.remark(node, f"merged into {quote(twin.node_name)}")
+                editor.take_over(node, twin)
+                editor.erase(node)
+
+
+def _with_shared_inputs(graph: GraphOp) -> Iterator[tuple[object, NodeOp]]:
+    """The pure nodes that share their type and inputs with another, each with a key for those.
+
+    Most nodes do not, and need no closer look. Merges made on the way are taken into account.
+    """
+    held_back: dict[object, NodeOp | None] = {}
+    for node in topological_order(graph.nodes()):
+        if not (node.is_pure and node.outputs):
+            continue
+        place = node.kind, *map(id, node.inputs), frozenset(map(id, node.control_inputs))
+        first = held_back.setdefault(place, node)
+        if first is not node:
+            held_back[place] = None
+            yield from ((place, each) for each in (first, node) if each is not None)
 
 
 def _why_keep(node: NodeOp, editor: GraphEditor) -> str | None:
@@ -65,7 +72,9 @@ def _why_keep(node: NodeOp, editor: GraphEditor) -> str | None:
 def _key(node: NodeOp, fingerprints: Fingerprints) -> object:
     attributes = fingerprints.attributes(node)
     if is_conversion(node):
-        ignored = [*_REPEAT_THE_TYPES, *["groups"] * (dict(attributes).get("groups") == "1")]
+        ignored = _REPEAT_THE_TYPES
+        if as_int(node.attributes.get("groups")) == 1:  # The default.
+            ignored += ("groups",)
         attributes = tuple([pair for pair in attributes if pair[0] not in ignored])
     views = tuple([node.input_type(operand) for operand in range(len(node.inputs))])
     outputs = tuple(

@@ -12,7 +12,7 @@ from ..dialects import op_facts, wiring
 from ..dialects.builder import new_node
 from ..dialects.graph import GraphOp
 from ..dialects.literals import as_text
-from ..dialects.memory import mutable_values
+from ..dialects.memory import handed_on, mutable_values
 from ..dialects.node import NodeOp, Tensor, consumers, producer
 from ..dialects.types import TensorType
 from . import stale
@@ -51,6 +51,8 @@ class GraphEditor:
     def __exit__(self, *_: object) -> None:
         for operands in self._open.values():
             operands.close()
+        self._open.clear()
+        self._control_uses.clear()
 
     # Names
 
@@ -214,6 +216,14 @@ class GraphEditor:
     def is_mutable(self, value: Tensor) -> bool:
         """Whether something may overwrite a value that was there before the pass."""
         return id(value) in self._mutable
+
+    def mark_mutable(self, value: Tensor) -> None:
+        """Record that a new value may be overwritten, and so may those that it is handed on as."""
+        pending = [value]
+        for each in pending:
+            if not self.is_mutable(each):
+                self._mutable[id(each)] = each
+                pending += [out for user, i in consumers(each) for out in handed_on(user, i)]
 
     @cached_property
     def _mutable(self) -> dict[int, Tensor]:

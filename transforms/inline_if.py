@@ -1,5 +1,6 @@
 """Inline the branch that a constant picks."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 
 from xdsl.utils.exceptions import VerifyException
@@ -46,7 +47,7 @@ class InlineConstantIf(GraphPass):
                 self.decline(node, branch)
             else:
                 self.remark(node, f"inlined {branch[0].describe()}")
-                moved = _Inlining(node, *branch, editor).run(order.before(node))
+                moved = _Inlining(node, editor).run(*branch, order.before(node))
                 pending += [other for other in reversed(moved) if other.regions and other.parent]
 
 
@@ -77,95 +78,109 @@ def _branch(node: NodeOp, selector: Array, editor: GraphEditor) -> tuple[GraphOp
     return branch, bindings
 
 
-@dataclass
 class _Inlining:
-    node: NodeOp
-    branch: GraphOp
-    bindings: Bindings
-    editor: GraphEditor
+    """Replaces one If.
 
-    def run(self, before: list[NodeOp]) -> list[NodeOp]:
-        node, editor = self.node, self.editor
-        ends = self.branch.net_outputs()
+    An Identity stands in for each argument and output, and NoOps for the If's start and end.
+    That is always right, and the Identity nodes that turn out needless are then bypassed.
+    """
+
+    def __init__(self, node: NodeOp, editor: GraphEditor) -> None:
+        self._node, self._editor = node, editor
+        self._last = node  # New nodes follow it in the text.
+
+    def run(self, branch: GraphOp, bindings: Bindings, before: list[NodeOp]) -> list[NodeOp]:
+        """Return the nodes that came from the branch."""
+        node, editor = self._node, self._editor
+        ends, results = branch.net_outputs(), branch.outputs()
         views = [end.input_type(operand) for end in ends for operand in range(len(end.inputs))]
-        results = self.branch.outputs()
-        moved = [other for other in topological_order(self.branch.nodes()) if other not in ends]
-        self._relays: list[NodeOp] = []
-        entry = [self._add("NoOp", "entry", after=before)] if before else []
-        editor.adopt(self.branch, moved, node)
-        for other in moved:
+        views = views or [value.type for value in results]
+        body = [other for other in topological_order(branch.nodes()) if other not in ends]
+
+        entry = self._barrier("entry", before)
+        editor.adopt(branch, body, self._last)
+        for other in body:
             if not other.all_inputs:
                 editor.order_all(entry, other)
-        arguments = {data: self._argument(data, port) for data, port in self.bindings.arguments}
-        results = [
-            arguments[producer(v)].outputs[0] if producer(v) in arguments else v for v in results
-        ]
-        moved = [arguments.get(other, other) for other in moved]
-        has_effects = any(not other.is_pure for other in moved)
-        last = [other for other in moved if not other.users()] if has_effects else []
-        done = [self._add("NoOp", "done", after=last)] if last else entry
+        arguments = {data: self._argument(data, port) for data, port in bindings.arguments}
+        body = [arguments.get(other, other) for other in body]
+        results = [arguments.get(producer(v), producer(v)).outputs[v.index] for v in results]
+        self._last = body[-1] if body else self._last
 
-        for port, value, view in zip(
-            self.bindings.results, results, views or [v.type for v in results], strict=True
-        ):
+        has_effects = any(not other.is_pure for other in body)
+        done = self._barrier("done", [n for n in body if not n.users()]) if has_effects else entry
+        for value in results:
             _unmark(value)
-            if port is not None and 0 <= port < len(node.outputs):
-                output = node.outputs[port]
-                copy = self._add("Identity", f"output_{port}", value, output.type, after=done)
-                editor.see_as(copy, 0, view)
-                copy.set_output_port(0, node.output_ports[port]._replace(name="y"))
-                editor.replace_uses(output, copy.outputs[0])
+        # A result that is a variable is read when the branch has ended, and before the If has.
+        reads = {
+            id(v): self._copy("read", v, v.type, done) for v in results if editor.is_mutable(v)
+        }
+        results = [reads[id(v)].outputs[0] if id(v) in reads else v for v in results]
+        done = self._barrier("results", [*reads.values()]) or done
+        outputs = [
+            self._output(port, value, view, done)
+            for port, value, view in zip(bindings.results, results, views, strict=True)
+            if port is not None and 0 <= port < len(node.results) - 1
+        ]
         for user in node.control_users():
             editor.unorder(node, user)
             editor.order_all(done, user)
-        sources, name = node.predecessors(), node.node_name
-        editor.erase(node)
-        self._tidy(name, [*sources, *moved], copies=self._relays[::-1])
-        return moved
 
-    def _add(
-        self,
-        op_type: str,
-        role: str,
-        value: Tensor | None = None,
-        type: TensorType | None = None,
-        *,
-        after: list[NodeOp],
-    ) -> NodeOp:
-        inputs, types = ([value], [type]) if value and type else ([], [])
-        tokens = [other.token for other in after]
-        new = new_node(op_type, f"{self.node.node_name}/{role}", inputs, types, after=tokens)
-        self._relays.append(self.editor.insert(new, self.node))
+        sources = node.predecessors()
+        editor.erase(node)
+        for copy in (*outputs, *arguments.values()):
+            if copy.parent and copy.is_pure and why_not_bypass([copy], editor) is None:
+                bypass([copy], editor)
+        # In a graph that names no outputs, an output that nothing uses may be fetched.
+        unfetched = outputs if editor.graph.has_outputs() else []
+        editor.erase_orphans([*sources, *body, *unfetched])
+        return body
+
+    def _append(self, new: NodeOp) -> NodeOp:
+        self._last = self._editor.insert(new, self._last)
         return new
+
+    def _barrier(self, role: str, after: list[NodeOp]) -> list[NodeOp]:
+        """One NoOp that waits for these nodes, if there are any."""
+        if not after:
+            return []
+        barrier = new_node("NoOp", f"{self._node.node_name}/{role}", after=[n.token for n in after])
+        return [self._append(barrier)]
+
+    def _copy(self, role: str, value: Tensor, type: TensorType, after: list[NodeOp]) -> NodeOp:
+        name = f"{self._node.node_name}/{role}"
+        copy = new_node("Identity", name, [value], [type], after=[n.token for n in after])
+        return self._append(copy)
 
     def _argument(self, data: NodeOp, port: int) -> NodeOp:
         """An Identity in the place of a Data node. A variable is handed in as it is."""
-        operand = self.node.ports.connected.index(port)
-        value = self.node.inputs[operand]
-        op_type = "RefIdentity" if self.editor.is_mutable(value) else "Identity"
+        node, editor = self._node, self._editor
+        operand = bisect_left(node.ports.connected, port)
+        value = node.all_inputs[operand]
+        is_variable = editor.is_mutable(value)
+        op_type = "RefIdentity" if is_variable else "Identity"
         copy = new_node(
             op_type, data.node_name, [value], [data.outputs[0].type], after=data.control_inputs
         )
-        self.editor.replace(data, copy)
-        self.editor.see_as(copy, 0, self.node.input_type(operand))
-        self._relays.append(copy)
+        editor.replace(data, copy)
+        editor.see_as(copy, 0, node.input_type(operand))
+        if is_variable:
+            editor.mark_mutable(copy.outputs[0])
         return copy
 
-    def _tidy(self, name: str, sources: list[NodeOp], copies: list[NodeOp]) -> None:
-        editor = self.editor
-        for copy in copies:
-            if copy.parent and copy.kind == "Identity" and why_not_bypass([copy], editor) is None:
-                bypass([copy], editor)
-        # In a graph that names no outputs, an output that nothing uses may be fetched.
-        fetched = (
-            []
-            if editor.graph.has_outputs()
-            else [c for c in copies if c.node_name.startswith(f"{name}/output_")]
-        )
-        editor.erase_orphans([other for other in (*sources, *copies) if other not in fetched])
+    def _output(self, port: int, value: Tensor, view: TensorType, done: list[NodeOp]) -> NodeOp:
+        """An Identity in the place of one of the If's outputs."""
+        node, editor = self._node, self._editor
+        output = node.outputs[port]
+        copy = self._copy(f"output_{port}", value, output.type, done)
+        editor.see_as(copy, 0, view)
+        copy.set_output_port(0, node.output_ports[port]._replace(name="y"))
+        editor.replace_uses(output, copy.outputs[0])
+        return copy
 
 
 def _unmark(value: Tensor) -> None:
+    """The value is no longer a result of a subgraph."""
     node = producer(value)
     port = node.output_ports[value.index]
     node.set_output_port(value.index, port._replace(attrs=port.attrs.discard(PARENT_INDEX)))

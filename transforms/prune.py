@@ -1,10 +1,13 @@
 """Remove what nothing needs."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from ..dialects import op_facts
 from ..dialects.graph import GraphOp, graphs_in
+from ..dialects.memory import variable_name
 from ..dialects.node import NodeOp, producer
+from ..dialects.ops import VariableOp
 from ..dialects.topology import topological_order
 from .editor import GraphEditor
 from .graph_pass import GraphPass
@@ -15,7 +18,7 @@ _RUN_ONCE = op_facts.IFS | op_facts.CASES | op_facts.CALLS
 
 @dataclass(frozen=True)
 class Prune(GraphPass):
-    """Remove nodes without effects whose outputs nothing reads.
+    """Remove nodes without effects whose outputs nothing reads, and variables that nothing names.
 
         x -> Relu     x -> Neg --after--> y     =>     x --after--> y
 
@@ -36,6 +39,26 @@ class Prune(GraphPass):
             elif node.is_pure and not _marks_a_branch(node):
                 self.remark(node, "removed; what waited for it waits for its inputs")
                 editor.remove(node)
+        for node in () if keeps_ends else _unused_variables(graph):
+            self.remark(node, "removed, since nothing reads or writes it")
+            editor.erase(node)
+
+
+def _unused_variables(graph: GraphOp) -> list[NodeOp]:
+    """A variable ref, a marked output or a subgraph can use a variable without any edge."""
+    loose = [
+        node
+        for node in graph.nodes()
+        if type(node) is VariableOp
+        and not (node.all_inputs or node.source_name)
+        and not any(result.first_use for result in node.results)
+    ]
+    if not loose:
+        return []
+    nodes = graph.nodes()
+    inner = [n for node in nodes if node.regions for g in graphs_in(node) for n in g.nodes()]
+    mentions = Counter(variable_name(value) for node in nodes + inner for value in node.outputs)
+    return [node for node in loose if mentions[node.node_name] == 1]
 
 
 def _marks_a_branch(node: NodeOp) -> bool:
@@ -43,9 +66,15 @@ def _marks_a_branch(node: NodeOp) -> bool:
 
 
 def _has_no_effect(node: NodeOp) -> bool:
-    if node.kind in _RUN_ONCE:
-        inner = (other for graph in graphs_in(node) for other in graph.nodes())
-        return all(
-            n.is_pure or n.kind in _RUN_ONCE or n.kind in ("Data", "NetOutput") for n in inner
-        )
-    return node.is_pure or (node.kind in _ONLY_ROUTES and not node.regions)
+    if node.ports.touches_variable:
+        return False
+    if node.kind not in _RUN_ONCE:
+        return node.is_pure or (node.kind in _ONLY_ROUTES and not node.regions)
+    # Without subgraphs, it calls a function that is not known.
+    inner = [other for graph in graphs_in(node) for other in graph.nodes()]
+    return bool(node.regions) and all(map(_is_harmless_inside, inner))
+
+
+def _is_harmless_inside(node: NodeOp) -> bool:
+    is_frame = node.kind in ("Data", "NetOutput") or (node.kind in _RUN_ONCE and bool(node.regions))
+    return node.is_pure or (is_frame and not node.ports.touches_variable)

@@ -13,7 +13,8 @@ from .graph_pass import GraphPass
 _SEARCH_BUDGET = 64
 """How many edges are searched for each input of a node. A full search would be quadratic."""
 
-_OPAQUE = op_facts.MERGES | op_facts.ENTERS | op_facts.EXITS | op_facts.NEXT_ITERATIONS
+_CHANGES_FRAME = op_facts.ENTERS | op_facts.EXITS | op_facts.NEXT_ITERATIONS
+_OPAQUE = _CHANGES_FRAME | op_facts.MERGES | {"ControlTrigger"}
 """Order passes through these, but a dead branch or a loop's round does not."""
 
 

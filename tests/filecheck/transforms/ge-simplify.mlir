@@ -1,0 +1,122 @@
+// RUN: ge-opt %s --split-input-file --ge-simplify --check --remarks > %t 2> %t.remarks
+// RUN: filecheck %s < %t
+// RUN: filecheck %s --check-prefix=REMARK < %t.remarks
+// RUN: ge-opt --split-input-file --ge-simplify < %t | diff %t -
+
+// CHECK-LABEL: ge.graph "order_stays"
+// CHECK: "r"(%x) after(%n.done)
+// REMARK: "order_stays"{{.*}}"b": removed, since it gives back its input
+ge.graph "order_stays" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xf32>
+  %n, %n.done = ge.node Neg "n"(%x) : !ge.tensor<2xf32>
+  %a, %a.done = ge.node Cast "a"(%x) after(%n.done) : !ge.tensor<2xf64>
+  %b, %b.done = ge.node Cast "b"(%a) : !ge.tensor<2xf32>
+  %r, %r.done = ge.node Relu "r"(%b) : !ge.tensor<2xf32>
+  %out.done = ge.net_output "out"(%r)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "first_has_other_users"
+// CHECK: "out"(%a, %x)
+ge.graph "first_has_other_users" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xf32>
+  %a, %a.done = ge.node Cast "a"(%x) : !ge.tensor<2xf64>
+  %b, %b.done = ge.node Cast "b"(%a) : !ge.tensor<2xf32>
+  %out.done = ge.net_output "out"(%a, %b)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "view"
+// CHECK: "out"(%a)
+// REMARK: "view"{{.*}}it sees its input as another type
+ge.graph "view" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xi32>
+  %a, %a.done = ge.node Cast "a"(%x) : (_: !ge.tensor<2xf32>) -> (_: !ge.tensor<2xf32>)
+  %out.done = ge.net_output "out"(%a)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "dynamic_reshape"
+// CHECK: "out"(%a)
+ge.graph "dynamic_reshape" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<?x?xf32>
+  %s, %s.done = ge.data "s" index 1 : !ge.tensor<2xi32>
+  %a, %a.done = ge.node Reshape "a"(%x, %s) : !ge.tensor<?x?xf32>
+  %out.done = ge.net_output "out"(%a)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "layouts_only_in_attributes"
+// CHECK: "out"(%a)
+ge.graph "layouts_only_in_attributes" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<*xf16>
+  %a, %a.done = ge.trans_data "a"(%x) {src_format = "NCHW", dst_format = "NHWC"} : !ge.tensor<*xf16>
+  %out.done = ge.net_output "out"(%a)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "stream_label"
+// CHECK: "b"(%a)
+// REMARK: "stream_label"{{.*}}has a stream label
+ge.graph "stream_label" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2x3x4xf32>
+  %a, %a.done = ge.transpose_d "a"(%x) perm [1, 0, 2] {_stream_label = "s"} : !ge.tensor<3x2x4xf32>
+  %b, %b.done = ge.transpose_d "b"(%a) perm [0, 2, 1] : !ge.tensor<3x4x2xf32>
+  %out.done = ge.net_output "out"(%b)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "written_perm"
+// CHECK: "out"(%a)
+// REMARK: "written_perm"{{.*}}its perm or shape is written in place
+ge.graph "written_perm" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2x2xf32>
+  %q, %q.done = ge.data "q" index 1 : !ge.tensor<2xi32>
+  %p, %p.done = ge.constant "p" value [0, 1] : !ge.tensor<2xi32>
+  %set, %set.done = ge.assign "set"(%p, %q) : !ge.tensor<2xi32>
+  %a, %a.done = ge.transpose "a"(%x, %p) after(%set.done) : !ge.tensor<2x2xf32>
+  %out.done = ge.net_output "out"(%a)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "subgraph"
+// CHECK: "a" index 0
+// CHECK-NEXT: ge.return %a
+ge.graph "subgraph" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xf32>
+  %p, %p.done = ge.data "p" index 1 : !ge.tensor<bool>
+  %f, %f.done = ge.if "f"(%p, %x) : !ge.tensor<2xf32> subgraphs {
+    ge.graph "then" {
+      %a, %a.done = ge.data "a" index 0 : !ge.tensor<2xf32>
+      %c, %c.done = ge.node Cast "c"(%a) : !ge.tensor<2xf32>
+      ge.return %c
+    }
+    ge.graph "else" {
+      %b, %b.done = ge.data "b" index 0 : !ge.tensor<2xf32>
+      ge.return %b
+    }
+  }
+  %out.done = ge.net_output "out"(%f)
+}
+
+// -----
+
+// The joined node loses its offsets and its kernel. The node behind it keeps them.
+// CHECK-LABEL: ge.graph "stale"
+// CHECK: "b"(%x) perm [1, 2, 0] {_node_need_compile = true} : !ge.tensor<3x4x2xf32>{{$}}
+// CHECK-NEXT: "r"(%b) : {{.*}} meta #
+// REMARK: "stale"{{.*}}"b": joined with the TransposeD before it
+ge.graph "stale" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2x3x4xf32>
+  %a, %a.done = ge.transpose_d "a"(%x) perm [1, 0, 2] : !ge.tensor<3x2x4xf32>
+  %b, %b.done = ge.transpose_d "b"(%a) perm [0, 2, 1] : !ge.tensor<3x4x2xf32> meta #ge.meta<{input_i = [64], output_i = [128]}, {tvm_magic = "m"}>
+  %r, %r.done = ge.node Relu "r"(%b) : !ge.tensor<3x4x2xf32> meta #ge.meta<{input_i = [64], output_i = [128]}, {tvm_magic = "m"}>
+  %out.done = ge.net_output "out"(%r)
+}
