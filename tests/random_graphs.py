@@ -26,9 +26,11 @@ def outcome(module, input_seed=0, schedule_seed=None):
     session = Session(module, input_seed=input_seed, schedule_seed=schedule_seed)
     rng = np.random.default_rng(input_seed)
     shape = next(n for n in session.graph.nodes() if n.node_name == "x").outputs[0].type.shape
-    for name in VARIABLES:  # Even one that no node touches any more has a value.
-        session.set_variable(name, rng.standard_normal(shape, np.float32))
-    return dict(enumerate(session.run())) | session.variables()
+    # A variable that nothing touches may be pruned, and then counts as unchanged.
+    initial = {name: rng.standard_normal(shape, np.float32) for name in VARIABLES}
+    for name in filter(session.variable_named, VARIABLES):
+        session.set_variable(name, initial[name])
+    return dict(enumerate(session.run())) | initial | session.variables()
 
 
 def same_outcome(first, second):
