@@ -1,0 +1,1 @@
+"""Lower graphs to upstream MLIR."""
