@@ -28,7 +28,7 @@ def outcome(module, input_seed=0, schedule_seed=None):
     shape = next(n for n in session.graph.nodes() if n.node_name == "x").outputs[0].type.shape
     # A variable that nothing touches may be pruned, and then counts as unchanged.
     initial = {name: rng.standard_normal(shape, np.float32) for name in VARIABLES}
-    for name in filter(session.variable_named, VARIABLES):
+    for name in initial.keys() & {node.node_name for node in session.graph.nodes()}:
         session.set_variable(name, initial[name])
     return dict(enumerate(session.run())) | initial | session.variables()
 
