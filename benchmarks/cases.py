@@ -59,6 +59,7 @@ SUITES = {
         Case("`xdsl-opt`, .mlir to .mlir", opt(".mlir", ".mlir", name="xdsl-opt")),
         Case("Python API, .air to .air", python_api(".air", ".air")),
     ],
+    "optimize": [Case("`ge-opt --ge-optimize`, .air to .air", opt(".air", ".air", "ge-optimize"))],
     "import": [
         Case("`text_format.Parse` alone, .txt", read(".txt", _PARSE_TEXT)),
         *(

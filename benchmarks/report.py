@@ -8,15 +8,15 @@ from measure import Measurement
 def table(labels: Sequence[str], columns: Mapping[int, Sequence[Measurement]]) -> str:
     """A row for each label and a column for each size. The first row is the yardstick."""
     lines = [
-        _row(["Work", *(f"{nodes:,} nodes" for nodes in columns)]),
-        _row(["---", *("---:" for _ in columns)]),
+        row(["Work", *(f"{nodes:,} nodes" for nodes in columns)]),
+        row(["---", *("---:" for _ in columns)]),
     ]
     for index, label in enumerate(labels):
-        lines.append(_row([label, *(_cell(each[index], each[0]) for each in columns.values())]))
+        lines.append(row([label, *(_cell(each[index], each[0]) for each in columns.values())]))
     return "\n".join(lines)
 
 
-def _row(cells: Iterable[str]) -> str:
+def row(cells: Iterable[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 

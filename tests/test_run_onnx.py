@@ -16,7 +16,8 @@ onnxruntime.set_default_logger_severity(4)
 def assert_agrees(path, inputs, expected):
     module = load(path)
     rewritten = apply_passes(load(path), *FIVE_PASSES)
-    for variant in (module, rewritten, parse_mlir(print_mlir(rewritten))):
+    optimized = apply_passes(load(path), "ge-optimize")
+    for variant in (module, rewritten, parse_mlir(print_mlir(rewritten)), optimized):
         for seed in (None, 1):
             results = Session(variant, schedule_seed=seed).run(inputs)
             for result, value in zip(results, expected, strict=True):

@@ -112,7 +112,8 @@ def test_training(graph, tmp_path, model):
         expected = session.run({variable.op.name: variable for variable in v1.global_variables()})
     rewritten = imported(graph, tmp_path)
     apply_passes(rewritten, *FIVE_PASSES, "resource-pair-remove-control")
-    for module in (imported(graph, tmp_path), parse_mlir(print_mlir(rewritten))):
+    optimized = apply_passes(imported(graph, tmp_path), "ge-optimize")
+    for module in (imported(graph, tmp_path), parse_mlir(print_mlir(rewritten)), optimized):
         for seed in (None, 1, 2, 3):
             variables = trained(module, seed)
             assert variables.keys() == expected.keys()
