@@ -53,6 +53,7 @@ WORLDS = {
     # The region's type, and the types around it, each with its perm if it takes a transpose.
     "padded": (PLAIN, [(PACKED, None)]),
     "unpadded": (f32([1, 32, 1, 3], "NCHW"), [(f32([1, 2, 1, 3, 16], "NC1HWC0"), None)]),
+    "one_block": (f32([1, 2, 2, 16], "NHWC"), [(f32([1, 1, 2, 2, 16], "NC1HWC0"), None)]),
     "several": (PLAIN, [(PACKED, None), (f32([2, 5, 2, 3], "NCHW"), (0, 3, 1, 2))]),
     "fractal": (f32([2, 3, 20]), [(f32([2, 2, 1, 16, 16], "FRACTAL_NZ"), None)]),
     "packed": (PACKED, [(PLAIN, None)]),

@@ -28,22 +28,21 @@ class PropagateLayouts(GraphPass):
     kernels: tuple[str, ...] = DEVICE_KERNELS
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
-        table = KernelTable(self.kernels)
-        while self._move_regions(graph, table, editor):
-            pass  # A move can join two regions. Each saves bytes, so this ends.
-
-    def _move_regions(self, graph: GraphOp, table: KernelTable, editor: GraphEditor) -> bool:
-        has_moved, declined = False, list[tuple[NodeOp, str]]()
-        for region in find_regions(graph, editor):
-            choice = best_choice(region, table, editor)
-            if isinstance(choice, str):
-                declined.append((region.nodes[0], choice))
-            elif choice is not None:
-                for node in choice.moved:
-                    self.remark(node, f"now runs in {choice.layout.name}")
-                apply_choice(choice, editor)
-                has_moved = True
-        if not has_moved:
-            for node, reason in declined:
+        table, moved = KernelTable(self.kernels), set[str]()
+        declined: list[tuple[NodeOp, str]] = []
+        is_settled = False
+        while not is_settled:  # A move can join two regions. Each saves bytes, so this ends.
+            is_settled, declined = True, []
+            for region in find_regions(graph, editor):
+                choice = best_choice(region, table, editor)
+                if isinstance(choice, str):
+                    declined.append((region.nodes[0], choice))
+                elif choice is not None:
+                    for node in choice.moved:
+                        self.remark(node, f"now runs in {choice.layout.name}")
+                        moved.add(node.node_name)
+                    apply_choice(choice, editor)
+                    is_settled = False
+        for node, reason in declined:
+            if node.node_name not in moved:
                 self.decline(node, reason)
-        return has_moved

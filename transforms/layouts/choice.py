@@ -29,7 +29,7 @@ class Choice(NamedTuple):
 
 def best_choice(region: Region, table: KernelTable, editor: GraphEditor) -> Choice | str | None:
     """The move that saves most, or why none saves anything. None if there is no conversion."""
-    offers: dict[Movement, list[Crossing]] = {}
+    offers: dict[Movement | str, list[Crossing]] = {}
     for crossing in find_crossings(region, editor):
         offers.setdefault(crossing.layout.key, []).append(crossing)
     heaviest = sorted(offers.values(), key=_weight, reverse=True)[:_MAX_LAYOUTS]

@@ -25,8 +25,9 @@ class Layout(NamedTuple):
     """The transpose that leads there, if the names of the two layouts do not imply it."""
 
     @property
-    def key(self) -> Movement:
-        return normal_form(self.steps)
+    def key(self) -> Movement | str:
+        """Equal for layouts that store the same bytes. Those that move nothing go by name."""
+        return normal_form(self.steps) or self.there.layout
 
     @property
     def name(self) -> str:
@@ -82,7 +83,7 @@ def find_crossings(region: Region, editor: GraphEditor) -> list[Crossing]:
 def _layout_across(node: NodeOp, is_incoming: bool, editor: GraphEditor) -> Layout | None:
     """The layout at the far side of a conversion that could be removed."""
     steps = steps_of(node)
-    if steps is None or not normal_form(steps) or not is_steady(node, editor):
+    if steps is None or not is_steady(node, editor):
         return None
     if controls := node.control_inputs:
         # The nodes that bypass an incoming conversion inherit these edges. The users of an

@@ -101,9 +101,9 @@ class Pricing:
         fits_blocks = all((dtype.bits == 8) == (layout.here.dtype.bits == 8) for dtype in dtypes)
         if not fits_blocks and not (is_plain(layout.here) and is_plain(layout.there)):
             return False
-        if node.kind in _PARTIAL_ON_INTEGERS and pads(layout.steps):
-            if any(numpy_dtype(dtype).kind in "iu" for dtype in dtypes):
-                return False
+        rejects_padding = node.kind in _PARTIAL_ON_INTEGERS and pads(layout.steps)
+        if rejects_padding and any(numpy_dtype(dtype).kind in "iu" for dtype in dtypes):
+            return False
         return not any(
             repacking(node, operand, layout).is_too_large
             for operand in operands
