@@ -10,10 +10,11 @@ from ...dialects.attributes import DenseAttr, DescriptorAttr, NamedAttr
 from ...dialects.fingerprints import Fingerprints
 from ...dialects.literals import format_name
 from ...dialects.node import NodeOp
-from ...dialects.ports import MetaAttr, Port, PortsAttr
+from ...dialects.ports import NO_ENTRIES, Meta, MetaAttr, Port, PortsAttr
 from ...dialects.text import TextCache
 
 _MAX_SHOWN_LENGTH = 60
+_NO_META = Meta(NO_ENTRIES, NO_ENTRIES)
 
 
 class Numbering(dict[object, int]):
@@ -83,7 +84,7 @@ class Facts:
 
     def meta_changes(self, label: str, old: MetaAttr | None, new: MetaAttr | None) -> Iterator[str]:
         if self.bookkeeping and (old and self._key(old)) != (new and self._key(new)):
-            parts = [meta.data if meta else ({}, {}) for meta in (old, new)]
+            parts = [meta.data if meta else _NO_META for meta in (old, new)]
             for old_part, new_part in zip(*parts, strict=True):
                 yield from self.entry_changes(label, old_part, new_part)
 
