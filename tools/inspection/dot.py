@@ -1,0 +1,178 @@
+"""Write a scene in Graphviz's DOT language."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ...dialects import op_facts
+from ...dialects.conversions import is_conversion
+from ...dialects.node import NodeOp
+from .arrows import Arrow, arrows_between
+from .scene import Mark, Scene
+from .scopes import Box, Cluster, fold, nodes_in
+
+_VARIABLE, _CONVERSION, _PORT, _CONSTANT = "#bfdbfe", "#fed7aa", "#e5e7eb", "#f9fafb"
+_FOLDED, _FAINT = "#ede9fe", "#6b7280"
+_MARK_COLOURS: dict[Mark, str] = {"added": "#15803d", "removed": "#dc2626", "changed": "#a21caf"}
+_MARK_SIGNS: dict[Mark, str] = {"added": "+", "removed": "-", "changed": "~"}
+
+_LINE_WIDTH, _TOOLTIP_WIDTH = 36, 400
+_MANY_ARROWS = 400
+"""From here on, dot is told to spend less on the layout."""
+_FEW_BOXES = 75
+"""A folded picture that has too many arrows is folded further, down to about this size."""
+
+_STYLE = f"""\
+  graph [fontname=Helvetica, fontsize=12, labelloc=t, compound=true, newrank=true];
+  graph [nodesep=0.25, ranksep=0.25];
+  node [fontname=Helvetica, fontsize=11, shape=box, style="rounded,filled", fillcolor=white];
+  node [color="{_FAINT}", height=0.4, margin="0.12,0.05"];
+  edge [fontname=Helvetica, fontsize=9, color="#374151", fontcolor="#374151", arrowsize=0.7];"""
+
+
+def to_dot(scene: Scene, max_boxes: int) -> str:
+    while True:
+        roots = fold(scene, max_boxes)
+        boxes = list(_boxes(roots))
+        drawn, left_out = arrows_between(scene, boxes)
+        if not left_out or max_boxes <= _FEW_BOXES or all(len(box.nodes) == 1 for box in boxes):
+            break
+        max_boxes //= 2
+    writer = _Writer(scene, boxes, left_out)
+    caption = [_shortened(root.graph.graph_name) for root in roots if len(roots) == 1]
+    if scene.is_comparison:
+        caption.append(_changes(Counter(scene.marks.values())) or "no changes")
+    if left_out:
+        caption.append(f"{_counted(len(left_out), 'long edge')} not drawn")
+    if len(roots) < len(scene.roots):
+        caption.append(f"{_counted(len(scene.roots) - len(roots), 'graph')} not drawn")
+    lines = ["digraph {", _STYLE, f"  label={_text(*caption)};"]
+    if len(drawn) >= _MANY_ARROWS:
+        lines.append("  graph [nslimit=4, nslimit1=4, mclimit=0.3, splines=polyline];")
+    for root in roots:
+        lines += writer.content(root, "  ") if len(roots) == 1 else writer.cluster(root, "  ")
+    return "\n".join([*lines, *map(writer.arrow, drawn), *writer.ties, "}\n"])
+
+
+def _boxes(clusters: Sequence[Cluster]) -> Iterator[Box]:
+    for cluster in clusters:
+        for box in cluster.content.leaves():
+            yield box
+            yield from _boxes(box.clusters)
+
+
+class _Writer:
+    """Boxes go by numbers, so names stand only in labels."""
+
+    def __init__(self, scene: Scene, boxes: Sequence[Box], left_out: Sequence[Arrow]) -> None:
+        self._scene = scene
+        self._ids = {box: f"n{index}" for index, box in enumerate(boxes)}
+        self._cluster_ids: dict[Cluster, str] = {}
+        self._left_out = Counter(box for arrow in left_out for box in (arrow.tail, arrow.head))
+        self.ties: list[str] = []
+        """The lines from nodes to their subgraphs. In a cluster they would pull boxes into it."""
+
+    def cluster(self, cluster: Cluster, indent: str) -> Iterator[str]:
+        name = self._cluster_ids[cluster] = f"cluster_{len(self._cluster_ids)}"
+        label = _text(_shortened(cluster.graph.graph_name))
+        yield f"{indent}subgraph {name} {{"
+        yield f'{indent}  graph [label={label}, labeljust=l, style=rounded, color="{_FAINT}"];'
+        yield from self.content(cluster, f"{indent}  ")
+        yield f"{indent}}}"
+
+    def content(self, cluster: Cluster, indent: str) -> Iterator[str]:
+        returned = {value.op for value in cluster.graph.returned}
+        for box in cluster.content.leaves():
+            attributes = self._box(box, is_returned=not returned.isdisjoint(box.nodes))
+            yield f"{indent}{self._ids[box]} [{attributes}];"
+            for inner in box.clusters:
+                yield from self.cluster(inner, indent)
+                if (first := next(inner.content.leaves(), None)) is not None:
+                    self.ties.append(
+                        f"  {self._ids[box]} -> {self._ids[first]} [style=dotted, arrowhead=odot,"
+                        f" minlen=2, lhead={self._cluster_ids[inner]}];"
+                    )
+
+    def _box(self, box: Box, is_returned: bool) -> str:
+        nodes, first = nodes_in(self._scene, box), box.nodes[0]
+        marks = Counter[Mark](filter(None, map(self._scene.marks.get, nodes)))
+        if len(box.nodes) == 1:
+            own_scope = f"{first.graph.graph_name}/"  # The cluster's label says it.
+            lines = [first.kind.rpartition("::")[2], first.node_name.removeprefix(own_scope)]
+            style = {"fillcolor": _fill(first)}
+        else:
+            lines = [f"{box.scope}*"] if box.scope else [first.node_name]
+            lines += [] if box.scope else [f"to {box.nodes[-1].node_name}"]
+            style = {"fillcolor": _FOLDED}
+        tooltip = [*lines, *filter(None, [self._scene.notes.get(first)] if len(nodes) == 1 else [])]
+        lines = [_shortened(line) for line in lines]
+        if len(nodes) > 1:
+            style |= {"shape": "box3d", "style": "filled"}
+            lines += filter(None, [_contents(nodes), _changes(marks)])
+        if marks:
+            mark = next(iter(marks)) if len(marks) == 1 else "changed"
+            style |= {"color": _MARK_COLOURS[mark], "penwidth": "2.5"}
+            if len(nodes) == 1:
+                lines[0] = f"{_MARK_SIGNS[mark]} {lines[0]}"
+                style["fontcolor"] = _MARK_COLOURS[mark]
+        if is_returned:
+            style["peripheries"] = "2"
+        if self._left_out[box]:
+            lines.append(f"({_counted(self._left_out[box], 'edge')} not drawn)")
+        entries = [f"label={_text(*lines)}", *(f'{key}="{value}"' for key, value in style.items())]
+        tooltip_text = _text(_shortened(", ".join(tooltip), _TOOLTIP_WIDTH))
+        return ", ".join([*entries, f"tooltip={tooltip_text}"])
+
+    def arrow(self, arrow: Arrow) -> str:
+        types = list(arrow.values.values())
+        if arrow.is_control:
+            entries = ["style=dashed"]
+        elif len(types) > 2:
+            entries = [f'label=" {len(types)} tensors"', "penwidth=2"]
+        else:
+            lines = [f" {_shortened(part)}" for type in types for part in type.summary.split(", ")]
+            entries = [f"label={_text(*lines)}"]
+        if arrow.is_removed:
+            entries += [f'{key}="{_MARK_COLOURS["removed"]}"' for key in ("color", "fontcolor")]
+        elif not arrow.is_control and arrow.tail.nodes[-1].all_inputs:
+            entries.append("weight=4")  # Keep the main flow straight, and weights at its side.
+        return f"  {self._ids[arrow.tail]} -> {self._ids[arrow.head]} [{', '.join(entries)}];"
+
+
+def _fill(node: NodeOp) -> str:
+    if node.kind in op_facts.VARIABLES:
+        return _VARIABLE
+    if is_conversion(node):
+        return _CONVERSION
+    if node.kind in op_facts.GRAPH_INPUTS or node.kind == "NetOutput":
+        return _PORT
+    return _CONSTANT if node.kind in op_facts.CONSTANTS else "white"
+
+
+def _contents(nodes: Sequence[NodeOp]) -> str:
+    counts = {
+        "node": len(nodes),
+        "variable": sum(node.kind in op_facts.VARIABLES for node in nodes),
+        "conversion": sum(map(is_conversion, nodes)),
+    }
+    return ", ".join(_counted(number, noun) for noun, number in counts.items() if number)
+
+
+def _changes(marks: Counter[Mark]) -> str:
+    return ", ".join(f"{marks[mark]:,} {mark}" for mark in _MARK_COLOURS if marks[mark])
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _shortened(text: str, width: int = _LINE_WIDTH) -> str:
+    """The end of a name tells most, so the middle goes."""
+    head = width // 3
+    return text if len(text) <= width else f"{text[:head]}…{text[head + 1 - width :]}"
+
+
+def _text(*lines: str) -> str:
+    """A DOT string that shows these lines as they are. dot would expand `\\N` and `&lt;`."""
+    visible = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)
+    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
+    return '"' + "\\n".join(line.translate(escapes) for line in visible) + '"'

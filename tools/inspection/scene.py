@@ -1,0 +1,100 @@
+"""What a picture is about: a module's nodes and edges, with those that an earlier module lost."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import OpResult
+
+from ...dialects.graph import GraphOp, root_graphs
+from ...dialects.node import NodeOp, consumers, producer
+from ...dialects.topology import topological_order
+from .graph_diff import compare
+
+Mark = Literal["added", "removed", "changed"]
+
+
+class Scene:
+    def __init__(self, module: ModuleOp, before: ModuleOp | None = None) -> None:
+        self.roots = root_graphs(module)
+        self.is_comparison = before is not None
+        self.marks: dict[NodeOp, Mark] = {}
+        self.notes: dict[NodeOp, str] = {}
+        """What changed in a node."""
+        self._successors: dict[NodeOp, NodeOp] = {}
+        """What each node of the earlier module became."""
+        self._removed: dict[GraphOp, list[NodeOp]] = {}
+        self._removed_subgraphs: dict[NodeOp | None, list[GraphOp]] = {}
+        self._orders: dict[GraphOp, list[NodeOp]] = {}
+        if before is not None:
+            self._compare(before, module)
+
+    def _compare(self, before: ModuleOp, after: ModuleOp) -> None:
+        difference = compare(before, after)
+        for old, new in difference.renamed:
+            self._successors[old] = new
+            self.marks[new], self.notes[new] = "changed", f"was named {old.node_name}"
+        for change in difference.changed:
+            self.marks[change.after] = "changed"
+            self.notes[change.after] = "; ".join(change.details)
+        for node in difference.added:
+            self.marks[node] = "added"
+        for node in difference.removed:
+            self.marks[node] = "removed"
+        if difference.removed:
+            self._place_removed(root_graphs(before), self.roots, None)
+            self.roots += self._removed_subgraphs.get(None, ())
+
+    def _place_removed(
+        self, olds: Sequence[GraphOp], news: Sequence[GraphOp], parent: NodeOp | None
+    ) -> None:
+        named = {graph.graph_name: graph for graph in news}
+        old_names = {graph.graph_name for graph in olds}
+        renamed = (graph for graph in news if graph.graph_name not in old_names)
+        for old in olds:
+            if (new := named.get(old.graph_name) or next(renamed, None)) is None:
+                self._removed_subgraphs.setdefault(parent, []).append(old)
+                continue
+            by_name = {node.node_name: node for node in new.nodes()}
+            for node in old.nodes():
+                successor = self._successors.get(node) or by_name.get(node.node_name)
+                if node in self.marks:
+                    self._removed.setdefault(new, []).append(node)
+                elif successor is not None:
+                    self._successors[node] = successor
+                    if node.regions:
+                        self._place_removed(node.subgraphs, successor.subgraphs, successor)
+
+    def subgraphs(self, node: NodeOp) -> list[GraphOp]:
+        return node.subgraphs + self._removed_subgraphs.get(node, [])
+
+    def nodes(self, graph: GraphOp) -> list[NodeOp]:
+        """Producers first, each close to its first user, so that a run of nodes hangs together."""
+        if graph not in self._orders:
+            self._orders[graph] = self._ordered(graph)
+        return self._orders[graph]
+
+    def _ordered(self, graph: GraphOp) -> list[NodeOp]:
+        nodes = graph.nodes()
+        ends = [node for node in nodes if not any([value.first_use for value in node.results])]
+        ordered = topological_order(ends + nodes)
+        if graph not in self._removed:
+            return ordered
+        position = {node: index for index, node in enumerate(ordered)}
+        for node in reversed(self._removed[graph]):
+            near = [self._successors.get(n, n) for n in node.users() + node.predecessors()]
+            position[node] = next((position[n] for n in near if n in position), 0)
+        return sorted(self._removed[graph] + ordered, key=position.__getitem__)
+
+    def edges(self, node: NodeOp) -> Iterator[tuple[NodeOp, NodeOp, OpResult[Any], bool]]:
+        """Source, user, value and whether it is gone: the edges into a node, and those it lost."""
+        if self.marks.get(node) != "removed":
+            for value in node.all_inputs:
+                yield producer(value), node, value, False
+            return
+        for value in node.all_inputs:
+            yield self._successors.get(producer(value), producer(value)), node, value, True
+        for value in node.results:
+            for user, _ in consumers(value):
+                if user in self._successors:
+                    yield node, self._successors[user], value, True
