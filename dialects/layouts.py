@@ -219,6 +219,8 @@ def conversion_steps(
     """
     if source.shape is None or target.shape is None or None in (source.size, target.size):
         return None
+    if source == target and groups == 1:
+        return ()
     source_name, source_groups = split_layout(source.layout)
     target_name, target_groups = split_layout(target.layout)
     groups = max(groups, source_groups, target_groups)

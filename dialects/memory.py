@@ -15,6 +15,9 @@ ORIGINAL_DESC = "original_desc"
 """On a variable that is stored converted, the descriptor that it had before."""
 
 
+_VARIABLES_AND_WRITERS = op_facts.VARIABLES | op_facts.WRITTEN_INPUTS.keys()
+
+
 def handed_on(node: NodeOp, operand: int) -> Sequence[Tensor]:
     """The outputs that are the same memory as a data operand, and not a copy of it."""
     kind, ports, outputs = node.kind, node.ports, node.outputs
@@ -82,21 +85,31 @@ def mutable_values(graph: GraphOp) -> dict[int, Tensor]:
 
     When such a value is read matters, so a rewrite cannot move a read of it past other nodes.
     """
-    nodes = graph.nodes()
-    written: list[Tensor] = []
+    nodes = _touching_memory(graph)
+    written = [value for node in nodes for value in _directly_written(node)]
     for node in nodes:
-        written += _directly_written(node)
-        inner = [
-            value
-            for subgraph in (graphs_in(node) if node.regions else ())
-            for inner_node in subgraph.nodes()
-            for value in _directly_written(inner_node)
-        ]
-        if inner:  # A subgraph can write what it is given, as well as the variables that it names.
-            written += [*inner, *node.inputs]
+        written += _written_by_subgraphs(node) if node.regions else ()
     names = {variable_name(value) for value in same_memory(written).values()} - {None}
     namesakes = [v for node in nodes for v in node.outputs if names and variable_name(v) in names]
     return same_memory([*written, *namesakes])
+
+
+def _touching_memory(graph: GraphOp) -> list[NodeOp]:
+    return [
+        node
+        for node in graph.nodes()
+        if node.ports.touches_variable or node.kind in _VARIABLES_AND_WRITERS or node.regions
+    ]
+
+
+def _written_by_subgraphs(node: NodeOp) -> list[Tensor]:
+    """A subgraph can write the variables that it names, and what it is given."""
+    writers = (other for graph in graphs_in(node) for other in _touching_memory(graph))
+    inner = list(same_memory(v for other in writers for v in _directly_written(other)).values())
+    if not any(producer(value).kind in op_facts.GRAPH_INPUTS for value in inner):
+        return inner
+    has_selector = node.kind in op_facts.IFS | op_facts.CASES
+    return [*inner, *node.inputs[has_selector:]]
 
 
 def may_be_written_through(value: Tensor) -> bool:

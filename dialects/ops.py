@@ -229,9 +229,9 @@ class TransposeLikeOp(NodeOp):
         raise NotImplementedError
 
     def fits(self, perm: Shape) -> bool:
-        """Whether a permutation gives exactly the output's type."""
+        """Whether this is a permutation that gives exactly the output's type."""
         source, target = self.input_type(0), self.outputs[0].type
-        if source.shape is None or len(source.shape) != len(perm):
+        if source.shape is None or sorted(perm) != list(range(len(source.shape))):
             return False
         return source.dtype is target.dtype and permute(source.shape, perm) == target.shape
 

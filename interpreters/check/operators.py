@@ -61,7 +61,7 @@ class Operators:
             head = ("constant", value.type.dtype, value.type.shape, value.content)
             return [self.viewed(make(head, (), value.type, origin, value), types[0], origin)]
         is_static = bool(args) and args[0].type is not None and args[0].type.size is not None
-        if is_static and (steps := steps_of(node)) is not None and all(map(_is_valid, steps)):
+        if is_static and (steps := steps_of(node)) is not None:
             return [self.moved(args[0], steps, origin)]
         is_reshape = node.kind == "Reshape" and is_static and len(types) == 1 and types[0].size
         is_reshape = is_reshape and _may_give(args[1:], types[0])
@@ -73,10 +73,6 @@ class Operators:
             make(("op", signature, index), tuple(args), type, origin, call)
             for index, type in enumerate(types)
         ]
-
-
-def _is_valid(step: Step) -> bool:
-    return sorted(step.perm) == list(range(len(step.perm)))
 
 
 def _may_give(shapes: Sequence[Term], declared: TensorType) -> bool:
