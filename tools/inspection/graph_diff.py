@@ -165,7 +165,8 @@ class _Comparison:
                 if fed == (None, None):  # Otherwise the edge tells.
                     yield f"input {index}: unset port {'added' if ports[0] is None else 'removed'}"
                 continue
-            if ports[0].type != ports[1].type:
+            # An unset port gets a placeholder type when it is written to a GE file.
+            if ports[0].type != ports[1].type and None not in fed:
                 views = [p.type or (v and v.type) for p, v in zip(ports, fed, strict=True)]
                 if views[0] != views[1]:
                     yield f"input {index} view: " + " -> ".join(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from ...dialects.graph import GraphOp
 from ...dialects.node import NodeOp, consumers, producer
@@ -37,13 +38,16 @@ def _inputs(node: NodeOp) -> list[tuple[NodeOp, int, int]]:
 
 def _uses(node: NodeOp) -> list[tuple[NodeOp, int, int]]:
     data = [(user, i, value.index) for value in node.outputs for user, i in consumers(value)]
-    return data + [(user, _CONTROL, _CONTROL) for user, _ in consumers(node.token)]
+    if node.token.first_use is not None:
+        data += [(user, _CONTROL, _CONTROL) for user in node.control_users()]
+    return data
 
 
 class _Renames:
     def __init__(self, twins: dict[NodeOp, NodeOp], facts: Facts) -> None:
         self._twins = twins
         self._facts = facts
+        self._inputs, self._uses = cache(_inputs), cache(_uses)
         self._numbers = Numbering()
         self._matched: Colours = {}
         for old, new in twins.items():
@@ -58,7 +62,9 @@ class _Renames:
         # Then those near a change, starting from the matched nodes and the graph's boundary.
         olds, news = self._unmatched(olds), self._unmatched(news)
         colours = {node: self._local_colour(node) for node in olds + news}
-        near = {other: None for node in olds for other, _, _ in _inputs(node) + _uses(node)}
+        near = {
+            other: None for node in olds for other, _, _ in self._inputs(node) + self._uses(node)
+        }
         for old in [node for node in near if node in self._twins]:
             self._spread(self._neighbours(old, self._twins[old], colours), colours)
         boundary = [node for node in olds if node.kind in _BOUNDARY]
@@ -80,7 +86,7 @@ class _Renames:
         order = topological_order(nodes, lambda node: self._unmatched(forward_predecessors(node)))
         numbers, matched = self._numbers, self._matched
         colours = {node: numbers[self._facts.signature(node)] for node in order}
-        for sweep, edges_of in ((order, _inputs), (order[::-1], _uses)):
+        for sweep, edges_of in ((order, self._inputs), (order[::-1], self._uses)):
             for node in sweep:
                 edges = [(matched.get(n) or colours[n], i, j) for n, i, j in edges_of(node)]
                 colours[node] = numbers[colours[node], *sorted(edges)]
@@ -97,8 +103,8 @@ class _Renames:
                 stack.append(self._neighbours(*pair, colours))
 
     def _neighbours(self, old: NodeOp, new: NodeOp, colours: Colours) -> Iterator[Pair]:
-        yield from self._alike(_inputs(old), _inputs(new), colours)
-        yield from self._alike(_uses(old), _uses(new), colours)
+        yield from self._alike(self._inputs(old), self._inputs(new), colours)
+        yield from self._alike(self._uses(old), self._uses(new), colours)
 
     def _alike(
         self,

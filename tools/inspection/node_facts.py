@@ -34,11 +34,15 @@ class Facts:
         self._texts = TextCache()
         self._numbers = Numbering()
         self._known: dict[int, int] = {}
+        self._signatures: dict[NodeOp, int] = {}
 
-    def signature(self, node: NodeOp) -> tuple[object, ...]:
+    def signature(self, node: NodeOp) -> int:
         """Equal for nodes of the same type, attributes, ports and types, bookkeeping aside."""
-        types = [value.type.summary for value in node.outputs]
-        return node.op_type, self._key(node.ports), self._entries(node.attributes), *types
+        if (number := self._signatures.get(node)) is None:
+            types = [value.type.summary for value in node.outputs]
+            parts = node.op_type, self._key(node.ports), self._entries(node.attributes), *types
+            number = self._signatures[node] = self._numbers[parts]
+        return number
 
     def _key(self, attr: Attribute) -> int:
         if (number := self._known.get(id(attr))) is None:
@@ -57,7 +61,8 @@ class Facts:
         return self._fingerprints.attribute(attr)
 
     def _port(self, port: Port) -> object:
-        return port.name, port.is_set, port.type and port.type.summary, self._entries(port.attrs)
+        view = port.type.summary if port.type and port.is_set else None
+        return port.name, port.is_set, view, self._entries(port.attrs)
 
     def _entries(self, entries: Mapping[str, Attribute]) -> object:
         return tuple(sorted([(key, self._key(entries[key])) for key in entries])) if entries else ()
