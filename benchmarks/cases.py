@@ -49,6 +49,13 @@ def read(suffix: str, code: str = _LOAD) -> CommandFor:
     return lambda files: [sys.executable, "-c", script, files.graph(suffix)]
 
 
+def inspect(subcommand: str, *flags: str, inputs: int = 1, target: str = "") -> CommandFor:
+    return lambda files: [
+        *(tool("ge-inspect"), subcommand, *[files.graph(".air")] * inputs, *flags),
+        *(("-o", files.output(target)) if target else ()),
+    ]
+
+
 YARDSTICK = Case("Y: `xdsl-opt`, yardstick, no pass", reprint(tool("xdsl-opt")))
 
 SUITES = {
@@ -60,6 +67,13 @@ SUITES = {
         Case("Python API, .air to .air", python_api(".air", ".air")),
     ],
     "optimize": [Case("`ge-opt --ge-optimize`, .air to .air", opt(".air", ".air", "ge-optimize"))],
+    "inspect": [
+        Case("`load` alone, one .air", read(".air")),
+        Case("`ge-inspect stats`", inspect("stats")),
+        Case("`ge-inspect diff`, two .air", inspect("diff", inputs=2)),
+        Case("`ge-inspect extract`", inspect("extract", "--around", "image", target=".mlir")),
+        Case("`ge-inspect draw`, to .dot", inspect("draw", target=".dot")),
+    ],
     "import": [
         Case("`text_format.Parse` alone, .txt", read(".txt", _PARSE_TEXT)),
         *(
