@@ -27,7 +27,7 @@ ADD_CONTROL, REMOVE_CONTROL = "resource-pair-add-control", "resource-pair-remove
 PIPELINES = [
     (ADD_CONTROL, name) if name == REMOVE_CONTROL else (name,)
     for name in PASSES
-    if name != "elide-constants"  # It drops data on purpose.
+    if name not in ("elide-constants", "convert-ge-to-linalg")  # They drop data, or the graph.
 ]
 
 

@@ -74,6 +74,9 @@ PASSES = {
         "elide_constants:ElideConstants", "drop the data of large constants"
     ),
     "strip-metadata": PassInfo("strip_metadata:StripMetadata", "drop compiler bookkeeping"),
+    "convert-ge-to-linalg": PassInfo(
+        "linalg:ConvertGeToLinalg", "lower static, stateless graphs to upstream MLIR"
+    ),
 }
 
 
