@@ -42,10 +42,12 @@ def chain(names, odd_one=None, returns_all=False):
 @needs_shared
 @pytest.mark.parametrize("path", shared_files(*(f"corpus/{pattern}" for pattern in CORPUS)))
 def test_corpus_graph_is_drawn_and_cut(path, tmp_path):
+    if path.name == "migraphx_if_pl_test.onnx":
+        pytest.skip("the reader refuses it: its branches differ in their number of outputs")
     if path.parent.name != "ge":
         pytest.importorskip({"onnx": "onnx", "tf": "tensorflow"}[path.parent.name])
     module = load(path)
-    assert 0 < len(labels(to_dot(Scene(module), 300))) <= 300
+    assert 0 < len(labels(to_dot(Scene(module)))) <= 300
     graphs = list(graphs_in(module))
     for graph in {graphs[-1]: None, graphs[0]: None}:
         nodes = graph.nodes()
@@ -121,9 +123,16 @@ def test_only_too_many_long_edges_are_left_out(size, is_cut):
     assert ("long edges not drawn" in dot) == is_cut
 
 
+def test_tangle_is_folded_further_unless_a_size_is_given():
+    scene = Scene(chain(map(str, range(1000)), returns_all=True))
+    assert len(labels(to_dot(scene))) <= 100
+    assert len(labels(to_dot(scene, 300))) == 300
+    assert len(labels(to_dot(Scene(chain(map(str, range(1000))))))) == 300
+
+
 def test_pictures_in_the_docs_are_current():
     """To renew one, draw its .dot and its .svg with the commands that stand beside it."""
     before, after = load(RESIDUAL), apply_passes(load(RESIDUAL), "ge-optimize")
     scenes = {"before": Scene(before), "after": Scene(after), "changes": Scene(after, before)}
     for name, scene in scenes.items():
-        assert (PROJECT / f"docs/images/residual-{name}.dot").read_text() == to_dot(scene, 300)
+        assert (PROJECT / f"docs/images/residual-{name}.dot").read_text() == to_dot(scene)

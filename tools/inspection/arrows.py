@@ -1,10 +1,10 @@
 """The arrows between the boxes of a picture, no more of them than Graphviz lays out quickly."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ...dialects.types import TensorType
-from .scene import Scene
+from .scene import Edge
 from .scopes import Box
 
 _ARROWS_PER_BOX = 3
@@ -23,15 +23,13 @@ class Arrow:
     """The types of the tensors that it carries, by their ids."""
 
 
-def arrows_between(scene: Scene, boxes: Sequence[Box]) -> tuple[list[Arrow], list[Arrow]]:
+def arrows_between(edges: Iterable[Edge], boxes: Sequence[Box]) -> tuple[list[Arrow], list[Arrow]]:
     """The arrows to draw, and the longest ones, which are left out."""
     box_of = {node: box for box in boxes for node in box.nodes}
     found: dict[tuple[Box, Box, bool, bool], Arrow] = {}
-    for node in box_of:
-        for source, user, value, is_removed in scene.edges(node):
-            tail, head = box_of.get(source), box_of.get(user)
-            if tail is None or head is None or tail is head:
-                continue
+    for source, user, value, is_removed in edges:
+        tail, head = box_of[source], box_of[user]
+        if tail is not head:
             is_control = type(value.type) is not TensorType
             key = tail, head, is_control, is_removed
             arrow = found.get(key) or found.setdefault(key, Arrow(*key))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from ...dialects import op_facts
 from ...dialects.conversions import is_conversion
@@ -18,8 +19,9 @@ _MARK_SIGNS: dict[Mark, str] = {"added": "+", "removed": "-", "changed": "~"}
 _LINE_WIDTH, _TOOLTIP_WIDTH = 36, 400
 _MANY_ARROWS = 400
 """From here on, dot is told to spend less on the layout."""
-_FEW_BOXES = 75
-"""A folded picture that has too many arrows is folded further, down to about this size."""
+_DEFAULT_LIMITS = (300, 100, 35)
+"""While a folded picture is a tangle, it is folded further, to the next of these many boxes."""
+_TANGLED_ARROWS_PER_BOX = 2
 
 _STYLE = f"""\
   graph [fontname=Helvetica, fontsize=12, labelloc=t, compound=true, newrank=true];
@@ -29,14 +31,9 @@ _STYLE = f"""\
   edge [fontname=Helvetica, fontsize=9, color="#374151", fontcolor="#374151", arrowsize=0.7];"""
 
 
-def to_dot(scene: Scene, max_boxes: int) -> str:
-    while True:
-        roots = fold(scene, max_boxes)
-        boxes = list(_boxes(roots))
-        drawn, left_out = arrows_between(scene, boxes)
-        if not left_out or max_boxes <= _FEW_BOXES or all(len(box.nodes) == 1 for box in boxes):
-            break
-        max_boxes //= 2
+def to_dot(scene: Scene, max_boxes: int | None = None) -> str:
+    limits = _DEFAULT_LIMITS if max_boxes is None else (max_boxes,)
+    roots, boxes, drawn, left_out = _untangled(scene, *limits)
     writer = _Writer(scene, boxes, left_out)
     caption = [_shortened(root.graph.graph_name) for root in roots if len(roots) == 1]
     if scene.is_comparison:
@@ -46,11 +43,27 @@ def to_dot(scene: Scene, max_boxes: int) -> str:
     if len(roots) < len(scene.roots):
         caption.append(f"{_counted(len(scene.roots) - len(roots), 'graph')} not drawn")
     lines = ["digraph {", _STYLE, f"  label={_text(*caption)};"]
+    if len(drawn) > _TANGLED_ARROWS_PER_BOX * len(boxes):
+        lines.append("  graph [ranksep=1];")
     if len(drawn) >= _MANY_ARROWS:
         lines.append("  graph [nslimit=4, nslimit1=4, mclimit=0.3, splines=polyline];")
     for root in roots:
         lines += writer.content(root, "  ") if len(roots) == 1 else writer.cluster(root, "  ")
     return "\n".join([*lines, *map(writer.arrow, drawn), *writer.ties, "}\n"])
+
+
+def _untangled(
+    scene: Scene, limit: int, *lower_limits: int
+) -> tuple[list[Cluster], list[Box], list[Arrow], list[Arrow]]:
+    roots = fold(scene, limit)
+    boxes = list(_boxes(roots))
+    clusters = [*roots, *(cluster for box in boxes for cluster in box.clusters)]
+    edges = chain.from_iterable(scene.edges(cluster.graph) for cluster in clusters)
+    drawn, left_out = arrows_between(edges, boxes)
+    is_tangled = bool(left_out) or len(drawn) > _TANGLED_ARROWS_PER_BOX * len(boxes)
+    if is_tangled and lower_limits and any(len(box.nodes) > 1 for box in boxes):
+        return _untangled(scene, *lower_limits)
+    return roots, boxes, drawn, left_out
 
 
 def _boxes(clusters: Sequence[Cluster]) -> Iterator[Box]:
@@ -94,7 +107,7 @@ class _Writer:
 
     def _box(self, box: Box, is_returned: bool) -> str:
         nodes, first = nodes_in(self._scene, box), box.nodes[0]
-        marks = Counter[Mark](filter(None, map(self._scene.marks.get, nodes)))
+        marks = Counter[Mark](self._scene.marks[n] for n in nodes if n in self._scene.marks)
         if len(box.nodes) == 1:
             own_scope = f"{first.graph.graph_name}/"  # The cluster's label says it.
             lines = [first.kind.rpartition("::")[2], first.node_name.removeprefix(own_scope)]

@@ -19,14 +19,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("input", metavar="GRAPH", help="a graph file, or - for stdin")
     add("--against", metavar="OTHER", help="mark what changed since this earlier graph")
-    add("--max-nodes", type=int, default=300, metavar="N", help="fold to N boxes (default: 300)")
+    add("--max-nodes", type=int, metavar="N", help="fold to N boxes (default: up to 300)")
     add("-o", "--output-file", default="-", metavar="FILE", help="where to write (default: stdout)")
     add("-f", "--frontend", metavar="FORMAT", help=f"read as {', '.join(files.FORMATS)}")
     add("-t", "--target", choices=_PICTURE_FORMATS, help="by default, as FILE's name says")
 
 
 def run(options: argparse.Namespace) -> int:
-    if options.max_nodes < 1:
+    if options.max_nodes is not None and options.max_nodes < 1:
         raise DiagnosticException("--max-nodes must be 1 or more")
     target = options.target or _format_of(options.output_file)
     if target != "dot" and shutil.which("dot") is None:

@@ -1,6 +1,7 @@
 """What a picture is about: a module's nodes and edges, with those that an earlier module lost."""
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import Any, Literal
 
 from xdsl.dialects.builtin import ModuleOp
@@ -12,6 +13,10 @@ from ...dialects.topology import topological_order
 from .graph_diff import compare
 
 Mark = Literal["added", "removed", "changed"]
+Edge = tuple[NodeOp, NodeOp, OpResult[Any], bool]
+"""Source, user, value, and whether the edge is gone."""
+
+_first_use = attrgetter("first_use")
 
 
 class Scene:
@@ -26,6 +31,7 @@ class Scene:
         self._removed: dict[GraphOp, list[NodeOp]] = {}
         self._removed_subgraphs: dict[NodeOp | None, list[GraphOp]] = {}
         self._orders: dict[GraphOp, list[NodeOp]] = {}
+        self._edges: dict[GraphOp, list[Edge]] = {}
         if before is not None:
             self._compare(before, module)
 
@@ -76,7 +82,7 @@ class Scene:
 
     def _ordered(self, graph: GraphOp) -> list[NodeOp]:
         nodes = graph.nodes()
-        ends = [node for node in nodes if not any([value.first_use for value in node.results])]
+        ends = [node for node in nodes if not any(map(_first_use, node.results))]
         ordered = topological_order(ends + nodes)
         if graph not in self._removed:
             return ordered
@@ -86,12 +92,18 @@ class Scene:
             position[node] = next((position[n] for n in near if n in position), 0)
         return sorted(self._removed[graph] + ordered, key=position.__getitem__)
 
-    def edges(self, node: NodeOp) -> Iterator[tuple[NodeOp, NodeOp, OpResult[Any], bool]]:
-        """Source, user, value and whether it is gone: the edges into a node, and those it lost."""
-        if self.marks.get(node) != "removed":
-            for value in node.all_inputs:
-                yield producer(value), node, value, False
-            return
+    def edges(self, graph: GraphOp) -> list[Edge]:
+        """The edges of a graph, and those of the nodes that it has lost."""
+        if graph not in self._edges:
+            nodes = self.nodes(graph)
+            gone = {n: None for n in nodes if self.marks.get(n) == "removed"} if self.marks else {}
+            edges = [
+                (producer(v), n, v, False) for n in nodes if n not in gone for v in n.all_inputs
+            ]
+            self._edges[graph] = edges + [edge for node in gone for edge in self._lost_edges(node)]
+        return self._edges[graph]
+
+    def _lost_edges(self, node: NodeOp) -> Iterator[Edge]:
         for value in node.all_inputs:
             yield self._successors.get(producer(value), producer(value)), node, value, True
         for value in node.results:

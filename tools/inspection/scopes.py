@@ -16,7 +16,7 @@ from ...dialects.graph import GraphOp
 from ...dialects.node import NodeOp
 from .scene import Scene
 
-_CLOSED_SHARE = 4
+_CLOSED_SHARE = 2
 """A scope of more than one part in this many of its graph opens even if that takes runs."""
 
 
@@ -100,7 +100,7 @@ def nodes_in(scene: Scene, box: Box) -> list[NodeOp]:
 def _by_scope(nodes: list[NodeOp]) -> list[Box]:
     """Two or more boxes, by the first scope that the names do not share."""
     names = [node.node_name for node in nodes]
-    start = commonprefix(names).rfind("/") + 1
+    start = commonprefix(names).rfind("/") + 1  # noqa: RUF071 (names are no paths)
     groups: dict[str | NodeOp, list[NodeOp]] = {}
     for node, name in zip(nodes, names, strict=True):
         groups.setdefault(name[: name.find("/", start) + 1] or node, []).append(node)
