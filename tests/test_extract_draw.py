@@ -131,7 +131,7 @@ def test_tangle_is_folded_further_unless_a_size_is_given():
 
 
 def test_pictures_in_the_docs_are_current():
-    """To renew one, draw its .dot and its .svg with the commands that stand beside it."""
+    """To renew one, run `ge-inspect draw` for both its .dot and its .svg."""
     before, after = load(RESIDUAL), apply_passes(load(RESIDUAL), "ge-optimize")
     scenes = {"before": Scene(before), "after": Scene(after), "changes": Scene(after, before)}
     for name, scene in scenes.items():
