@@ -4,7 +4,7 @@ import math
 from io import StringIO
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import Builtin, ModuleOp
+from xdsl.dialects.builtin import Builtin, DenseIntOrFPElementsAttr, ModuleOp
 from xdsl.ir import Attribute, Operation, TypeAttribute
 from xdsl.parser import Parser, ParserState
 from xdsl.printer import Printer
@@ -19,6 +19,9 @@ from .mlir_lexer import Lexer
 MAX_SPLAT_ELEMENTS = 2**24
 
 _EXCERPT_WIDTH = 100
+
+_MAX_LISTED_ELEMENTS = 100
+"""xDSL prints a larger builtin `dense` in hex, unless it is a splat."""
 
 
 class GeContext(Context):
@@ -95,10 +98,21 @@ def _located(text: str, position: int, cause: str) -> TextError:
     return TextError(text.count("\n", 0, position) + 1, position - line_start + 1, cause)
 
 
+class _Printer(Printer):
+    def print_attribute(self, attribute: Attribute) -> None:
+        """xDSL unpacks every element of a large `dense` twice, only to print its bytes."""
+        if type(attribute) is DenseIntOrFPElementsAttr and len(attribute) > _MAX_LISTED_ELEMENTS:
+            content = attribute.data.data
+            if content != content[: len(content) // len(attribute)] * len(attribute):
+                self.print_string(f'dense<"0x{content.hex().upper()}"> : ')
+                attribute = attribute.get_type()
+        super().print_attribute(attribute)
+
+
 def print_mlir(module: ModuleOp, generic: bool = False) -> str:
     """The text of a module. The generic form has no aliases, which other tools would drop."""
     stream = StringIO()
-    printer = Printer(stream=stream, print_generic_format=generic)
+    printer = _Printer(stream=stream, print_generic_format=generic)
     aliases: dict[str, str] = {}
     TextCache(None if generic else aliases).attach(printer)
     printer.print_op(module)
