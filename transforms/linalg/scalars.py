@@ -17,7 +17,8 @@ from ...interpreters.arrays import numpy_dtype
 Element = np.dtype[Any]
 """MLIR's integers have no sign, so the lowering keeps NumPy's type beside each value."""
 
-BOOL, I8, I32, I64, U64, F16, F32, F64 = map(np.dtype, "? i1 i4 i8 u8 f2 f4 f8".split())
+BOOL, I8, I32, I64, U64 = map(np.dtype, ("bool", "int8", "int32", "int64", "uint64"))
+F16, F32, F64 = map(np.dtype, ("float16", "float32", "float64"))
 BF16 = numpy_dtype(DType.BF16)
 
 FLOATS = {F16: builtin.f16, BF16: builtin.bf16, F32: builtin.f32, F64: builtin.f64}
