@@ -11,7 +11,7 @@ from .attributes import (
     NamedAttr,
     WireAttr,
 )
-from .builder import GraphBuilder
+from .builder import GraphBuilder, new_node
 from .dtypes import DType
 from .graph import GraphOp, ReturnOp, graphs_in, root_graphs
 from .literals import to_attribute, to_python
@@ -47,8 +47,8 @@ __all__ = [
     "GenericOp", "GraphBuilder", "GraphOp", "IdentityOp", "IfOp", "MergeOp", "NetOutputOp", "NoOp",
     "NodeOp", "Port", "RefIdentityOp", "ReturnOp", "StackOp", "StackPopOp", "StackPushOp",
     "SwitchOp", "Tensor", "TensorType", "Token", "TransDataOp", "TransposeDOp", "TransposeOp",
-    "VariableOp", "consumers", "graphs_in", "producer", "root_graphs", "tensor", "to_attribute",
-    "to_python",
+    "VariableOp", "consumers", "graphs_in", "new_node", "producer", "root_graphs", "tensor",
+    "to_attribute", "to_python",
 ]  # fmt: skip
 
 GE = Dialect(

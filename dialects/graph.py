@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self, cast
 
 from xdsl.dialects.builtin import StringAttr
@@ -17,12 +16,12 @@ from xdsl.irdl import (
     traits_def,
     var_operand_def,
 )
-from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import HasParent, IsolatedFromAbove, IsTerminator, NoTerminator
 from xdsl.utils.exceptions import VerifyException
 
-from . import node_syntax, wiring
+from . import graph_syntax, node_syntax, wiring
 from .literals import new_string, parse_optional_entries, parse_optional_text, quote
 from .literals import with_text_restored as restored
 from .node import NodeOp, Tensor
@@ -33,8 +32,6 @@ from .types import TensorType
 
 MAX_NESTING = 48
 """How deep subgraphs may nest."""
-
-_NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_]+")
 
 
 @irdl_op_definition
@@ -143,8 +140,6 @@ class GraphOp(IRDLOperation):
                 if not isinstance(self.properties.get(key), expected):
                     raise VerifyException(f"property '{key}' of ge.graph must be a {expected.name}")
         regions = self.regions
-        if len(regions) == 1 and not regions[0].blocks:
-            regions[0].add_block(Block())
         if self.operands or self.results or [len(region.blocks) for region in regions] != [1]:
             raise VerifyException(f"{self.describe()}: expected one block, no operands, no results")
         depth, parent = 0, self.parent_op()
@@ -167,7 +162,7 @@ class GraphOp(IRDLOperation):
         attributes = parse_optional_entries(parser) if has_attributes else {}
         meta = parse_meta(parser) if parser.parse_optional_keyword("meta") else None
         model = parse_meta(parser) if parser.parse_optional_keyword("model") else None
-        graph = cls(name, _parse_body(parser), attributes, meta)
+        graph = cls(name, graph_syntax.parse_body(parser), attributes, meta)
         graph.model = model
         return graph
 
@@ -181,7 +176,7 @@ class GraphOp(IRDLOperation):
                 head += f" {keyword} {texts.aliased(meta)}"
         printer.print_string(f"{head} {{")
         with printer.indented():
-            _print_body(self, printer, texts)
+            graph_syntax.print_body(wiring.ops_of(self.block), printer, texts)
         printer.print_string("\n}")
 
 
@@ -211,11 +206,9 @@ class ReturnOp(IRDLOperation):
         node_syntax.resolve_operands(parser, op, operands)
         return op
 
-    def format(self, name_of: Callable[[SSAValue], str]) -> str:
-        return f" {', '.join(map(name_of, self.operands))}"
-
     def print(self, printer: Printer) -> None:
-        node_syntax.print_with_values(printer, self.format)
+        printer.print_string(" ")
+        printer.print_list(self.operands, printer.print_ssa_value)
 
 
 def graphs_in(op: Operation) -> Iterator[GraphOp]:
@@ -235,72 +228,3 @@ def root_graphs(op: Operation) -> list[GraphOp]:
         return [op]
     children = (child for region in op.regions for block in region.blocks for child in block.ops)
     return [graph for child in children for graph in root_graphs(child)]
-
-
-def _parse_body(parser: Parser) -> list[Operation]:
-    """Read nodes in a scope of their own, where a use may come before its definition."""
-    scope = vars(parser)
-    keys = ("ssa_values", "forward_ssa_references", node_syntax.PENDING)
-    outer = {key: scope.get(key) for key in keys}
-    pending: list[tuple[Operation, list[UnresolvedOperand]]] = []
-    fresh: tuple[object, ...] = ({}, {}, pending)
-    scope.update(zip(keys, fresh, strict=True))
-    ops = node_syntax.parse_braced_ops(parser)
-    for op, operands in pending:
-        node_syntax.resolve_operands(parser, op, operands)
-    for name in parser.forward_ssa_references:
-        parser.raise_error(f"%{name} is not defined in the graph that ends here")
-    # Values are named after their nodes. Stale hints would collide in the generic form.
-    for op in ops:
-        for result in op.results:
-            result.name_hint = None
-    scope.update(outer)
-    return ops
-
-
-def _value_names(nodes: Iterable[NodeOp]) -> dict[int, str]:
-    """`%conv`, `%conv.1` and `%conv.done` for the results of a node "block/conv", by their ids."""
-    names: dict[int, str] = {}
-    counts: dict[str, int] = {}
-    stems: dict[str, str] = {}
-    for node in nodes:
-        last_scope = node.node_name.rpartition("/")[2]
-        if (stem := stems.get(last_scope)) is None:
-            stem = _NOT_IN_NAMES.sub("_", last_scope)[-32:]
-            stem = stems[last_scope] = f"%{stem}" if stem[:1].isidentifier() else f"%_{stem}"
-        count = counts[stem] = counts.get(stem, 0) + 1
-        name = stem if count == 1 else f"{stem}-{count}"
-        *outputs, token = node.results
-        for index, output in enumerate(outputs):
-            names[id(output)] = f"{name}.{index}" if index else name
-        names[id(token)] = f"{name}.done"
-    return names
-
-
-def _print_body(graph: GraphOp, printer: Printer, texts: TextCache) -> None:
-    ops = wiring.ops_of(graph.block)
-    names = _value_names(op for op in ops if isinstance(op, NodeOp))
-
-    def name_of(value: SSAValue) -> str:
-        return names.get(id(value), "%<invalid>")
-
-    lines = [""]
-
-    def flush() -> None:
-        printer.print_string("\n".join(lines))
-        lines[:] = [""]
-
-    for op in ops:
-        if isinstance(op, NodeOp):
-            results = ", ".join(map(name_of, op.results))
-            lines.append(f"{results} = {op.name}{node_syntax.format_node(op, texts, name_of)}")
-            if op.regions:
-                flush()
-                node_syntax.print_subgraphs(op, printer)
-        elif isinstance(op, ReturnOp):
-            lines.append(op.name + op.format(name_of))
-        else:
-            lines.append("")
-            flush()
-            printer.print_op(op)
-    flush()

@@ -91,6 +91,8 @@ def mutable_values(graph: GraphOp) -> dict[int, Tensor]:
         written += _written_by_subgraphs(node) if node.regions else ()
     names = {variable_name(value) for value in same_memory(written).values()} - {None}
     namesakes = [v for node in nodes for v in node.outputs if names and variable_name(v) in names]
+    if names and graph.parent_node is not None:  # Its parent may pass in one of those variables.
+        namesakes += [v for node in graph.nodes() if node.kind == "Data" for v in node.outputs]
     return same_memory([*written, *namesakes])
 
 

@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, cast
 
 from xdsl.dialects.builtin import IntegerAttr, StringAttr
-from xdsl.ir import Attribute, Operation, OpResult
+from xdsl.ir import Operation, OpResult
 from xdsl.irdl import (
     IRDLOperation,
     opt_prop_def,
@@ -29,6 +29,7 @@ from . import node_syntax, op_facts, wiring
 from .literals import TRUE, as_int, new_string, quote, with_text_restored
 from .ports import MetaAttr, Port, PortsAttr
 from .types import ControlType, TensorType
+from .wiring import type_of
 
 if TYPE_CHECKING:
     from .graph import GraphOp
@@ -42,6 +43,7 @@ STATELESS = "_stateless"
 # xDSL's own indexing of results goes through Python, and takes ten times as long.
 _item: Callable[[object, int | slice], Any] = vars(tuple)["__getitem__"]
 _ALL_BUT_LAST = slice(-1)
+_first_use = attrgetter("first_use")
 
 _checked_property_sets: set[tuple[object, ...]] = set()
 
@@ -141,7 +143,7 @@ class NodeOp(IRDLOperation):
     @property
     def inputs(self) -> tuple[Tensor, ...]:
         """The data operands. Unset ports have none: `ports.connected` gives each one's port."""
-        return tuple(islice(self.all_inputs, len(self.ports.connected)))
+        return tuple(islice(self._operands, len(self.ports.connected)))  # pyright: ignore
 
     @property
     def control_inputs(self) -> Sequence[Token]:
@@ -170,7 +172,7 @@ class NodeOp(IRDLOperation):
         return cast("list[GraphOp]", wiring.ops_of(self.regions[0].block)) if self.regions else []
 
     def predecessors(self) -> list[NodeOp]:
-        return list(map(producer, self.all_inputs))
+        return list(map(producer, self._operands))  # pyright: ignore
 
     def users(self) -> list[NodeOp]:
         """The nodes that use any result, each once."""
@@ -179,6 +181,10 @@ class NodeOp(IRDLOperation):
     def control_users(self) -> list[NodeOp]:
         """The nodes that use the token, each once."""
         return list({user: None for user, _ in consumers(self.token)})
+
+    @property
+    def is_used(self) -> bool:
+        return any(map(_first_use, self.results))
 
     @property
     def is_fused(self) -> bool:
@@ -236,21 +242,21 @@ class NodeOp(IRDLOperation):
                 graph.verify()
 
     def _verify_edges(self) -> None:
-        ports, block = self.ports, self.parent
-        data_count = len(ports.connected)
-        expected: type[Attribute] = TensorType
-        for index, value in enumerate(self._operands):
-            if index == data_count:
-                expected = ControlType
+        ports, block, operands = self.ports, self.parent, self._operands
+        for value in operands:
             if type(value) is not OpResult or value.op.parent is not block:
+                index = operands.index(value)
                 raise VerifyException(f"operand {index} is not the result of a node of this graph")
-            if type(value.type) is not expected:
-                wanted = "a tensor" if expected is TensorType else "a control token"
-                raise VerifyException(f"operand {index} must be {wanted}, not {value.type}")
-        if len(self._operands) < data_count:
-            raise VerifyException(f"{data_count} ports are set, for {len(self._operands)} operands")
-        outputs, kinds = ports.data.outputs, [type(result.type) for result in self.results]
-        if kinds != [*[TensorType] * len(outputs), ControlType]:
+        data_count, kinds = len(ports.connected), [*map(type, map(type_of, operands))]
+        expected = [TensorType] * data_count + [ControlType] * (len(kinds) - data_count)
+        if kinds != expected:
+            for index, (value, kind) in enumerate(zip(operands, expected, strict=False)):
+                if type(value.type) is not kind:
+                    wanted = "a tensor" if kind is TensorType else "a control token"
+                    raise VerifyException(f"operand {index} must be {wanted}, not {value.type}")
+            raise VerifyException(f"{data_count} ports are set, for {len(kinds)} operands")
+        outputs = ports.data.outputs
+        if [*map(type, map(type_of, self.results))] != [TensorType] * len(outputs) + [ControlType]:
             raise VerifyException(f"results must be {len(outputs)} tensors, then a control token")
         for port in outputs:
             if port.type is not None or not port.is_set:
@@ -266,15 +272,18 @@ class NodeOp(IRDLOperation):
 
     def expect_arity(self, inputs: int | range, outputs: int | range, subgraphs: int = 0) -> None:
         connected = self.ports.connected
-        for what, count, allowed in (
-            ("input", len(connected), inputs),
-            ("output", len(self.results) - 1, outputs),
-            ("subgraph", len(self.subgraphs) if self.regions else 0, subgraphs),
+        counts = len(connected), len(self.results) - 1, len(self.subgraphs) if self.regions else 0
+        if counts != (inputs, outputs, subgraphs):
+            self._verify_counts(counts, (inputs, outputs, subgraphs))
+        if connected and connected[-1] >= len(connected):
+            raise VerifyException(f"{self.TYPE} cannot have an unset input before a set one")
+
+    def _verify_counts(self, counts: Sequence[int], limits: Sequence[int | range]) -> None:
+        for what, count, allowed in zip(
+            ("input", "output", "subgraph"), counts, limits, strict=True
         ):
             if count != allowed and (isinstance(allowed, int) or count not in allowed):
                 raise VerifyException(f"{self.TYPE} takes {_amount(allowed, what)}, not {count}")
-        if connected and connected[-1] >= len(connected):
-            raise VerifyException(f"{self.TYPE} cannot have an unset input before a set one")
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:

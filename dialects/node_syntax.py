@@ -191,7 +191,7 @@ def format_node(node: NodeOp, texts: TextCache, name_of: Callable[[SSAValue], st
         text += f" after({', '.join(map(name_of, operands[input_count:]))})"
     if "node_id" in properties:
         text += f" id {to_python(properties['node_id'])}"
-    attributes, types = node.attributes, [result.type for result in node.results]
+    attributes, types = node.attributes, [*map(wiring.type_of, node.results)]
     parts = (ports, properties.get("node_meta"), *types, *attributes.values())
     key = (type(node), *attributes, *map(id, parts))
     return text + texts.derived(key, parts, lambda: _format_tail(node, texts))
@@ -229,19 +229,13 @@ def _format_keyword(keyword: str, node: NodeOp, texts: TextCache) -> str | None:
     return None if port.attrs else attr.format_content() + port.format_details(texts)
 
 
-def print_with_values(printer: Printer, format: Callable[[Callable[[SSAValue], str]], str]) -> None:
-    """Print text whose values get their names from the printer."""
-    values: list[SSAValue] = []
-    # Strings escape NUL, so it can mark the places of the values.
-    first, *rest = format(lambda value: values.append(value) or "\0").split("\0")
+def print_node(node: NodeOp, printer: Printer) -> None:
+    """Print a node by itself. The printer names the values, whose places a NUL marks."""
+    first, *rest = format_node(node, TextCache.of(printer), lambda _: "\0").split("\0")
     printer.print_string(first)
-    for value, text in zip(values, rest, strict=True):
+    for value, text in zip(node.operands, rest, strict=True):
         printer.print_ssa_value(value)
         printer.print_string(text)
-
-
-def print_node(node: NodeOp, printer: Printer) -> None:
-    print_with_values(printer, lambda name_of: format_node(node, TextCache.of(printer), name_of))
     print_subgraphs(node, printer)
 
 

@@ -7,14 +7,24 @@ call: building an op takes 25 us, and changing one of 50,000 operands copies the
 # pyright: reportPrivateUsage=false
 
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar, cast
+from operator import attrgetter
+from typing import Any, Protocol, TypeVar, cast
 
 from xdsl.dialects.builtin import UnknownLoc
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue, SSAValues, Use
 
 _Op = TypeVar("_Op", bound=Operation)
+_Type = TypeVar("_Type", bound=Attribute)
 _NO_LOCATION = UnknownLoc()
 _new = object.__new__
+
+
+class _TypeGetter(Protocol):
+    def __call__(self, value: SSAValue[_Type], /) -> _Type: ...
+
+
+type_of: _TypeGetter = attrgetter("_type")
+"""`value.type` without a Python call, for loops over all edges."""
 
 
 def assemble(

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Self
+from typing import Any, Self, cast
 
 from xdsl.ir import Attribute, Operation, Use
 
 from ..dialects import op_facts, wiring
 from ..dialects.builder import new_node
 from ..dialects.graph import GraphOp
-from ..dialects.literals import as_text
+from ..dialects.literals import as_text, unchecked
 from ..dialects.memory import handed_on, mutable_values
 from ..dialects.node import NodeOp, Tensor, consumers, producer
+from ..dialects.ports import Port, Ports, PortsAttr
 from ..dialects.types import TensorType
 from . import stale
 
@@ -21,6 +22,7 @@ STREAM_LABEL = "_stream_label"
 
 _MAX_COPIED_EDGES = 8
 """Past this many edges, a NoOp carries the order that a removed node gave."""
+_MAX_COPIED_PORTS = 16
 
 
 def stream_label_of(node: NodeOp) -> dict[str, Attribute]:
@@ -42,6 +44,7 @@ class GraphEditor:
         self.has_changed = False
         self._open: dict[Operation, wiring.OpenOperands] = {}
         self._control_uses: dict[NodeOp, dict[NodeOp, list[Use]]] = {}
+        self._open_ports: dict[NodeOp, PortsAttr] = {}
         self._next_suffix: dict[str, int] = {}
         self._anchors: dict[tuple[NodeOp, int], NodeOp] = {}
 
@@ -51,7 +54,10 @@ class GraphEditor:
     def __exit__(self, *_: object) -> None:
         for operands in self._open.values():
             operands.close()
+        for node in self._open_ports:
+            node.ports_attr = PortsAttr.of(*node.ports.data)
         self._open.clear()
+        self._open_ports.clear()
         self._control_uses.clear()
 
     # Names
@@ -89,7 +95,7 @@ class GraphEditor:
 
     def erase(self, node: NodeOp) -> None:
         """Remove a node that nothing uses."""
-        if any(result.first_use for result in node.results):
+        if node.is_used:
             raise ValueError(f"{node.describe()} is still in use")
         if "_names" in vars(self):
             self._names.discard(node.node_name)
@@ -137,8 +143,7 @@ class GraphEditor:
         pending = list(nodes)
         while pending:
             node = pending.pop()
-            is_used = any(result.first_use for result in node.results)
-            if node.parent is not None and not is_used and node.is_pure:
+            if node.parent is not None and not node.is_used and node.is_pure:
                 pending += node.predecessors()
                 self.erase(node)
 
@@ -180,7 +185,17 @@ class GraphEditor:
         port = node.input_ports[index]
         own = None if view is given or view == given else view
         if own is not port.type:
-            node.set_input_port(index, port._replace(type=own))
+            self._set_input_port(node, index, port._replace(type=own))
+
+    def _set_input_port(self, node: NodeOp, index: int, port: Port) -> None:
+        """Change a port's view or bookkeeping. A wide node's ports are a list until the end."""
+        inputs, outputs = node.ports.data
+        if len(inputs) <= _MAX_COPIED_PORTS:
+            return node.set_input_port(index, port)
+        if self._open_ports.get(node) is not node.ports:
+            node.ports_attr = unchecked(PortsAttr, Ports(cast(Any, list(inputs)), outputs))
+            self._open_ports[node] = node.ports
+        cast(list[Port], node.input_ports)[index] = port
 
     def retype(self, value: Tensor, type: TensorType) -> None:
         """Change an output's type. Its users go on seeing it as they did."""
@@ -198,7 +213,7 @@ class GraphEditor:
         """Feed a node in another layout than before."""
         self.set_input(node, operand, value, view)
         index = node.ports.connected[operand]
-        node.set_input_port(index, stale.for_new_type(node.input_ports[index]))
+        self._set_input_port(node, index, stale.for_new_type(node.input_ports[index]))
 
     def set_returned(self, position: int, value: Tensor) -> None:
         """Replace one operand of the graph's `ge.return`."""
@@ -250,7 +265,11 @@ class GraphEditor:
 
     def waits_for(self, before: NodeOp, after: NodeOp) -> bool:
         """Whether an edge of either kind leads from one node to the other."""
-        return before in self._controls(after) or before in map(producer, after.inputs)
+        if before in self._controls(after):
+            return True
+        if len(after.ports.connected) <= _MAX_COPIED_PORTS:
+            return before in map(producer, after.inputs)
+        return any(user is after for output in before.outputs for user, _ in consumers(output))
 
     def drop_repeated_controls(self, node: NodeOp) -> None:
         for uses in self._controls(node).values():

@@ -10,6 +10,7 @@ from ..dialects.graph import GraphOp
 from ..dialects.literals import quote
 from ..dialects.node import NodeOp, Tensor, producer
 from ..dialects.ports import Port, PortsAttr
+from ..dialects.wiring import type_of
 from .editor import GraphEditor, stream_label_of
 from .graph_pass import GraphPass
 from .order_that_matters import OrderThatMatters
@@ -41,9 +42,8 @@ class ReplaceWithEmptyConst(GraphPass):
         constants: list[NodeOp] = []
         for node in graph.nodes():
             outputs = node.outputs
-            if not outputs or 0 not in (outputs[0].type.shape or ()):
-                continue
-            if node.kind in op_facts.CONSTANTS:
+            may_be_empty = outputs and 0 in (type_of(outputs[0]).data.shape or ())
+            if not may_be_empty or node.kind in op_facts.CONSTANTS:
                 continue
             if (reason := _why_not(node)) is not None:
                 self.decline(node, reason)
@@ -63,7 +63,7 @@ class ReplaceWithEmptyConst(GraphPass):
                 self.remark(node, "removed")
                 editor.remove(node)
         for constant in reversed(constants):  # In a chain of empty nodes, only the last is needed.
-            if not any(result.first_use for result in constant.results):
+            if not constant.is_used:
                 editor.erase(constant)
 
 

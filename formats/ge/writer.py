@@ -10,6 +10,7 @@ from ...dialects.graph import GraphOp, graphs_in
 from ...dialects.literals import TRUE, as_int, as_ints, as_text, quote
 from ...dialects.node import NodeOp
 from ...dialects.types import tensor
+from ...dialects.wiring import type_of
 from ..errors import FormatError
 from . import conventions
 from .encoding import Chunks, Encoder, as_field, field_header, parts_of
@@ -75,7 +76,7 @@ class _Writer:
             edges[id(token)] = f"{name}:-1"
             for index, output in enumerate(outputs):
                 edges[id(output)] = f"{name}:{index}"
-        encoder, meta = self._encoder, parts_of(graph.meta)
+        encoder, meta, edge_of = self._encoder, parts_of(graph.meta), edges.__getitem__
         attrs = encoder.entries({**meta.attrs, **graph.attributes})
         returned = [edges[id(value)] for value in graph.returned]
         chunks = [
@@ -85,7 +86,7 @@ class _Writer:
         ]
         for node in nodes:
             try:
-                chunks += self._op(node, [edges[id(value)] for value in node.all_inputs])
+                chunks += self._op(node, [*map(edge_of, map(id, node.all_inputs))])
             except FormatError as error:
                 raise FormatError(f"{node.describe()}: {error}") from None
         return chunks
@@ -93,7 +94,7 @@ class _Writer:
     def _op(self, node: NodeOp, edges: list[str]) -> Chunks:
         wire = self._own_fields(node, edges) + self._signature(node)
         weights: Chunks = []
-        for key, attr in sorted(node.attributes.items()):
+        for key, attr in sorted(node.attributes.items()) if node.attributes else ():
             entry = self._attributes.get((key, id(attr)))
             if entry is None:
                 chunks = as_field(_OP_ATTR, self._encoder.entry(key, attr))
@@ -127,9 +128,9 @@ class _Writer:
     def _signature(self, node: NodeOp) -> bytes:
         """The type, the bookkeeping, the port names and the descriptors."""
         ports = node.ports
-        types = [value.type for value in node.inputs + node.outputs]
+        types = [*map(type_of, node.inputs + node.outputs)]
         head = node.op_type, id(node.properties.get("node_meta"))
-        key = head, id(ports), *map(id, types)
+        key = *head, id(ports), *map(id, types)
         if (wire := self._signatures.get(key)) is not None:
             return wire
         inputs, outputs = ports.data

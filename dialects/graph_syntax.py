@@ -1,0 +1,83 @@
+"""The body of a graph in the custom syntax: its scope of names, and the names of its values."""
+
+import re
+from collections.abc import Iterable
+
+from xdsl.ir import Operation, SSAValue
+from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.printer import Printer
+
+from . import node_syntax
+from .node import NodeOp
+from .text import TextCache
+
+_NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_]+")
+
+
+def parse_body(parser: Parser) -> list[Operation]:
+    """Read nodes in a scope of their own, where a use may come before its definition."""
+    scope = vars(parser)
+    keys = ("ssa_values", "forward_ssa_references", node_syntax.PENDING)
+    outer = {key: scope.get(key) for key in keys}
+    pending: list[tuple[Operation, list[UnresolvedOperand]]] = []
+    fresh: tuple[object, ...] = ({}, {}, pending)
+    scope.update(zip(keys, fresh, strict=True))
+    ops = node_syntax.parse_braced_ops(parser)
+    for op, operands in pending:
+        node_syntax.resolve_operands(parser, op, operands)
+    for name in parser.forward_ssa_references:
+        parser.raise_error(f"%{name} is not defined in the graph that ends here")
+    # Values are named after their nodes. Stale hints would collide in the generic form.
+    for op in ops:
+        for result in op.results:
+            result.name_hint = None
+    scope.update(outer)
+    return ops
+
+
+def _value_names(nodes: Iterable[NodeOp]) -> dict[int, str]:
+    """`%conv`, `%conv.1` and `%conv.done` for the results of a node "block/conv", by their ids."""
+    names: dict[int, str] = {}
+    counts: dict[str, int] = {}
+    stems: dict[str, str] = {}
+    for node in nodes:
+        last_scope = node.node_name.rpartition("/")[2]
+        if (stem := stems.get(last_scope)) is None:
+            stem = _NOT_IN_NAMES.sub("_", last_scope)[-32:]
+            stem = stems[last_scope] = f"%{stem}" if stem[:1].isidentifier() else f"%_{stem}"
+        count = counts[stem] = counts.get(stem, 0) + 1
+        name = stem if count == 1 else f"{stem}-{count}"
+        *outputs, token = node.results
+        for index, output in enumerate(outputs):
+            names[id(output)] = f"{name}.{index}" if index else name
+        names[id(token)] = f"{name}.done"
+    return names
+
+
+def print_body(ops: list[Operation], printer: Printer, texts: TextCache) -> None:
+    """Print each op on a line of its own. xDSL's `print_op` takes three times as long."""
+    names = _value_names(op for op in ops if isinstance(op, NodeOp))
+
+    def name_of(value: SSAValue) -> str:
+        return names.get(id(value), "%<invalid>")
+
+    lines = [""]
+
+    def flush() -> None:
+        printer.print_string("\n".join(lines))
+        lines[:] = [""]
+
+    for op in ops:
+        if isinstance(op, NodeOp):
+            results = ", ".join(map(name_of, op.results))
+            lines.append(f"{results} = {op.name}{node_syntax.format_node(op, texts, name_of)}")
+            if op.regions:
+                flush()
+                node_syntax.print_subgraphs(op, printer)
+        elif op.name == "ge.return":
+            lines.append(f"{op.name} {', '.join(map(name_of, op.operands))}")
+        else:
+            lines.append("")
+            flush()
+            printer.print_op(op)
+    flush()

@@ -1,0 +1,75 @@
+"""From the `node:index` strings of a file to operands."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from xdsl.ir import OpResult
+
+from ...dialects import wiring
+from ...dialects.literals import new_string, quote
+from ...dialects.node import NodeOp
+from ...dialects.ports import PortsAttr
+from ...dialects.types import CONTROL
+from ..errors import FormatError
+from . import conventions
+from .templates import Template, note
+
+
+def connect(
+    node: NodeOp, template: Template, edges: list[str], values: dict[str, OpResult[Any]]
+) -> None:
+    try:
+        operands = [*map(values.__getitem__, edges)]
+    except KeyError:
+        pass
+    else:
+        expected = template.input_types
+        if len(operands) > len(expected):
+            expected = expected + [CONTROL] * (len(operands) - len(expected))
+        if [*map(wiring.type_of, operands)] == expected:
+            wiring.connect(node, operands)
+            return
+    _connect_unusual(node, template, [resolve(edge, values, node) for edge in edges])
+
+
+def _connect_unusual(
+    node: NodeOp, template: Template, operands: Sequence[OpResult[Any] | None]
+) -> None:
+    """Connect a node with unset inputs, views of its own, or edges in another order."""
+    order = "".join(["c" if value and value.type is CONTROL else "d" for value in operands])
+    slots = [value for value, kind in zip(operands, order, strict=True) if kind == "d"]
+    tokens = [value for value in operands if value and value.type is CONTROL]
+    count = len(template.input_types)
+    if any(slots[count:]):
+        raise FormatError(f"{node.describe()}: {len(slots)} inputs, but {count} input descriptors")
+    if order != "d" * count + "c" * len(tokens):
+        note(node, conventions.INPUT_ORDER, new_string(order))
+    given = [value and value.type for value in (*slots, *[None] * count)[:count]]
+    key = tuple(map(id, given))
+    if key not in template.other_ports:
+        inputs, outputs = template.ports.data
+        viewed = [
+            port if type == own else port._replace(type=own, is_set=type is not None)
+            for port, own, type in zip(inputs, template.input_types, given, strict=True)
+        ]
+        template.other_ports[key] = PortsAttr.of(viewed, outputs)
+    node.properties["node_ports"] = template.other_ports[key]
+    wiring.connect(node, [value for value in (*slots, *tokens) if value])
+
+
+def resolve(
+    edge: str, values: dict[str, OpResult[Any]], user: NodeOp | str
+) -> OpResult[Any] | None:
+    """The value that an edge names, or None for an unconnected slot."""
+    name, colon, index = edge.rpartition(":")
+    if edge in values or not colon:
+        return values.get(edge)
+    where = user if isinstance(user, str) else user.describe()
+    token = values.get(f"{name}:-1")
+    if token is None:
+        raise FormatError(f"{where}: edge {quote(edge)} comes from a node that is not in the graph")
+    if index[:1] == "-" and index[1:].isdecimal():
+        return token
+    raise FormatError(
+        f"{where}: edge {quote(edge)} names no port of a node with {token.index} outputs"
+    )

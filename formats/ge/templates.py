@@ -1,0 +1,126 @@
+"""What the ops of a file share, converted once for each distinct op."""
+
+from dataclasses import dataclass, field
+
+from xdsl.ir import Attribute
+
+from ...dialects.attributes import ListAttr
+from ...dialects.literals import TRUE, new_string
+from ...dialects.node import NodeOp
+from ...dialects.ops import DECLARED_OPS, GenericOp
+from ...dialects.ports import NO_ENTRIES, Meta, MetaAttr, Port, PortsAttr
+from ...dialects.types import CONTROL, TensorType
+from . import conventions
+from .decoding import MAX_CACHED_BYTES, Decoder, Memo
+from .schema import Message
+
+_VARYING_FIELDS = ("name", "input", "id", "subgraph_name")
+_SPLIT_FIELDS = ("type", "attr", "input_desc", "output_desc")
+
+
+@dataclass(slots=True)
+class Template:
+    """What ops share if they differ only in name, id, edges and subgraphs."""
+
+    op_class: type[NodeOp]
+    properties: dict[str, Attribute]
+    attributes: dict[str, Attribute]
+    input_types: list[TensorType]
+    result_types: tuple[Attribute, ...]
+    ports: PortsAttr
+    """The ports of a node whose inputs are all set, with the types that it expects."""
+    other_ports: dict[tuple[int, ...], PortsAttr] = field(default_factory=lambda: {})
+
+
+class Templates:
+    def __init__(self, decoder: Decoder) -> None:
+        self._decoder = decoder
+        self._templates: dict[bytes | None, Template] = {}
+        self._heads = Memo(self._head)
+
+    def of(self, message: Message, attrs: dict[str, Attribute] | None) -> Template:
+        """This empties the message. `attrs` are its attributes, if they were taken out."""
+        clear = message.ClearField
+        for name in _VARYING_FIELDS:
+            clear(name)
+        wire = message.SerializeToString()
+        key = wire if attrs is None and len(wire) <= MAX_CACHED_BYTES else None
+        if (template := self._templates.get(key)) is not None:
+            return template
+        op_type, entries = message.type, tuple(message.attr[:])
+        descriptors = self._decoder.descriptors
+        inputs = [descriptors[wire] for wire in message.input_desc[:]]
+        outputs = [descriptors[wire] for wire in message.output_desc[:]]
+        for name in _SPLIT_FIELDS:
+            clear(name)
+        head = op_type, entries, len(inputs), len(outputs), message.SerializeToString()
+        op_class, properties, attributes, names = (
+            self._heads[head] if key else self._head(head, attrs)
+        )
+        if not any(names[0] + names[1]):
+            own = [
+                [conventions.descriptor_name(d.port) for d in side] for side in (inputs, outputs)
+            ]
+            if any(own[0] + own[1]):
+                names = own
+                meta = noted(properties.get("node_meta"), conventions.PORTS_IN_DESCRIPTORS, TRUE)
+                properties = {**properties, "node_meta": meta}
+        ports = PortsAttr.of(
+            [
+                Port(n, None, d.port.attrs, d.port.meta)
+                for n, d in zip(names[0], inputs, strict=True)
+            ],
+            [
+                Port(n, None, d.port.attrs, d.port.meta)
+                for n, d in zip(names[1], outputs, strict=True)
+            ],
+        )
+        template = Template(
+            op_class,
+            {**properties, "node_ports": ports},
+            attributes,
+            [descriptor.type for descriptor in inputs],
+            (*[descriptor.type for descriptor in outputs], CONTROL),
+            ports,
+        )
+        if key:
+            self._templates[key] = template
+        return template
+
+    def _head(
+        self,
+        head: tuple[str, tuple[bytes, ...], int, int, bytes],
+        attrs: dict[str, Attribute] | None = None,
+    ) -> tuple[type[NodeOp], dict[str, Attribute], dict[str, Attribute], list[list[str]]]:
+        """What does not depend on the descriptors: class, properties, attributes, port names."""
+        op_type, entries, input_count, output_count, rest = head
+        attrs = attrs or self._decoder.attributes(entries)
+        names: list[list[str]] = []
+        untyped = ListAttr in (type(attrs.get(f"_{side}_name_key")) for side in ("input", "output"))
+        for side, count in (("input", input_count), ("output", output_count)):
+            names.append(conventions.port_names(attrs, side, count))
+            usual = conventions.port_lists(side, names[-1], untyped)
+            spelled = [key for keys in conventions.port_list_keys(side) for key in keys]
+            if usual == {key: attrs[key] for key in spelled if key in attrs}:
+                attrs = {key: attr for key, attr in attrs.items() if key not in usual}
+        has_kernel = any(key.endswith("_kernelname") for key in attrs)
+        notes = {k: v for k, v in attrs.items() if conventions.is_bookkeeping(k, v, has_kernel)}
+        fields = self._decoder.flagged_fields(self._decoder.proto.OpDef.FromString(rest))
+        if untyped:
+            fields[conventions.UNTYPED_PORTS] = TRUE
+        op_class = DECLARED_OPS.get(op_type, GenericOp)
+        properties: dict[str, Attribute] = {}
+        if op_class is GenericOp:
+            properties["node_type"] = new_string(op_type)
+        if (meta := MetaAttr.of(fields, notes)) is not None:
+            properties["node_meta"] = meta
+        return op_class, properties, {k: v for k, v in attrs.items() if k not in notes}, names
+
+
+def noted(meta: Attribute | None, key: str, value: Attribute) -> MetaAttr:
+    fields, attrs = meta.data if isinstance(meta, MetaAttr) else (NO_ENTRIES, NO_ENTRIES)
+    return MetaAttr(Meta(fields.set(key, value), attrs))
+
+
+def note(node: NodeOp, key: str, value: Attribute) -> None:
+    node.meta = noted(node.meta, key, value)
