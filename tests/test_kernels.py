@@ -279,3 +279,39 @@ def test_the_manual_lists_every_kernel():
     page = (PROJECT / "docs" / "kernels.md").read_text(encoding="utf-8")
     table = page.split("## Op types")[1].split("\n\n")[1]
     assert sorted(re.findall(r"`(\w+)`", table)) == sorted([*KERNELS, *UPDATES])
+
+
+def convert(source, target, shape, **attributes):
+    types = [tensor(dims, "f32", layout) for dims, layout in (source, target)]
+    array = np.arange(math.prod(shape), dtype=np.float32).reshape(shape)
+    return evaluate(call_of("TransData", types[1:], types[:1], **attributes), [array])[0]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "static", "groups"),
+    [
+        (([2, 3, 4, 5], "NCHW"), ([-1, 3, 4, 5], "NCHW"), [2, 3, 4, 5], 1),
+        (([2, 3, 4, 5], "NCHW"), (None, "NHWC"), [2, 4, 5, 3], 1),
+        (([2, 4, 5, 3], "NHWC"), ([-1, -1, -1, 5, 16], "NC1HWC0"), [2, 1, 4, 5, 16], 1),
+        (([2, 1, 4, 5, 16], "NC1HWC0"), ([-1, -1, -1, 3], "NHWC"), [2, 4, 5, 3], 1),
+        (([7, 1, 1, 16, 16], "FRACTAL_NZ"), ([-1, 2, 3], "ND"), [7, 2, 3], 1),
+        (([32, 16, 1, 1], "NCHW"), ([-1, -1, 16, 16], "FRACTAL_Z"), [2, 1, 16, 16], 2),
+    ],
+)
+def test_trans_data_takes_unknown_dims_from_its_input(source, target, static, groups):
+    expected = convert(source, (static, target[1]), source[0], groups=groups)
+    assert np.array_equal(convert((None, source[1]), target, source[0], groups=groups), expected)
+
+
+@pytest.mark.parametrize(
+    ("layout", "shape", "target"),
+    [
+        ("NC1HWC0", [2, 1, 4, 5, 16], ([2, -1, 4, 5], "NCHW")),  # Padding hides the channels.
+        ("NCHW", [2, 3, 4, 5], ([2, 1, 4, 5, -1], "NC1HWC0")),
+        ("NCHW", [2, 3, 4, 5], ([-1, 1, 4, 6, 16], "NC1HWC0")),
+        ("NCHW", [2, 3, 4, 5], ([3, 1, 4, 5, 16], "NC1HWC0")),
+    ],
+)
+def test_trans_data_refuses_dims_that_its_input_does_not_give(layout, shape, target):
+    with pytest.raises(InterpretationError):
+        convert((None, layout), target, shape)
