@@ -37,16 +37,6 @@ def assert_round_trips(module):
 
 
 @pytest.fixture
-def graph():
-    had_v2 = v1.control_flow_v2_enabled()
-    v1.disable_control_flow_v2()
-    with tf.Graph().as_default() as graph:
-        yield graph
-    if had_v2:
-        v1.enable_control_flow_v2()
-
-
-@pytest.fixture
 def read(tmp_path):
     def read(content, suffix=".pb"):
         if isinstance(content, tf.Graph):
@@ -204,7 +194,7 @@ def test_an_abort_in_tensorflow_is_an_error(graph, read):
     graph_def = graph.as_graph_def()
     assert shape_of(nodes_of(read(graph_def.SerializeToString()))["pick"]) == (-1,)
     graph_def.node[-1].attr["batch_dims"].i = 9
-    with pytest.raises(FormatError, match=r'node "pick": .* crash shape inference'):
+    with pytest.raises(FormatError, match=r'node "pick": .* crash or stall shape inference'):
         read(graph_def.SerializeToString())
 
 

@@ -6,8 +6,8 @@ can be false: it trusts `_output_shapes`, a loop's first iteration and a variabl
 
 import heapq
 import math
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 from ...dialects import op_facts
@@ -19,7 +19,7 @@ from ...dialects.types import UNKNOWN_DIM
 from ..errors import FormatError
 from .api import DataType, tf, v1
 from .drafts import Draft
-from .isolation import Crash, isolated
+from .isolation import Announce, Crash, isolated
 from .templates import Template
 from .values import Shape, is_valid_shape
 
@@ -50,11 +50,13 @@ def infer_shapes(drafts: Sequence[Draft], producer_version: int) -> list[list[Sh
         return isolated(partial(_propagate, drafts, producer_version))
     except Crash as crash:
         node = f"node {quote(drafts[crash.step].name)}"
-        raise FormatError(f"{node}: its attributes or inputs crash shape inference") from None
+        raise FormatError(
+            f"{node}: its attributes or inputs crash or stall shape inference"
+        ) from None
 
 
 def _propagate(
-    drafts: Sequence[Draft], producer_version: int, announce: Callable[[int], None]
+    drafts: Sequence[Draft], producer_version: int, announce: Announce
 ) -> list[list[Shape]]:
     """A loop starts from the shapes that enter it, and widens them until its back edges agree."""
     rules = _Rules(_resized_variables(drafts), producer_version)
@@ -167,10 +169,7 @@ class _Rules:
             shape = None if dims is None or (is_legacy and not dims) else shape_from_ints(dims)
             return (_Fact(shape if shape is None or is_valid_shape(shape) else None),)
         if inputs and _is_merge(draft):
-            merged = inputs[0]
-            for fact in inputs:
-                merged = _join(merged, fact)
-            return merged, _Fact(())
+            return reduce(_join, inputs), _Fact(())
         if inputs and template.ports and template.op in _FORWARDING:
             return (inputs[0],) * draft.output_count
         if template.ports and template.ports.refs.get(0) == 0 and len(inputs) > 0:

@@ -21,14 +21,12 @@ from ...dialects.literals import quote, to_attribute
 from ...dialects.ports import Entries
 from ...dialects.string_tensors import encode_strings
 from ...dialects.tf_conventions import TF_DTYPE_NAMES, shape_to_ints
-from ...dialects.types import UNKNOWN_DIM, TensorType, tensor
+from ...dialects.types import MAX_RANK, UNKNOWN_DIM, TensorType, tensor
 from ..errors import FormatError
 from .api import DataType, Message, tf
 
 Shape = tuple[int, ...] | None
 
-MAX_RANK = 254
-"""TensorFlow's own limit."""
 MAX_EXPANDED_TENSOR_BYTES = 2**30
 MAX_EXPANDED_BYTES = 2**31
 """A tensor may list a few elements and repeat the last. These limit one, and all of a file."""
