@@ -223,6 +223,13 @@ def test_omitted_inputs_and_outputs(read):
     assert ops["net_output"].inputs[1] is ops["u"].outputs[2]
 
 
+def test_an_omitted_input_is_the_same_after_a_ge_file(tmp_path):
+    clip = model([node("Clip", ["x", "", "top"], ["y"])], initializers=[const("top", 1)])
+    onnx.save(clip, tmp_path / "m.onnx")
+    save(module := load(tmp_path / "m.onnx"), tmp_path / "m.air")
+    assert print_mlir(load(tmp_path / "m.air")) == print_mlir(module)
+
+
 def test_sequences_are_variants(read):
     nodes = [node("SequenceConstruct", ["x"], ["s"]), node("SequenceAt", ["s", "n"], ["y"])]
     ops = read(model(nodes))

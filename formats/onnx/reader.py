@@ -28,6 +28,9 @@ from .op_map import ge_op, is_stateless, numbered
 from .scopes import Graph, Node, Resolver, Scope, Value
 from .tensors import TensorReader
 
+_UNSET = tensor((), "undefined", "FORMAT_RESERVED")
+"""The type that GE's files give an input that nothing is connected to."""
+
 
 def read_onnx(source: Source) -> ModuleOp:
     model = inline_functions(_parse(source))
@@ -55,8 +58,9 @@ def _parse(source: Source) -> ModelProto:
 
 @lru_cache(maxsize=1024)
 def _ports(inputs: tuple[str, ...], outputs: tuple[str, ...], unset: tuple[int, ...]) -> PortsAttr:
-    absent = set(unset)
-    input_ports = (Port(name, is_set=index not in absent) for index, name in enumerate(inputs))
+    input_ports = [*map(Port, inputs)]
+    for index in unset:
+        input_ports[index] = Port(inputs[index], _UNSET, is_set=False)
     return PortsAttr.of(input_ports, map(Port, outputs))
 
 

@@ -4,18 +4,18 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from onnx import SparseTensorProto, TensorProto
 
 from ...dialects.attributes import DenseAttr
 from ...dialects.dtypes import DType
 from ...dialects.onnx_conventions import DTYPE_BY_ONNX
 from ...dialects.string_tensors import encode_strings
-from ...dialects.types import TensorType, tensor
+from ...dialects.types import MAX_RANK, TensorType, tensor
 from ..errors import FormatError
 from ..source import Source
 from .names import text
 
-MAX_RANK = 1024
 MAX_DENSIFIED_BYTES = 256 * 2**20
 """What all sparse tensors of a model may take once their zeros are filled in."""
 
@@ -73,7 +73,7 @@ class TensorReader:
             result[self._positions(proto, values.size, size)] = values
         return DenseAttr.of(type, result.tobytes())
 
-    def _positions(self, proto: SparseTensorProto, count: int, size: int) -> list[int]:
+    def _positions(self, proto: SparseTensorProto, count: int, size: int) -> NDArray[np.intp]:
         """Indices are either positions in the flat tensor, or one row of coordinates each."""
         indices = self.dense(proto.indices)
         is_flat = indices.type.shape == (count,)
@@ -84,8 +84,7 @@ class TensorReader:
         rows = np.frombuffer(indices.content, "<i8").reshape(count, len(dims))
         if (rows < 0).any() or (rows >= np.array(dims)).any():
             raise FormatError("a sparse index is out of range")
-        strides = [math.prod(dims[axis + 1 :]) for axis in range(len(dims))]
-        return (rows @ np.array(strides)).tolist()
+        return np.ravel_multi_index(tuple(rows.T), dims)
 
 
 def _type_of(dims: Sequence[int], data_type: int) -> TensorType:
