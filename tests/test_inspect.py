@@ -11,6 +11,7 @@ from xdsl_ge.dialects.ge import GraphBuilder, tensor
 from xdsl_ge.dialects.graph import graphs_in
 from xdsl_ge.formats import load, parse_mlir, save
 from xdsl_ge.tools.inspection import stats
+from xdsl_ge.tools.inspection.census import take_census
 from xdsl_ge.tools.inspection.changes import entries_of, lines_of
 from xdsl_ge.tools.inspection.graph_diff import compare
 
@@ -158,3 +159,15 @@ def test_corpus(path, tmp_path, capsys, monkeypatch):
         node.node_name += "'"
     difference = compare(module, again)
     assert (len(difference.renamed), len(difference.changed)) == (len(nodes), 0)
+
+
+@pytest.mark.parametrize("kind", ["Variable", "VariableV2", "RefData"])
+def test_stats_follows_refs_from_every_kind_of_variable(kind):
+    g, type = GraphBuilder(), tensor([2], "f32")
+    x, v, w = g.data("x", type), g.op(kind, "v", [], type), g.op(kind, "w", [], type)
+    first = g.node("Assign", "first", {"ref": v, "value": x}, {"ref": type}).outputs[0]
+    either = g.node("RefMerge", "either", [first, w], [type, tensor([], "i32")]).outputs[0]
+    g.op("Assign", "second", [either, x])
+    variables = take_census(g.module())["variables"]
+    writers = {each["name"]: [node["name"] for node in each["writers"]] for each in variables}
+    assert writers == {"v": ["first", "second"], "w": ["second"]}

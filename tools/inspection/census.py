@@ -1,6 +1,7 @@
 """The facts that `ge-inspect stats` reports, in the shape of its JSON."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
@@ -9,7 +10,7 @@ from ...dialects import op_facts
 from ...dialects.attributes import DenseAttr
 from ...dialects.conversions import is_conversion
 from ...dialects.graph import GraphOp, graphs_in
-from ...dialects.memory import variable_name, variables_behind
+from ...dialects.memory import handed_on, variable_name
 from ...dialects.node import NodeOp, Tensor, consumers, producer
 from ...dialects.types import TensorType
 
@@ -90,23 +91,19 @@ def _variables(graphs: dict[GraphOp, list[NodeOp]]) -> list[Record]:
     """A variable is known by its name, in whichever graphs it stands."""
     values: dict[str, Tensor] = {}
     writers: dict[str, dict[NodeOp, None]] = {}
-    for graph, nodes in graphs.items():
-        behind = variables_behind(graph)
-        for node in nodes:
-            is_variable = node.kind in op_facts.VARIABLES
-            for output in node.outputs if is_variable or node.ports.touches_variable else ():
-                if not (name := variable_name(output)):
-                    continue
-                if name == node.node_name or name not in values:
-                    values[name] = output
-                # A variable ref stores what it is given, unless that is the variable already.
-                stored = [producer(v) for v in node.inputs if behind.get(id(v)) != name]
-                for writer in stored if is_variable else [node]:
-                    writers.setdefault(name, {})[writer] = None
-            for operand in node.written_operands():
-                value: Any = node.all_inputs[operand]
-                if name := behind.get(id(value)) or variable_name(value):
-                    writers.setdefault(name, {})[node] = None
+    for nodes in graphs.values():
+        named = [
+            (name, output)
+            for node in nodes
+            if node.kind in op_facts.VARIABLES or node.ports.touches_variable
+            for output in node.outputs
+            if (name := variable_name(output))
+        ]
+        for name, output in named:
+            if name == producer(output).node_name or name not in values:
+                values[name] = output
+        for name, writer in _writes(nodes, named):
+            writers.setdefault(name, {})[writer] = None
     return [
         {
             "name": name,
@@ -116,3 +113,29 @@ def _variables(graphs: dict[GraphOp, list[NodeOp]]) -> list[Record]:
         }
         for name, value in values.items()
     ]
+
+
+def _writes(nodes: list[NodeOp], named: list[tuple[str, Tensor]]) -> Iterator[tuple[str, NodeOp]]:
+    behind = _possible_variables(named)
+    for node in nodes if named else ():
+        is_variable = node.kind in op_facts.VARIABLES
+        for output in node.outputs if is_variable or node.ports.touches_variable else ():
+            if name := variable_name(output):
+                # A variable ref stores what it is given, unless that is the variable already.
+                stored = [producer(v) for v in node.inputs if name not in behind.get(id(v), ())]
+                yield from ((name, writer) for writer in (stored if is_variable else [node]))
+        for operand in node.written_operands():
+            yield from ((name, node) for name in behind.get(id(node.all_inputs[operand]), ()))
+
+
+def _possible_variables(named: list[tuple[str, Tensor]]) -> dict[int, set[str]]:
+    """By their ids, the variables that values may be. Behind a Merge there can be several."""
+    behind: dict[int, set[str]] = {}
+    pending = [*named]
+    while pending:
+        name, value = pending.pop()
+        if name not in (names := behind.setdefault(id(value), set())):
+            names.add(name)
+            uses = [use for use in consumers(value) if use[0].kind not in op_facts.VARIABLES]
+            pending += [(name, output) for use in uses for output in handed_on(*use)]
+    return behind

@@ -10,6 +10,7 @@ from ...dialects.node import NodeOp
 from .arrows import Arrow, arrows_between
 from .scene import Mark, Scene
 from .scopes import Box, Cluster, fold, nodes_in
+from .tables import counted
 
 _VARIABLE, _CONVERSION, _PORT, _CONSTANT = "#bfdbfe", "#fed7aa", "#e5e7eb", "#f9fafb"
 _FOLDED, _FAINT = "#ede9fe", "#6b7280"
@@ -39,9 +40,9 @@ def to_dot(scene: Scene, max_boxes: int | None = None) -> str:
     if scene.is_comparison:
         caption.append(_changes(Counter(scene.marks.values())) or "no changes")
     if left_out:
-        caption.append(f"{_counted(len(left_out), 'long edge')} not drawn")
+        caption.append(f"{counted(len(left_out), 'long edge')} not drawn")
     if len(roots) < len(scene.roots):
-        caption.append(f"{_counted(len(scene.roots) - len(roots), 'graph')} not drawn")
+        caption.append(f"{counted(len(scene.roots) - len(roots), 'graph')} not drawn")
     lines = ["digraph {", _STYLE, f"  label={_text(*caption)};"]
     if len(drawn) > _TANGLED_ARROWS_PER_BOX * len(boxes):
         lines.append("  graph [ranksep=1];")
@@ -130,7 +131,7 @@ class _Writer:
         if is_returned:
             style["peripheries"] = "2"
         if self._left_out[box]:
-            lines.append(f"({_counted(self._left_out[box], 'edge')} not drawn)")
+            lines.append(f"({counted(self._left_out[box], 'edge')} not drawn)")
         entries = [f"label={_text(*lines)}", *(f'{key}="{value}"' for key, value in style.items())]
         tooltip_text = _text(_shortened(", ".join(tooltip), _TOOLTIP_WIDTH))
         return ", ".join([*entries, f"tooltip={tooltip_text}"])
@@ -167,15 +168,11 @@ def _contents(nodes: Sequence[NodeOp]) -> str:
         "variable": sum(node.kind in op_facts.VARIABLES for node in nodes),
         "conversion": sum(map(is_conversion, nodes)),
     }
-    return ", ".join(_counted(number, noun) for noun, number in counts.items() if number)
+    return ", ".join(counted(number, noun) for noun, number in counts.items() if number)
 
 
 def _changes(marks: Counter[Mark]) -> str:
     return ", ".join(f"{marks[mark]:,} {mark}" for mark in _MARK_COLOURS if marks[mark])
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _shortened(text: str, width: int = _LINE_WIDTH) -> str:

@@ -36,6 +36,9 @@ class Difference:
     renamed: list[tuple[NodeOp, NodeOp]] = field(default_factory=list[tuple[NodeOp, NodeOp]])
     changed: list[Change] = field(default_factory=list[Change])
     graphs: list[GraphChange] = field(default_factory=list[GraphChange])
+    twins: dict[NodeOp, NodeOp] = field(default_factory=dict[NodeOp, NodeOp])
+    """What each node that was not removed became."""
+    twin_graphs: dict[GraphOp, GraphOp] = field(default_factory=dict[GraphOp, GraphOp])
 
     def __bool__(self) -> bool:
         return any((self.added, self.removed, self.renamed, self.changed, self.graphs))
@@ -71,7 +74,7 @@ class _Comparison:
     def __init__(self, facts: Facts) -> None:
         self.difference = Difference()
         self._facts = facts
-        self._twins: dict[NodeOp, NodeOp] = {}
+        self._twins = self.difference.twins
 
     def add_graphs(self, before: GraphOp | None, after: GraphOp | None) -> None:
         found = self.difference
@@ -83,6 +86,7 @@ class _Comparison:
                 found.graphs.append(GraphChange(None, graph, []))
                 found.added += graph.nodes()
             return
+        found.twin_graphs[before] = after
         twins = match_nodes(before, after, self._facts)
         self._twins.update(twins)
         if details := list(self._graph_details(before, after)):

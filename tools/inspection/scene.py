@@ -1,7 +1,6 @@
 """What a picture is about: a module's nodes and edges, with those that an earlier module lost."""
 
-from collections.abc import Iterator, Sequence
-from operator import attrgetter
+from collections.abc import Iterator
 from typing import Any, Literal
 
 from xdsl.dialects.builtin import ModuleOp
@@ -16,8 +15,6 @@ Mark = Literal["added", "removed", "changed"]
 Edge = tuple[NodeOp, NodeOp, OpResult[Any], bool]
 """Source, user, value, and whether the edge is gone."""
 
-_first_use = attrgetter("first_use")
-
 
 class Scene:
     def __init__(self, module: ModuleOp, before: ModuleOp | None = None) -> None:
@@ -29,7 +26,7 @@ class Scene:
         self._successors: dict[NodeOp, NodeOp] = {}
         """What each node of the earlier module became."""
         self._removed: dict[GraphOp, list[NodeOp]] = {}
-        self._removed_subgraphs: dict[NodeOp | None, list[GraphOp]] = {}
+        self._removed_subgraphs: dict[NodeOp, list[GraphOp]] = {}
         self._orders: dict[GraphOp, list[NodeOp]] = {}
         self._edges: dict[GraphOp, list[Edge]] = {}
         if before is not None:
@@ -38,38 +35,23 @@ class Scene:
     def _compare(self, before: ModuleOp, after: ModuleOp) -> None:
         difference = compare(before, after)
         for old, new in difference.renamed:
-            self._successors[old] = new
             self.marks[new], self.notes[new] = "changed", f"was named {old.node_name}"
         for change in difference.changed:
             self.marks[change.after] = "changed"
             self.notes[change.after] = "; ".join(change.details)
         for node in difference.added:
             self.marks[node] = "added"
+        self._successors = difference.twins
         for node in difference.removed:
             self.marks[node] = "removed"
-        if difference.removed:
-            self._place_removed(root_graphs(before), self.roots, None)
-            self.roots += self._removed_subgraphs.get(None, ())
-
-    def _place_removed(
-        self, olds: Sequence[GraphOp], news: Sequence[GraphOp], parent: NodeOp | None
-    ) -> None:
-        named = {graph.graph_name: graph for graph in news}
-        old_names = {graph.graph_name for graph in olds}
-        renamed = (graph for graph in news if graph.graph_name not in old_names)
-        for old in olds:
-            if (new := named.get(old.graph_name) or next(renamed, None)) is None:
-                self._removed_subgraphs.setdefault(parent, []).append(old)
-                continue
-            by_name = {node.node_name: node for node in new.nodes()}
-            for node in old.nodes():
-                successor = self._successors.get(node) or by_name.get(node.node_name)
-                if node in self.marks:
-                    self._removed.setdefault(new, []).append(node)
-                elif successor is not None:
-                    self._successors[node] = successor
-                    if node.regions:
-                        self._place_removed(node.subgraphs, successor.subgraphs, successor)
+            if (graph := difference.twin_graphs.get(node.graph)) is not None:
+                self._removed.setdefault(graph, []).append(node)
+        for old, new, _ in difference.graphs:
+            if old is not None and new is None:
+                if (parent := old.parent_node) is None:
+                    self.roots.append(old)
+                elif parent in self._successors:  # A removed node still holds its subgraphs.
+                    self._removed_subgraphs.setdefault(self._successors[parent], []).append(old)
 
     def subgraphs(self, node: NodeOp) -> list[GraphOp]:
         return node.subgraphs + self._removed_subgraphs.get(node, [])
@@ -82,7 +64,7 @@ class Scene:
 
     def _ordered(self, graph: GraphOp) -> list[NodeOp]:
         nodes = graph.nodes()
-        ends = [node for node in nodes if not any(map(_first_use, node.results))]
+        ends = [node for node in nodes if not node.is_used]
         ordered = topological_order(ends + nodes)
         if graph not in self._removed:
             return ordered
