@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl_ge.dialects.graph import root_graphs
 from xdsl_ge.formats import parse_mlir
 from xdsl_ge.interpreters.check import Checker, Verdict, check
+from xdsl_ge.interpreters.check.bit_sets import BitSets, bit_set
 
 AGREE, DIFFER, CANNOT_TELL = Verdict
 SEEDS = PROJECT / "tests/filecheck/transforms/miscompilations"
@@ -474,3 +475,12 @@ def test_a_push_that_is_left_unordered_is_caught():
     right = apply_passes(parsed(text), "resource-pair-add-control")
     wrong = edited(text, ('"aStackPop"(%s)', '"aStackPop"(%s) after(%StackPusha.done)'))
     expect(check(right, parsed(wrong)), DIFFER, 'node "aStackPush"')
+
+
+@pytest.mark.parametrize(
+    "numbers", [[], [3], range(5000), [*range(7, 3000), 4000], range(0, 5000, 2)]
+)
+def test_bit_sets_give_back_what_they_were_given(numbers):
+    sets = BitSets()
+    sets["key"] = bit_set(numbers)
+    assert sets["key"] == sum(2**number for number in numbers)

@@ -1,10 +1,11 @@
 """Which events precede and follow each site, as sets of bits."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from . import guards
+from .bit_sets import BitSets, bit_set, members
 from .terms import Term
 from .trace import Event, Read, Site, Storage, Trace
 
@@ -29,17 +30,18 @@ class Order:
 
     def __init__(self, trace: Trace, bits: Mapping[Event, int]) -> None:
         self._bits = bits
-        self._writers: dict[Storage, int] = {}
+        self._all = (1 << len(bits)) - 1
+        self._writers = BitSets[Storage]()
         self._loops: dict[Storage, frozenset[Term]] = {}
         self._rounds = self.mask(event for event in trace.events if event.ends_round)
         reads: list[Read] = [term.head[1] for term in trace.reads]
         reads = [read for read in reads if read.storage.writers]
-        at_site = defaultdict[Site, int](int)
+        at_site = defaultdict[Site, list[int]](list)
         for event, bit in bits.items():
-            at_site[event.site] |= 1 << bit
+            at_site[event.site].append(bit)
         read_sites = {read.site for read in reads}
-        leaders = {site: site.waits_for for site in trace.sites}
-        self._after = _spread(trace.sites[::-1], leaders, at_site, read_sites) if reads else {}
+        leaders = {site: site.waits_for for site in trace.sites} if reads else {}
+        self._after = _spread([*reversed(leaders)], leaders, at_site, read_sites)
         self._unsure_after = defaultdict[Site, int](int)
         followers = defaultdict[Site, list[Site]](list)
         for site in trace.sites:
@@ -53,18 +55,18 @@ class Order:
         numbered = dict(enumerate(reads, len(bits)))
         reads_of = defaultdict[Storage, int](int)
         for bit, read in numbered.items():
-            at_site[read.site] |= 1 << bit
+            at_site[read.site].append(bit)
             reads_of[read.storage] |= 1 << bit
         self._possibly = _spread(trace.sites, followers, at_site, wanted)
         self._surely = _spread(trace.sites, followers, at_site, wanted, _ruling_out(at_site))
         for storage, mask in reads_of.items():
             for write in filter(bits.__contains__, storage.writers):
                 unsure = self._possibly[write.site] & ~self._surely[write.site] & mask
-                for bit in _members(unsure):
+                for bit in members(unsure):
                     self._unsure_after[numbered[bit].site] |= 1 << bits[write]
 
     def mask(self, events: Iterable[Event]) -> int:
-        return sum(1 << bit for bit in {self._bits[e] for e in events if e in self._bits})
+        return bit_set(self._bits[event] for event in events if event in self._bits)
 
     def writers(self, storage: Storage) -> int:
         if storage not in self._writers:
@@ -72,7 +74,9 @@ class Order:
         return self._writers[storage]
 
     def before(self, site: Site) -> Events:
-        possibly = self._possibly[site] & (1 << len(self._bits)) - 1
+        possibly = self._possibly[site] & self._all
+        if self._surely is self._possibly:
+            return Events(possibly, possibly)
         return Events(possibly, self._surely[site] & possibly)
 
     def around(self, read: Read) -> tuple[Events, Events]:
@@ -91,18 +95,12 @@ class Order:
         return guards.loops(read.site.guard) & self._loops[storage]
 
 
-def _members(bits: int) -> Iterator[int]:
-    while bits:
-        yield (bit := bits.bit_length() - 1)
-        bits ^= 1 << bit
-
-
-def _ruling_out(at_site: Mapping[Site, int]) -> Callable[[Site], int]:
+def _ruling_out(at_site: Mapping[Site, list[int]]) -> Callable[[Site], int]:
     """For a site, the bits of what does not happen if it does: the other side of each Switch."""
     under = defaultdict[object, int](int)
     for site, bits in at_site.items():
         for branch in guards.branches(site.guard):
-            under[branch] |= bits
+            under[branch] |= bit_set(bits)
 
     def ruled_out(site: Site) -> int:
         bits = 0
@@ -116,22 +114,22 @@ def _ruling_out(at_site: Mapping[Site, int]) -> Callable[[Site], int]:
 def _spread(
     sites: Sequence[Site],
     onward: Mapping[Site, list[Site]],
-    at_site: Mapping[Site, int],
+    at_site: Mapping[Site, list[int]],
     wanted: set[Site],
     ruled_out: Callable[[Site], int] | None = None,
-) -> dict[Site, int]:
+) -> BitSets[Site]:
     """For each wanted site, the bits of all sites that lead to it. The others' are let go.
 
     With `ruled_out`, a bit passes a Merge only if each input either brings it or rules it out.
     """
-    found: dict[Site, int] = {}
+    found = BitSets[Site]()
     arriving: dict[Site, int] = {}
     for site in sites:
         bits = arriving.pop(site, 0)
         if site in wanted:
             found[site] = bits
         if site in at_site:
-            bits |= at_site[site]
+            bits |= bit_set(at_site[site])
         for other in onward.get(site, ()):
             if ruled_out is not None and not other.needs_all:
                 arriving[other] = arriving.get(other, -1) & (bits | ruled_out(site))

@@ -7,8 +7,9 @@ from ...dialects.frames import frames_of
 from ...dialects.graph import GraphOp
 from ...dialects.memory import handed_on, may_be_written_through, mutable_values, variable_name
 from ...dialects.node import NodeOp, Tensor, producer
-from ...dialects.topology import forward_predecessors, reachable, topological_order
+from ...dialects.topology import forward_predecessors, topological_order
 from . import guards
+from .back_edges import back_edges_of_exits
 from .guards import Guard
 from .recorder import Recorder, Symbol
 from .terms import Term
@@ -38,25 +39,11 @@ class Scope:
         has_loops = any(node.kind in op_facts.ENTERS for node in self.nodes)
         self._frames = frames_of(self.nodes) if has_loops else {}
         self._mutable = mutable_values(graph)
-        exits = [node for node in self._frames if node.kind in op_facts.EXITS]
-        self._back_edges = {node: self._back_edges_before(node) for node in exits}
-        if exits:
+        self._back_edges = back_edges_of_exits(self._frames)
+        if self._back_edges:
             self.nodes = topological_order(
                 self.nodes, lambda node: forward_predecessors(node) + self._back_edges.get(node, [])
             )
-
-    def _back_edges_before(self, exit: NodeOp) -> list[NodeOp]:
-        """The NextIteration nodes of its loop that an Exit waits for in earlier rounds."""
-        frames, frame = self._frames, self._frames[exit].running
-
-        def inside(node: NodeOp) -> list[NodeOp]:
-            before = node.predecessors() if frame else []
-            return [other for other in before if frames[other].running[: len(frame)] == frame]
-
-        found = reachable([exit], inside)
-        return [
-            n for n in found if n.kind in op_facts.NEXT_ITERATIONS and frames[n].running == frame
-        ]
 
     def start_of(self, node: NodeOp, guard: Guard) -> Site:
         """When a node can run that needs all its inputs."""

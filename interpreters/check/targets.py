@@ -16,7 +16,7 @@ def record_targets(scope: Scope, results: list[Term]) -> None:
         _record_outputs(scope, results)
     for node, site in scope.sites.items():
         out.trace.named_sites[node.node_name] = site
-        if node.kind in _PASSIVE or any(result.first_use for result in node.results):
+        if node.kind in _PASSIVE or node.is_used:
             continue
         if not (node.is_pure and has_outputs):
             out.event(Role.MILESTONE, node, site)

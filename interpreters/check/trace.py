@@ -104,4 +104,4 @@ class Trace:
     values: dict[tuple[str, int], Term] = field(default_factory=lambda: {})
     """The outputs of nodes by name, producers first. Equal names are likely equal values."""
     named_sites: dict[str, Site] = field(default_factory=lambda: {})
-    terms: set[Term] = field(default_factory=lambda: set())
+    terms: set[Term] = field(default_factory=set[Term])
