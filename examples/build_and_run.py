@@ -3,11 +3,10 @@
 import numpy as np
 from xdsl.context import Context
 
-from xdsl_ge.dialects.builder import GraphBuilder
-from xdsl_ge.dialects.types import tensor
+from xdsl_ge.dialects.ge import GraphBuilder, tensor
 from xdsl_ge.interpreters import Session
 from xdsl_ge.interpreters.check import check
-from xdsl_ge.transforms.optimize import Optimize
+from xdsl_ge.transforms import Optimize
 
 nhwc, nchw = tensor([1, 2, 2, 3], "f32", "NHWC"), tensor([1, 3, 2, 2], "f32", "NCHW")
 

@@ -12,14 +12,9 @@ from xdsl.context import Context
 from xdsl.passes import PassPipeline
 from xdsl.universe import Universe
 
-from xdsl_ge.dialects.builder import GraphBuilder, new_node
-from xdsl_ge.dialects.graph import GraphOp
-from xdsl_ge.dialects.types import tensor
+from xdsl_ge.dialects.ge import GraphBuilder, GraphOp, new_node, tensor
 from xdsl_ge.formats import print_mlir
-from xdsl_ge.transforms.editor import GraphEditor
-from xdsl_ge.transforms.graph_pass import GraphPass
-from xdsl_ge.transforms.prune import Prune
-from xdsl_ge.transforms.remove_identity import RemoveIdentity
+from xdsl_ge.transforms import GraphEditor, GraphPass, Prune, RemoveIdentity
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,47 @@
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xdsl.passes import ModulePass
+
+if TYPE_CHECKING:
+    from ..dialects.subgraph_ports import INDEX_MAPS, IndexMaps
+    from .concat_empties import DropEmptyConcatOperands
+    from .cse import Cse
+    from .editor import GraphEditor
+    from .elide_constants import ElideConstants
+    from .fold_constants import FoldConstants
+    from .graph_pass import GraphPass
+    from .inline_if import InlineConstantIf
+    from .layouts import PropagateLayouts
+    from .linalg import ConvertGeToLinalg
+    from .local_identities import Simplify
+    from .optimize import Optimize
+    from .prune import Prune
+    from .redundant_control import RemoveRedundantControl
+    from .ref_identity_delete import RefIdentityDelete
+    from .remove_identity import RemoveIdentity
+    from .replace_with_empty_const import ReplaceWithEmptyConst
+    from .resource_pairs import ResourcePairAddControl, ResourcePairRemoveControl
+    from .strip_metadata import StripMetadata
+    from .subgraph_io_mapping import SubgraphIoMapping, map_subgraph_io
+    from .transdata_transpose import TransDataTranspose
+    from .transpose_transdata import TransposeTransData
+    from .variable_layout import VariableLayout
+    from .variable_prepare import VariablePrepare
+    from .variable_ref_control import VariableRefUselessControlOutDelete
+    from .variable_ref_delete import VariableRefDelete
+
+__all__ = [
+    "INDEX_MAPS", "ConvertGeToLinalg", "Cse", "DropEmptyConcatOperands", "ElideConstants",
+    "FoldConstants", "GraphEditor", "GraphPass", "IndexMaps", "InlineConstantIf", "Optimize",
+    "PropagateLayouts", "Prune", "RefIdentityDelete", "RemoveIdentity", "RemoveRedundantControl",
+    "ReplaceWithEmptyConst", "ResourcePairAddControl", "ResourcePairRemoveControl", "Simplify",
+    "StripMetadata", "SubgraphIoMapping", "TransDataTranspose", "TransposeTransData",
+    "VariableLayout", "VariablePrepare", "VariableRefDelete", "VariableRefUselessControlOutDelete",
+    "get_pass", "map_subgraph_io",
+]  # fmt: skip
 
 
 class PassInfo(NamedTuple):
@@ -79,10 +117,35 @@ PASSES = {
     ),
 }
 
+_LOCATIONS = {
+    location.partition(":")[2]: location
+    for location in (
+        *(info.location for info in PASSES.values()),
+        "editor:GraphEditor",
+        "graph_pass:GraphPass",
+        "subgraph_io_mapping:map_subgraph_io",
+        ".dialects.subgraph_ports:INDEX_MAPS",
+        ".dialects.subgraph_ports:IndexMaps",
+    )
+}
+
+
+def _imported(location: str) -> Any:
+    module, _, name = location.partition(":")
+    return getattr(import_module(f".{module}", __package__), name)
+
+
+if not TYPE_CHECKING:  # A type checker would take this to mean that every name exists.
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LOCATIONS:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return _imported(_LOCATIONS[name])
+
 
 def get_pass(name: str) -> type[ModulePass]:
-    module, _, pass_class = PASSES[name].location.partition(":")
-    return getattr(import_module(f".{module}", __package__), pass_class)
+    """The class of the pass that has this flag."""
+    return _imported(PASSES[name].location)
 
 
 def pass_factories() -> dict[str, Callable[[], type[ModulePass]]]:
