@@ -1,0 +1,32 @@
+"""IR that any release saved still opens, and means what it meant. Never edit the saved files."""
+
+import re
+
+import pytest
+from ge_samples import model
+from support import PROJECT
+
+from xdsl_ge.dialects.ge import GE, DType
+from xdsl_ge.formats import load, save
+
+RELEASES = sorted(
+    (PROJECT / "tests" / "saved_ir").iterdir(),
+    key=lambda folder: [int(part) for part in folder.name.split(".")],
+)
+
+
+@pytest.mark.parametrize("form", ["custom", "generic"])
+@pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+def test_saved_ir_gives_the_same_model(release, form, tmp_path):
+    save(load(release / f"{form}.mlir"), tmp_path / "g.air")
+    expected = model((release / "expected.txt").read_text(encoding="utf-8"))
+    # As messages, since the order of map entries and the spelling of text are protobuf's to choose.
+    assert type(expected).FromString((tmp_path / "g.air").read_bytes()) == expected
+
+
+def test_the_last_release_saved_every_op_attribute_and_element_type():
+    text = (RELEASES[-1] / "generic.mlir").read_text(encoding="utf-8")
+    assert {each.name for each in (*GE.operations, *GE.attributes)} <= set(
+        re.findall(r"ge\.\w+", text)
+    )
+    assert {dtype.spelling for dtype in DType} <= set(re.findall(r"#ge\.dtype<(\w+)>", text))
