@@ -20,16 +20,6 @@ STEPS = [
 ]
 
 
-@pytest.fixture
-def graph():
-    had_v2 = v1.control_flow_v2_enabled()
-    v1.disable_control_flow_v2()
-    with tf.Graph().as_default() as graph:
-        yield graph
-    if had_v2:
-        v1.enable_control_flow_v2()
-
-
 def imported(graph, tmp_path):
     (tmp_path / "g.pb").write_bytes(graph.as_graph_def().SerializeToString())
     return load(tmp_path / "g.pb")
