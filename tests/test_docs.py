@@ -10,8 +10,10 @@ import pytest
 from support import PROJECT, run
 
 from xdsl_ge.formats import parse_mlir
+from xdsl_ge.transforms import get_pass
 
-PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+DOCS = PROJECT / "docs"
+PAGES = [*sorted(PROJECT.glob("*.md")), *sorted(DOCS.glob("*.md"))]
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 # A command goes on after a backslash, and to the end of a here-document.
 COMMAND = re.compile(
@@ -80,11 +82,50 @@ def test_python_runs(page, scratch):
     assert result.returncode == 0, result.stderr
 
 
+def prose(page):
+    return FENCE.sub("", page.read_text(encoding="utf-8"))
+
+
+def links(page):
+    """The file and the anchor of each link within the project."""
+    found = re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", re.sub(r"`[^`\n]*`", "", prose(page)))
+    return [((page.parent / file).resolve() if file else page, anchor) for file, anchor in found]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    prose = re.sub(r"`[^`\n]*`", "", FENCE.sub("", page.read_text(encoding="utf-8")))
-    links = re.findall(r"\]\((?!\w+:)([^)#]+)", prose)
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    for file, anchor in links(page):
+        assert file.exists()
+        assert not anchor or anchor in anchors(file)
+
+
+def test_the_readme_links_every_page():
+    table = prose(PROJECT / "README.md").split("## Documentation")[1]
+    assert [page.name for page in DOCS.glob("*.md") if f"(docs/{page.name})" not in table] == []
+
+
+def test_every_pass_is_listed_with_its_class_and_a_link():
+    flags = re.findall(r"^  --(\S+)", run("ge-opt", "--help").stdout.split("\npasses:")[1], re.M)
+    rows = re.findall(r"^\| \[`--(\S+)`\]\((.+?)\) .* `(\w+)` \|$", prose(DOCS / "passes.md"), re.M)
+    assert flags
+    assert sorted(flag for flag, _, _ in rows) == sorted(flags)
+    for flag, link, class_name in rows:
+        assert get_pass(flag).__name__ == class_name
+        assert link.endswith(f"#{flag}") or f"`--{flag}`" in prose(DOCS / link)
+
+
+def test_the_readme_starts_with_commands_that_work(scratch):
+    lines = blocks(PROJECT / "README.md", "sh")[0].splitlines()
+    commands = [line for line in lines if line.startswith("ge-")]
+    assert commands
+    for command in commands:
+        result = run("bash", "-c", command, cwd=scratch)
+        assert result.returncode == 0, result.stderr
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,13 @@ def test_wheel_is_one_package_and_works_outside_the_checkout(tmp_path, target):
     result = run(*ge_opt, "train.mlir", "-p", ",".join(FIVE_PASSES), "-o", "out.air", **options)
     assert result.returncode == 0, result.stderr
     assert 'ge.variable "w_TO_update_REF_0"' in run(*ge_opt, "out.air", **options).stdout
+    for command, *arguments in (
+        ("ge-run", "out.air", "--random-inputs"),
+        ("ge-check", "train.mlir", "out.air"),
+        ("ge-inspect", "stats", "out.air"),
+    ):
+        result = run(sys.executable, "-S", target / "bin" / command, *arguments, **options)
+        assert result.returncode == 0, result.stderr
 
 
 def shipped_files(folder):
