@@ -1,7 +1,9 @@
 """The body of a graph in the custom syntax: its scope of names, and the names of its values."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
+from typing import cast
 
 from xdsl.ir import Operation, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
@@ -30,14 +32,15 @@ def parse_body(parser: Parser) -> list[Operation]:
     # Values are named after their nodes. Stale hints would collide in the generic form.
     for op in ops:
         for result in op.results:
-            result.name_hint = None
+            if result.name_hint is not None:
+                result.name_hint = None
     scope.update(outer)
     return ops
 
 
 def _value_names(nodes: Iterable[NodeOp]) -> dict[int, str]:
     """`%conv`, `%conv.1` and `%conv.done` for the results of a node "block/conv", by their ids."""
-    names: dict[int, str] = {}
+    names = defaultdict[int, str](lambda: "%<not in this graph>")
     counts: dict[str, int] = {}
     stems: dict[str, str] = {}
     for node in nodes:
@@ -56,10 +59,11 @@ def _value_names(nodes: Iterable[NodeOp]) -> dict[int, str]:
 
 def print_body(ops: list[Operation], printer: Printer, texts: TextCache) -> None:
     """Print each op on a line of its own. xDSL's `print_op` takes three times as long."""
-    names = _value_names(op for op in ops if isinstance(op, NodeOp))
+    node_classes = {kind for kind in set(map(type, ops)) if issubclass(kind, NodeOp)}
+    names = _value_names(cast(list[NodeOp], [op for op in ops if type(op) in node_classes]))
 
-    def name_of(value: SSAValue) -> str:
-        return names.get(id(value), "%<invalid>")
+    def spelled(values: Iterable[SSAValue]) -> str:
+        return ", ".join(map(names.__getitem__, map(id, values)))
 
     lines = [""]
 
@@ -68,14 +72,15 @@ def print_body(ops: list[Operation], printer: Printer, texts: TextCache) -> None
         lines[:] = [""]
 
     for op in ops:
-        if isinstance(op, NodeOp):
-            results = ", ".join(map(name_of, op.results))
-            lines.append(f"{results} = {op.name}{node_syntax.format_node(op, texts, name_of)}")
+        if type(op) in node_classes:
+            node = cast(NodeOp, op)
+            text = node_syntax.format_node(node, texts, spelled)
+            lines.append(f"{spelled(op.results)} = {op.name}{text}")
             if op.regions:
                 flush()
-                node_syntax.print_subgraphs(op, printer)
+                node_syntax.print_subgraphs(node, printer)
         elif op.name == "ge.return":
-            lines.append(f"{op.name} {', '.join(map(name_of, op.operands))}")
+            lines.append(f"{op.name} {spelled(op.operands)}")
         else:
             lines.append("")
             flush()

@@ -10,7 +10,7 @@ ones. The second line, the tail, repeats from node to node, so it is parsed and 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -70,9 +70,9 @@ def parse_node(op_class: type[_Node], parser: Parser) -> _Node:
     properties: dict[str, Attribute] = {"node_name": new_string(name)}
     operands = _parse_operands(parser)
     input_count = len(operands)
-    if parser.parse_optional_keyword("after"):
+    if parser.parse_optional_characters("after"):
         operands += _parse_operands(parser)
-    if parser.parse_optional_keyword("id"):
+    if parser.parse_optional_characters("id"):
         properties["node_id"] = _checked_int(parser, parser.parse_integer(allow_boolean=False))
 
     tail = parse_cached(parser, _TAIL, _tail_parser(op_class.KEYWORD))
@@ -95,7 +95,7 @@ def parse_node(op_class: type[_Node], parser: Parser) -> _Node:
         resolve_operands(parser, node, operands)
     else:
         pending.append((node, operands))
-    if parser.parse_optional_keyword("subgraphs"):
+    if parser.parse_optional_characters("subgraphs"):
         node.add_region(Region(Block(parse_braced_ops(parser))))
     return node
 
@@ -178,7 +178,9 @@ def _parse_signature(parser: Parser) -> tuple[PortsAttr | None, list[TensorType]
     return PortsAttr.of(inputs, [port._replace(type=None) for port in outputs]), types
 
 
-def format_node(node: NodeOp, texts: TextCache, name_of: Callable[[SSAValue], str]) -> str:
+def format_node(
+    node: NodeOp, texts: TextCache, spelled: Callable[[Sequence[SSAValue]], str]
+) -> str:
     """All that follows the op's name, up to its subgraphs."""
     properties, ports, operands = node.properties, node.ports, tuple(node.all_inputs)
     text = f" {quote(node.node_name)}"
@@ -186,9 +188,9 @@ def format_node(node: NodeOp, texts: TextCache, name_of: Callable[[SSAValue], st
         text = f" {format_name(node.kind)}{text}"
     input_count = len(ports.connected)
     if input_count:
-        text += f"({', '.join(map(name_of, operands[:input_count]))})"
+        text += f"({spelled(operands[:input_count])})"
     if len(operands) > input_count:
-        text += f" after({', '.join(map(name_of, operands[input_count:]))})"
+        text += f" after({spelled(operands[input_count:])})"
     if "node_id" in properties:
         text += f" id {to_python(properties['node_id'])}"
     attributes, types = node.attributes, [*map(wiring.type_of, node.results)]
@@ -231,7 +233,8 @@ def _format_keyword(keyword: str, node: NodeOp, texts: TextCache) -> str | None:
 
 def print_node(node: NodeOp, printer: Printer) -> None:
     """Print a node by itself. The printer names the values, whose places a NUL marks."""
-    first, *rest = format_node(node, TextCache.of(printer), lambda _: "\0").split("\0")
+    text = format_node(node, TextCache.of(printer), lambda values: ", ".join("\0" * len(values)))
+    first, *rest = text.split("\0")
     printer.print_string(first)
     for value, text in zip(node.operands, rest, strict=True):
         printer.print_ssa_value(value)

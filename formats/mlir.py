@@ -1,22 +1,17 @@
 """MLIR text: xDSL's parser and printer, with bookkeeping as aliases and names left readable."""
 
-import math
 from io import StringIO
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import Builtin, DenseIntOrFPElementsAttr, ModuleOp
 from xdsl.ir import Attribute, Operation, TypeAttribute
-from xdsl.parser import Parser, ParserState
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import ParseError
-from xdsl.utils.lexer import Input
 
 from ..dialects.ge import GE
 from ..dialects.text import TextCache
 from .errors import TextError
-from .mlir_lexer import Lexer
-
-MAX_SPLAT_ELEMENTS = 2**24
+from .mlir_parser import TunedParser
 
 _EXCERPT_WIDTH = 100
 
@@ -63,26 +58,16 @@ class GeContext(Context):
         return super().get_optional_type(name)
 
 
-class _Parser(Parser):
-    def _parse_dense_literal_type(self):
-        """xDSL expands a builtin `dense<1>` to its whole shape."""
-        position, type = self.pos, super()._parse_dense_literal_type()
-        if math.prod(type.get_shape()) > max(MAX_SPLAT_ELEMENTS, self.lexer.input.len):
-            self.raise_error(f"a splat has at most {MAX_SPLAT_ELEMENTS} elements", position)
-        return type
-
-
 def parse_mlir(text: str, context: Context | None = None) -> ModuleOp:
     """The module of this text, not yet verified."""
-    parser = _Parser(context or GeContext(), "")
-    lexer = Lexer(Input(text, ""))
+    parser = TunedParser(context or GeContext())
     try:
-        parser._resume_from(ParserState(lexer))  # pyright: ignore[reportPrivateUsage]
+        parser.start(text)
         return parser.parse_module()
     except ParseError as error:
         raise _located(text, error.span.start, error.msg) from None
     except RecursionError:
-        raise _located(text, lexer.pos, "the text nests too deeply") from None
+        raise _located(text, parser.lexer.pos, "the text nests too deeply") from None
     except Exception as error:  # The parsers of attributes let through what their checks raise.
         raise _located(text, parser.pos, str(error) or type(error).__name__) from None
 

@@ -1,7 +1,6 @@
 """Turn the pass flags of a command line into passes."""
 
 from collections.abc import Callable, Collection, Sequence
-from difflib import get_close_matches
 
 from xdsl.passes import ModulePass
 from xdsl.utils.arg_spec import ArgSpec, parse_pipeline
@@ -44,6 +43,8 @@ def _build(
     spec: ArgSpec, factories: dict[str, Callable[[], type[ModulePass]]], options: Collection[str]
 ) -> ModulePass:
     if spec.name not in factories:
+        from difflib import get_close_matches
+
         known = [*options, *(f"--{name}" for name in factories)]
         hints = [f"; did you mean {m}?" for m in get_close_matches(f"--{spec.name}", known, n=1)]
         raise DiagnosticException(f"no pass or option is named '{spec.name}'{''.join(hints)}")
