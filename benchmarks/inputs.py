@@ -37,6 +37,19 @@ class Inputs:
         path = self.scratch / f"{self.nodes}-graph.mlir"
         return _made_by([tool("ge-opt"), self.graph(".air"), "-o"], path)
 
+    def shape(self, name: str) -> Path:
+        command = [sys.executable, Path(__file__).with_name("shapes.py"), name, str(self.nodes)]
+        return _made_by(command, self.cache / f"{self.nodes}-{name}.air")
+
+    def rewritten(self, passes: str) -> Path:
+        command = [tool("ge-opt"), self.graph(".air"), "-p", passes, "-o"]
+        return _made_by(command, self.scratch / f"{self.nodes}-rewritten.air")
+
+    def empty_module(self) -> Path:
+        path = self.scratch / "empty.mlir"
+        path.write_text("builtin.module {}\n")
+        return path
+
     def output(self, suffix: str) -> Path:
         return self.scratch / f"output{suffix}"
 

@@ -19,13 +19,29 @@ def test_table_has_a_row_for_each_case(tmp_path):
     assert [label for label, _ in rows] == [
         "Y: `xdsl-opt`, yardstick, no pass",
         *(["`mlir-opt-22`, yardstick, no pass"] if shutil.which("mlir-opt-22") else []),
-        "`ge-opt`, .air to .air",
-        "`ge-opt`, .mlir to .mlir",
-        "`xdsl-opt`, .mlir to .mlir",
-        "Python API, .air to .air",
+        "`ge-opt`, four passes, .air to .air",
+        "`ge-opt`, four passes, .mlir to .mlir",
+        "`xdsl-opt`, four passes, .mlir to .mlir",
+        "Python API, four passes, .air to .air",
     ]
     for _, cell in rows:
         assert re.fullmatch(r"[\d.]+ s, (Y|Y/[\d.]+|[\d.]+ Y), [1-9]\d* MB", cell)
+
+
+@needs_shared
+def test_targets_say_whether_they_are_met(tmp_path):
+    options = ("--only", "start-up", "--sizes", 1000, "--repeat", 1, "--cache", tmp_path)
+    result = run(*BENCHMARK, *options)
+    assert re.search(
+        r"### Targets.*train\.mlir` \|[^\n]*\| E \| (yes|no) \|", result.stdout, re.DOTALL
+    )
+
+
+def test_growth_is_reported_for_every_step():
+    options = ("--shapes", "ref-chain", "--nodes", 50, "--all")
+    result = run(sys.executable, PROJECT / "benchmarks" / "growth.py", *options)
+    steps = re.findall(r"^\| ref-chain \| (.*?) \|.*x \|$", result.stdout, re.MULTILINE)
+    assert {"read .air", "write .mlir", "run", "check", "ge-optimize"} <= set(steps)
 
 
 def test_missing_generator_is_named(tmp_path):
