@@ -56,7 +56,7 @@ class Plan:
         for node in self.nodes:
             for operand, value in enumerate(node.all_inputs):
                 self.edges.setdefault(port_of(value), []).append((node, operand))
-        if any(node.kind in op_facts.ENTERS | op_facts.EXITS for node in self.nodes):
+        if not (op_facts.ENTERS | op_facts.EXITS).isdisjoint(node.kind for node in self.nodes):
             _refuse_edges_across_frames(self.nodes, fed)
 
 
@@ -128,7 +128,7 @@ class Execution:
 
     def _fire(self, node: NodeOp, iteration: _Iteration, inputs: tuple[Any, ...]) -> None:
         frame, kind = iteration.frame, node.kind
-        dead = min((value for value in inputs if type(value) is Dead), default=None)
+        dead = min(v for v in inputs if type(v) is Dead) if Dead in map(type, inputs) else None
         if dead is None or kind == "ControlTrigger":
             results = self._run_node(node, inputs)
             results = [Dead(frame.depth) if value is NOT_TAKEN else value for value in results]

@@ -35,6 +35,8 @@ def _match_events(before: Trace, after: Trace) -> dict[Event, Event]:
     ]
     matched: dict[Event, Event] = {}
     for key in keys:
+        if len(matched) == len(before.events):
+            break
         taken, free = set(matched.values()), defaultdict[object, deque[Event]](deque)
         for event in after.events:
             if event not in taken:
@@ -143,6 +145,7 @@ class Comparison:
         """Where a graph names no outputs, each value that nothing uses is one."""
         ours, theirs = self._before.ends, self._after.ends
         renamed = [end for name, end in theirs.items() if name not in ours]
+        only_renamed = {(end.term, end.guard) for end in renamed}
         for name, end in ours.items():
             if end.term.head[0] in ("empty", "input") and name not in theirs:
                 continue
@@ -151,7 +154,9 @@ class Comparison:
                 yield _about(end.where, self._same_end(end, theirs[name]))
             elif name in self._after.values:
                 yield _about(end.where, self.prover.prove(end.term, self._after.values[name]))
-            elif all(self._same_end(end, o) for o in renamed if o.term.type == end.term.type):
+            elif (end.term, end.guard) not in only_renamed and all(
+                self._same_end(end, other) for other in renamed if other.term.type == end.term.type
+            ):
                 yield Finding(True, f"{end.where}: no node gives its value any more")
 
     def _same_end(self, first: End, second: End) -> Finding | None:

@@ -27,7 +27,7 @@ class Merges:
         outputs: list[Symbol]
         if len(forward) < len(node.inputs):
             site = scope.sites[node] = scope.site_after(forward_predecessors(node), guard)
-            event = out.event(Role.VALUE, node, site)
+            event = out.event(Role.VALUE, node, site, where)
             self._loop_heads.append((node, event))
             outputs = [*out.results_of(event, node)]
         else:

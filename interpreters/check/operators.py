@@ -22,17 +22,17 @@ class Operators:
         self.shared_names: set[str] = set()
         """The names that several constants of the graph being traced have."""
 
-    def attributes(self, node: NodeOp) -> Head:
-        """A stream label keeps equal nodes apart, but changes no value."""
-        pairs = self._fingerprints.attributes(node)
-        return tuple([pair for pair in pairs if pair[0] != "_stream_label"])
+    def operation(self, node: NodeOp) -> Head:
+        """The type and the attributes. A stream label keeps nodes apart, but changes no value."""
+        pairs = self._fingerprints.attributes(node) if node.attributes else ()
+        return (node.kind, node.is_fused), tuple([p for p in pairs if p[0] != "_stream_label"])
 
     def signature(self, node: NodeOp) -> Head:
-        """The type, the attributes, and the types of the ports."""
+        """The operation, and the types of the ports."""
         connected = node.ports.connected
         inputs = tuple([node.input_type(operand).data for operand in range(len(connected))])
         outputs = tuple([output.type.data for output in node.outputs])
-        return (node.kind, node.is_fused), self.attributes(node), (connected, inputs, outputs)
+        return *self.operation(node), (connected, inputs, outputs)
 
     def viewed(self, term: Term, view: TensorType, origin: str) -> Term:
         """A value as a node sees it. The name of a layout changes no bytes."""

@@ -93,11 +93,9 @@ class Recorder:
         steps = conversion_steps(initial.type, symbol.stored_type)
         return self.operators.moved(term, steps or (), where)
 
-    def event(self, role: Role, node: NodeOp, site: Site) -> Event:
+    def event(self, role: Role, node: NodeOp, site: Site, where: str) -> Event:
         term = guards.as_term(site.guard, self.terms)
-        self.trace.events.append(
-            Event(role, node.kind, node.node_name, node.describe(), site, term)
-        )
+        self.trace.events.append(Event(role, node.kind, node.node_name, where, site, term))
         return self.trace.events[-1]
 
     def results_of(self, event: Event, node: NodeOp) -> list[Term]:
@@ -105,7 +103,7 @@ class Recorder:
         return [make(("result", event, v.index), (), v.type, event.where) for v in node.outputs]
 
     def store(self, variable: Storage, value: Term, source: NodeOp, site: Site) -> None:
-        event = self.event(Role.WRITE, source, site)
+        event = self.event(Role.WRITE, source, site, source.describe())
         event.kind, event.args, event.storages = STORE, [variable.initial, value], [variable]
         variable.writers.append(event)
 
@@ -114,9 +112,11 @@ class Recorder:
             self._resources[handle] = Storage(f"the resource of {handle.origin}", handle)
         return self._resources[handle]
 
-    def effect(self, node: NodeOp, inputs: Sequence[Symbol], site: Site) -> list[Symbol]:
+    def effect(
+        self, node: NodeOp, inputs: Sequence[Symbol], site: Site, where: str
+    ) -> list[Symbol]:
         """Record a node that writes, or that may do anything, and give its outputs."""
-        kind, where = node.kind, node.describe()
+        kind = node.kind
         resources = [
             self._resource(symbol)
             for operand, symbol in enumerate(inputs)
@@ -132,10 +132,10 @@ class Recorder:
             return [*self.operators.outputs(node, args, where)]
         storages = [symbol for symbol in inputs if isinstance(symbol, Storage)] + resources
         role = Role.WRITE if storages else Role.VALUE if kind in _ALLOCATIONS else Role.UNKNOWN
-        event = self.event(role, node, site)
-        event.signature = self.operators.signature(node)
-        if kind in op_facts.WRITTEN_INPUTS:  # Its arguments tell its types, in whichever layout.
-            event.signature = event.signature[:2]
+        event = self.event(role, node, site, where)
+        # The arguments of a known writer tell its types, in whichever layout.
+        is_known = kind in op_facts.WRITTEN_INPUTS
+        event.signature = (self.operators.operation if is_known else self.operators.signature)(node)
         event.args = [
             symbol.initial if isinstance(symbol, Storage) else symbol for symbol in inputs
         ]

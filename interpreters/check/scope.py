@@ -1,6 +1,7 @@
 """What is known about the nodes of one graph while it is traced."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
+from functools import cached_property
 
 from ...dialects import op_facts
 from ...dialects.frames import frames_of
@@ -38,12 +39,16 @@ class Scope:
         self._start = [] if entry is None else [entry]
         has_loops = any(node.kind in op_facts.ENTERS for node in self.nodes)
         self._frames = frames_of(self.nodes) if has_loops else {}
-        self._mutable = mutable_values(graph)
         self._back_edges = back_edges_of_exits(self._frames)
         if self._back_edges:
             self.nodes = topological_order(
                 self.nodes, lambda node: forward_predecessors(node) + self._back_edges.get(node, [])
             )
+
+    @cached_property
+    def _mutable(self) -> Container[int]:
+        """Few graphs write anything but variables, and only those pay for this."""
+        return mutable_values(self.graph)
 
     def start_of(self, node: NodeOp, guard: Guard) -> Site:
         """When a node can run that needs all its inputs."""
@@ -102,8 +107,8 @@ class Scope:
                 out.store(variable, out.read(symbol, site, where), node, site)
         if (
             isinstance(symbol, Term)
-            and id(output) in self._mutable
             and may_be_written_through(output)
+            and id(output) in self._mutable
         ):
             symbol = Storage(f"the output of {where}", symbol)
         self.symbols[id(output)], self.guards[id(output)] = symbol, guard

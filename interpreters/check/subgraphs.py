@@ -93,7 +93,7 @@ class Parent:
             ports = sorted(results, key=lambda port: -1 if port is None else port)
             args += [results[port] for port in ports]
             result_ports.append(tuple(ports))
-        event = out.event(Role.UNKNOWN, node, self.scope.sites[node])
+        event = out.event(Role.UNKNOWN, node, self.scope.sites[node], self.where)
         event.signature = (*out.operators.signature(node), *result_ports)
         event.args = [out.read(arg, self.site, self.where) for arg in args]
         return [*out.results_of(event, node)]

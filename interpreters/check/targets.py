@@ -19,7 +19,7 @@ def record_targets(scope: Scope, results: list[Term]) -> None:
         if node.kind in _PASSIVE or node.is_used:
             continue
         if not (node.is_pure and has_outputs):
-            out.event(Role.MILESTONE, node, site)
+            out.event(Role.MILESTONE, node, site, node.describe())
         for output in () if has_outputs else node.outputs:
             if isinstance(term := scope.symbols[id(output)], Term):
                 guard = guards.as_term(scope.guards[id(output)], out.terms)

@@ -53,7 +53,7 @@ def _trace_node(scope: Scope, node: NodeOp, merges: Merges) -> None:
         site = scope.sites[node] = scope.start_of(node, guard)
         outputs = _outputs(scope, node, site, where) if is_what_it_says(node) else None
         if outputs is None:
-            outputs = out.effect(node, scope.inputs(node, site, where), site)
+            outputs = out.effect(node, scope.inputs(node, site, where), site, where)
     if kind in op_facts.ENTERS:
         guard = (*guard, frozenset({out.terms.make(("frame", frame_name(node)), origin=where)}))
         if _enters_once(node) and any(user.kind not in op_facts.MERGES for user in node.users()):
@@ -61,7 +61,7 @@ def _trace_node(scope: Scope, node: NodeOp, merges: Merges) -> None:
     elif kind in op_facts.EXITS:
         guard = guard[:-1] or guard
     elif kind in op_facts.NEXT_ITERATIONS:
-        out.event(Role.MILESTONE, node, site)
+        out.event(Role.MILESTONE, node, site, where)
     scope.guards[id(node.token)] = guard
     picked_by = (scope.term(node, 1, site, where),) if _is_switch(node) else ()
     for output, symbol in zip(node.outputs, outputs, strict=True):

@@ -83,8 +83,10 @@ class _Renames:
 
     def _deep_colours(self, nodes: list[NodeOp]) -> Colours:
         """Colours that sum up all that is above and below a node, as far as matched nodes."""
-        order = topological_order(nodes, lambda node: self._unmatched(forward_predecessors(node)))
         numbers, matched = self._numbers, self._matched
+        order = topological_order(
+            nodes, lambda node: [n for n in forward_predecessors(node) if n not in matched]
+        )
         colours = {node: numbers[self._facts.signature(node)] for node in order}
         for sweep, edges_of in ((order, self._inputs), (order[::-1], self._uses)):
             for node in sweep:
@@ -103,8 +105,9 @@ class _Renames:
                 stack.append(self._neighbours(*pair, colours))
 
     def _neighbours(self, old: NodeOp, new: NodeOp, colours: Colours) -> Iterator[Pair]:
-        yield from self._alike(self._inputs(old), self._inputs(new), colours)
-        yield from self._alike(self._uses(old), self._uses(new), colours)
+        for edges_of in (self._inputs, self._uses):
+            if news := [edge for edge in edges_of(new) if edge[0] not in self._matched]:
+                yield from self._alike(edges_of(old), news, colours)
 
     def _alike(
         self,

@@ -68,9 +68,12 @@ def cut_out(graph: GraphOp, chosen: set[NodeOp], keep_sources: bool = False) -> 
         return feeds[id(value)].outputs[0]
 
     for node, copy in copies.items():
+        if inside.issuperset(node.predecessors()):
+            wiring.connect(copy, [copies[producer(v)].results[v.index] for v in node.all_inputs])
+            continue
         tokens = [copies[n].token for n in map(producer, node.control_inputs) if n in copies]
         wiring.connect(copy, [*map(translated, node.inputs), *tokens])
-        if "node_meta" in node.properties and not inside.issuperset(node.predecessors()):
+        if "node_meta" in node.properties:
             stale.forget_inputs(copy)
     _number_inputs(copies.values(), feeds.values())
     if (first := cut.block.first_op) is not None:
@@ -103,7 +106,7 @@ def _sources_of(nodes: Iterable[NodeOp]) -> set[NodeOp]:
 
 def _copy(node: NodeOp) -> NodeOp:
     """The node without edges, and without the marks that tie it to its graph's parent."""
-    types = [result.type for result in node.results]
+    types = map(wiring.type_of, node.results)
     copy = wiring.assemble(type(node), types, dict(node.properties), dict(node.attributes))
     copy.attributes.pop(PARENT_INDEX, None)
     inputs, outputs = node.ports.data
@@ -136,7 +139,11 @@ def _what_leaves(graph: GraphOp, nodes: Collection[NodeOp]) -> tuple[list[Tensor
     inside = set(nodes)
     results = {id(value): value for value in graph.outputs() if producer(value) in inside}
     awaited: list[NodeOp] = []
+    border = {n for other in graph.nodes() if other not in inside for n in other.predecessors()}
+    border.update(map(producer, graph.returned))
     for node in nodes:
+        if node not in border and node.is_used:
+            continue
         outputs, is_end, is_awaited_outside = node.outputs, True, False
         for value in node.results:
             for user, _ in consumers(value):
