@@ -19,6 +19,16 @@ def waited_for(chain: Chain) -> list[NodeOp]:
     return list(dict.fromkeys([*controls, *needed]))
 
 
+def is_private(node: NodeOp) -> bool:
+    """Whether one operand of one user is all that depends on a node with one output."""
+    return node.outputs[0].has_one_use() and node.token.first_use is None
+
+
+def must_read_first(node: NodeOp, editor: GraphEditor) -> bool:
+    """Whether a write may come between a node and a user that would read the node's input."""
+    return not is_private(node) and any(map(editor.is_mutable, (node.inputs[0], node.outputs[0])))
+
+
 def why_not_rewire(chain: Chain, editor: GraphEditor) -> str | None:
     """Why the users of the chain's last node cannot take the first one's input as it is."""
     source, result = chain[0].inputs[0], chain[-1].outputs[0]
@@ -55,7 +65,7 @@ def why_not_bypass(chain: Chain, editor: GraphEditor) -> str | None:
 
 def _is_read_at_once(chain: Chain) -> bool:
     """Whether the chain leads only to one plain reader, which waits for nothing else."""
-    if any(node.token.first_use or not node.outputs[0].has_one_use() for node in chain):
+    if not all(map(is_private, chain)):
         return False
     users = [user for user, _ in consumers(chain[-1].outputs[0])]
     return bool(users) and all(
@@ -72,3 +82,9 @@ def bypass(chain: Chain, editor: GraphEditor) -> None:
     sources = chain[-1].predecessors()
     editor.remove(chain[-1])
     editor.erase_orphans(sources)
+
+
+def bypass_if_needless(copy: NodeOp, editor: GraphEditor) -> None:
+    """Take out an Identity that a rewrite put in to be safe."""
+    if copy.parent and copy.is_pure and why_not_bypass([copy], editor) is None:
+        bypass([copy], editor)

@@ -30,3 +30,10 @@ def new_const(name: str, array: Array, type: TensorType, after: Iterable[NodeOp]
     return new_node(
         "Const", name, [], [type], after=tokens, attributes={"value": to_dense(array, type)}
     )
+
+
+def insert_converted(value: Tensor, array: Array, type: TensorType, editor: GraphEditor) -> Tensor:
+    """Put a constant's data, in another layout, beside it. It waits for what the constant does."""
+    source = producer(value)
+    constant = new_const(f"{source.node_name}_{type.layout}", array, type, source.predecessors())
+    return editor.insert(constant, source).outputs[0]

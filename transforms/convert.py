@@ -1,9 +1,10 @@
-"""Insert a node that gives a value in another layout."""
+"""Put conversions in, and take them out."""
 
 from ..dialects.builder import new_node
 from ..dialects.layouts import Shape, split_layout
 from ..dialects.literals import new_string, to_attribute
 from ..dialects.node import NodeOp, Tensor, producer
+from ..dialects.ports import Port, PortsAttr
 from ..dialects.types import TensorType
 from .editor import GraphEditor, stream_label_of
 
@@ -35,6 +36,23 @@ def insert_transpose(
     name, attributes = f"{producer(value).node_name}_transposed", {"perm": to_attribute(list(perm))}
     transpose = new_node("TransposeD", name, [value], [target], attributes=attributes)
     return _insert(transpose, source, editor)
+
+
+def replace_by_identity(conversion: NodeOp, editor: GraphEditor) -> NodeOp:
+    """For a conversion whose input now comes converted. Its name, marks and order stay."""
+    type = conversion.outputs[0].type
+    copy = new_node(
+        "Identity",
+        conversion.node_name,
+        conversion.inputs[:1],
+        [type],
+        after=conversion.control_inputs,
+        attributes=stream_label_of(conversion),
+        ports=PortsAttr.of([Port("x")], [conversion.output_ports[0]._replace(name="y")]),
+    )
+    editor.replace(conversion, copy)
+    editor.see_as(copy, 0, type)
+    return copy
 
 
 def _insert(conversion: NodeOp, source: TensorType, editor: GraphEditor) -> NodeOp:

@@ -8,10 +8,10 @@ from ..dialects import op_facts
 from ..dialects.conversions import is_conversion
 from ..dialects.graph import GraphOp
 from ..dialects.node import NodeOp, producer
-from ..dialects.topology import topological_order
 from ..interpreters import kernels
 from ..interpreters.arrays import has_numpy_dtype
 from . import stale
+from .candidates import producers_first
 from .constants import constant_input, new_const
 from .editor import GraphEditor, stream_label_of
 from .graph_pass import GraphPass
@@ -30,10 +30,10 @@ class FoldConstants(GraphPass):
     name = "fold-constants"
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
-        for node in topological_order(graph.nodes()):
-            if not (is_conversion(node) or node.kind in _FOLDED) or not node.inputs:
-                continue
-            if all(producer(value).kind in op_facts.CONSTANTS for value in node.inputs):
+        candidates = (node for node in graph.nodes() if is_conversion(node) or node.kind in _FOLDED)
+        for node in producers_first(candidates):
+            sources = {producer(value).kind for value in node.inputs}
+            if sources and sources <= op_facts.CONSTANTS:
                 folded = _folded(node, editor)
                 if isinstance(folded, str):
                     self.decline(node, folded)

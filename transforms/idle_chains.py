@@ -25,11 +25,19 @@ _HOLDS_EVERY_VALUE_OF: dict[DType, tuple[DType, ...]] = {
 }
 
 
+def may_be_idle(node: NodeOp) -> bool:
+    return is_conversion(node) or node.kind in ("Cast", "Reshape")
+
+
+def is_exact_cast(source: DType, target: DType) -> bool:
+    return target in _HOLDS_EVERY_VALUE_OF.get(source, ())
+
+
 def idle_chain(node: NodeOp) -> Chain | str | None:
     """The nodes, ending in this one, that give back their input. A near miss gives its reason."""
     if _is_cast(node):
         return _idle_casts(producer(node.inputs[0]), node)
-    if is_plain_reshape(node):
+    if _is_plain_reshape(node):
         return _idle_reshapes(producer(node.inputs[0]), node)
     if is_conversion(node):
         return _idle_conversions(producer(node.inputs[0]), node)
@@ -53,8 +61,7 @@ def _idle_casts(first: NodeOp, node: NodeOp) -> Chain | str | None:
         return None
     if first.input_type(0).dtype is not result:
         return None
-    is_exact = middle in _HOLDS_EVERY_VALUE_OF.get(result, ())
-    return [first, node] if is_exact else "the Cast before it loses bits"
+    return [first, node] if is_exact_cast(result, middle) else "the Cast before it loses bits"
 
 
 def asked_shape(reshape: NodeOp) -> Shape | None:
@@ -68,7 +75,7 @@ def asked_shape(reshape: NodeOp) -> Shape | None:
     return tuple(map(int, value.elements() or ()))
 
 
-def is_plain_reshape(node: NodeOp) -> bool:
+def _is_plain_reshape(node: NodeOp) -> bool:
     """Whether a node is a Reshape whose static types say all that it does."""
     if not _is_generic(node, "Reshape", (0,), (0, 1)):
         return False
@@ -82,7 +89,7 @@ def is_plain_reshape(node: NodeOp) -> bool:
 
 
 def is_reshape_pair(first: NodeOp, second: NodeOp) -> bool:
-    return is_plain_reshape(second) and is_plain_reshape(first) and _is_direct(first, second)
+    return _is_plain_reshape(second) and _is_plain_reshape(first) and _is_direct(first, second)
 
 
 def _idle_reshapes(first: NodeOp, node: NodeOp) -> Chain | None:

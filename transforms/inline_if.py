@@ -15,7 +15,8 @@ from ..dialects.topology import topological_order
 from ..dialects.types import TensorType
 from ..interpreters.arrays import Array
 from ..interpreters.regions import chosen_slot
-from .bypass import bypass, why_not_bypass
+from .bypass import bypass_if_needless
+from .candidates import producers_first
 from .constants import constant_input
 from .editor import GraphEditor
 from .graph_pass import GraphPass
@@ -35,7 +36,7 @@ class InlineConstantIf(GraphPass):
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         order = OrderThatMatters(editor)
-        pending = [node for node in reversed(topological_order(graph.nodes())) if node.regions]
+        pending = producers_first(node for node in graph.nodes() if node.regions)[::-1]
         while pending:
             node = pending.pop()
             if node.kind not in op_facts.IFS | op_facts.CASES or node.ports.connected[:1] != (0,):
@@ -129,8 +130,7 @@ class _Inlining:
         sources = node.predecessors()
         editor.erase(node)
         for copy in (*outputs, *arguments.values()):
-            if copy.parent and copy.is_pure and why_not_bypass([copy], editor) is None:
-                bypass([copy], editor)
+            bypass_if_needless(copy, editor)
         # In a graph that names no outputs, an output that nothing uses may be fetched.
         unfetched = outputs if editor.graph.has_outputs() else []
         editor.erase_orphans([*sources, *body, *unfetched])

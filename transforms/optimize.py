@@ -14,12 +14,12 @@ from .graph_pass import GraphPass
 from .inline_if import InlineConstantIf
 from .kernel_table import DEVICE_KERNELS
 from .layouts import PropagateLayouts
-from .local_identities import Simplify
 from .prune import Prune
 from .redundant_control import RemoveRedundantControl
 from .ref_identity_delete import RefIdentityDelete
 from .remove_identity import RemoveIdentity
 from .replace_with_empty_const import ReplaceWithEmptyConst
+from .simplify import Simplify
 from .subgraph_io_mapping import SubgraphIoMapping
 from .transdata_transpose import TransDataTranspose
 from .transpose_transdata import TransposeTransData

@@ -29,19 +29,30 @@ class Prune(GraphPass):
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         keeps_ends = not graph.has_outputs()
-        for node in reversed(topological_order(graph.nodes())):
-            if any(output.first_use for output in node.outputs):
-                continue
-            if node.token.first_use is None:
-                if not keeps_ends and _has_no_effect(node):
-                    self.remark(node, "removed, since nothing uses it")
-                    editor.erase(node)
-            elif node.is_pure and not _marks_a_branch(node):
-                self.remark(node, "removed; what waited for it waits for its inputs")
-                editor.remove(node)
+        nodes = graph.nodes()
+        if any(_is_needless(node, keeps_ends) for node in nodes):
+            for node in reversed(topological_order(nodes)):
+                if _is_needless(node, keeps_ends):
+                    self._remove(node, editor)
         for node in () if keeps_ends else _unused_variables(graph):
             self.remark(node, "removed, since nothing reads or writes it")
             editor.erase(node)
+
+    def _remove(self, node: NodeOp, editor: GraphEditor) -> None:
+        if node.token.first_use is None:
+            self.remark(node, "removed, since nothing uses it")
+        else:
+            self.remark(node, "removed; what waited for it waits for its inputs")
+        editor.remove(node)
+
+
+def _is_needless(node: NodeOp, keeps_ends: bool) -> bool:
+    for output in node.outputs:
+        if output.first_use is not None:
+            return False
+    if node.token.first_use is None:
+        return not keeps_ends and _has_no_effect(node)
+    return node.is_pure and not _marks_a_branch(node)
 
 
 def _unused_variables(graph: GraphOp) -> list[NodeOp]:

@@ -28,16 +28,21 @@ class RemoveRedundantControl(GraphPass):
     name = "remove-redundant-control"
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
-        nodes = topological_order(graph.nodes())
+        nodes = graph.nodes()
+        if not any(map(_has_control_inputs, nodes)):
+            return
+        nodes = topological_order(nodes)
         positions = {node: position for position, node in enumerate(nodes)}
-        for node in nodes:
-            if len(node.all_inputs) == len(node.ports.connected):
-                continue
+        for node in filter(_has_control_inputs, nodes):
             editor.drop_repeated_controls(node)
             while node.kind not in op_facts.MERGES and (implied := _implied(node, positions)):
                 for source in implied:
                     self.remark(node, f"its control edge from {quote(source.node_name)} is implied")
                     editor.unorder(source, node)
+
+
+def _has_control_inputs(node: NodeOp) -> bool:
+    return len(node.all_inputs) > len(node.ports.connected)
 
 
 def _lasting_predecessors(node: NodeOp) -> list[NodeOp]:

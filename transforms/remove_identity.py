@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from ..dialects.graph import GraphOp
 from ..dialects.node import NodeOp
 from ..dialects.ops import IdentityOp, NoOp
-from ..dialects.topology import topological_order
 from .bypass import bypass, why_not_bypass
+from .candidates import producers_first
 from .editor import STREAM_LABEL, GraphEditor, is_cheap_to_copy
 from .graph_pass import GraphPass
 
@@ -22,8 +22,8 @@ class RemoveIdentity(GraphPass):
     name = "remove-identity"
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
-        for node in topological_order(graph.nodes()):
-            if node.parent is None or type(node) not in (IdentityOp, NoOp):
+        for node in producers_first(n for n in graph.nodes() if type(n) in (IdentityOp, NoOp)):
+            if node.parent is None:
                 continue
             if type(node) is NoOp:
                 reason = _why_keep_no_op(node)

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from ..dialects.builder import new_node
 from ..dialects.conversions import is_conversion
 from ..dialects.graph import GraphOp
-from ..dialects.layouts import names_its_axes, perm_between
+from ..dialects.layouts import names_its_axes
 from ..dialects.literals import TRUE, new_string, quote
 from ..dialects.node import NodeOp, producer
 from ..dialects.ops import TransDataOp, TransposeLikeOp
 from ..dialects.ports import PortsAttr
-from ..dialects.topology import topological_order
-from .bypass import waited_for
+from .bypass import is_private, must_read_first, waited_for
+from .candidates import producers_first
 from .editor import GraphEditor
 from .graph_pass import GraphPass
 from .kernel_table import DEVICE_KERNELS, KernelTable
+from .transpose_transdata import why_not_implied
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,8 @@ class TransDataTranspose(GraphPass):
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         table = KernelTable(self.kernels)
-        for node in topological_order(graph.nodes()):
-            if not (is_conversion(node) and isinstance(node, TransposeLikeOp)):
+        for node in producers_first(filter(is_conversion, graph.nodes())):
+            if not isinstance(node, TransposeLikeOp):
                 continue
             if type(conversion := producer(node.inputs[0])) is not TransDataOp:
                 continue
@@ -51,20 +52,18 @@ def _why_not(
         return "a shape or a layout is unknown"
     if transpose.input_type(0) != middle.type:
         return "it sees the TransData's output as another type"
-    perm = perm_between(middle.type.layout, result.type.layout)
-    if perm is None or transpose.perm != perm or not transpose.fits(perm):
-        return f"its perm does not turn {middle.type.layout} into {result.type.layout}"
+    if reason := why_not_implied(transpose):
+        return reason
     if not names_its_axes(source.layout):
         return f"{source.layout} depends on the order of its output's axes"
     if not table.converts(source, result.type):
         return f"no kernel converts {source.layout} to {result.type.layout}"
     if not (conversion.is_pure and transpose.is_pure) or editor.is_mutable(result):
         return "its output is written in place"
-    if not middle.has_one_use() or conversion.token.first_use is not None:
-        if any(map(editor.is_mutable, (conversion.inputs[0], middle))):
-            return "the TransData reads or gives a value that is written in place"
-        if source.size != middle.type.size:
-            return "the TransData has other users, and a second one would read its padding again"
+    if must_read_first(conversion, editor):
+        return "the TransData reads or gives a value that is written in place"
+    if not is_private(conversion) and source.size != middle.type.size:
+        return "the TransData has other users, and a second one would read its padding again"
     return None
 
 

@@ -8,6 +8,7 @@ from ..dialects.literals import new_string, quote
 from ..dialects.node import NodeOp, producer
 from ..dialects.ops import TransDataOp, TransposeDOp, TransposeLikeOp, TransposeOp
 from . import stale
+from .bypass import must_read_first, waited_for
 from .editor import GraphEditor
 from .graph_pass import GraphPass
 from .kernel_table import DEVICE_KERNELS, KernelTable
@@ -50,7 +51,7 @@ class TransposeTransData(GraphPass):
             self.remark(transpose, f"fused into {quote(conversion.node_name)}")
             source = transpose.input_type(0)
             editor.set_input(conversion, 0, transpose.inputs[0], source)
-            editor.order_all(_waited_for(transpose), conversion)
+            editor.order_all(waited_for([transpose]), conversion)
             conversion.attributes["src_format"] = new_string(source.layout)
             stale.forget_kernel(conversion)
             names.append(transpose.node_name)
@@ -72,10 +73,14 @@ class TransposeTransData(GraphPass):
             node = source
 
 
-def _waited_for(transpose: TransposeLikeOp) -> list[NodeOp]:
-    """Its control inputs, and a constant perm that has control inputs of its own."""
-    perms = [node for node in map(producer, transpose.inputs[1:]) if node.all_inputs]
-    return [*map(producer, transpose.control_inputs), *perms]
+def why_not_implied(transpose: TransposeLikeOp) -> str | None:
+    """Why a transpose is not the one that its two layouts imply, which a TransData can do."""
+    source, target = transpose.input_type(0).layout, transpose.outputs[0].type.layout
+    if (perm := transpose.perm) is None:
+        return "its perm is not constant"
+    if perm != perm_between(source, target) or not transpose.fits(perm):
+        return f"its perm does not turn {source} into {target}"
+    return None
 
 
 def _why_not_a_layout_change(transpose: TransposeLikeOp) -> str | None:
@@ -98,16 +103,12 @@ def _why_not_fusable(
         return "the TransData sees its output as another type"
     if source.layout == "ND":
         return "its input is ND"
-    if (perm := transpose.perm) is None:
-        return "its perm is not constant"
-    if perm != perm_between(source.layout, middle.type.layout) or not transpose.fits(perm):
-        return f"its perm does not turn {source.layout} into {middle.type.layout}"
+    if reason := why_not_implied(transpose):
+        return reason
     if not names_its_axes(target.layout):
         return f"{target.layout} depends on the order of its input's axes"
     if not table.converts(source, target):
         return f"no kernel converts {source.layout} to {target.layout}"
-    # The TransData reads later than the transpose did, and a write may come between.
-    has_other_users = not middle.has_one_use() or transpose.token.first_use is not None
-    if has_other_users and any(map(editor.is_mutable, (transpose.inputs[0], middle))):
+    if must_read_first(transpose, editor):
         return "it reads or gives a value that is written in place"
     return None

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from ..dialects import op_facts
 from ..dialects.attributes import Descriptor, DescriptorAttr
-from ..dialects.builder import new_node
 from ..dialects.conversions import Movement, crops, normal_form, steps_of
 from ..dialects.graph import GraphOp, graphs_in
 from ..dialects.layouts import conversion_steps
@@ -12,13 +11,14 @@ from ..dialects.literals import quote
 from ..dialects.memory import ORIGINAL_DESC, handed_on, may_be_written_through, variable_name
 from ..dialects.node import NodeOp, Tensor, consumers, producer
 from ..dialects.ops import TransDataOp, VariableOp
-from ..dialects.ports import Port, PortsAttr
+from ..dialects.ports import Port
 from ..dialects.types import TensorType
 from ..interpreters.kernels.movement import run_steps
 from . import stale
-from .constants import constant_input, new_const
-from .convert import insert_conversion
-from .editor import GraphEditor, stream_label_of
+from .bypass import is_private
+from .constants import constant_input, insert_converted
+from .convert import insert_conversion, replace_by_identity
+from .editor import GraphEditor
 from .graph_pass import GraphPass
 from .kernel_table import DEVICE_KERNELS, KernelTable
 
@@ -163,8 +163,7 @@ def _unpacking(node: NodeOp, operand: int, steps: Movement, editor: GraphEditor)
     if source.outputs[0].type.dtype is not node.input_type(operand).dtype:
         return None
     # The store reads what the conversion read, and later.
-    is_private = source.outputs[0].has_one_use() and source.token.first_use is None
-    return source if is_private or not editor.is_mutable(source.inputs[0]) else None
+    return source if is_private(source) or not editor.is_mutable(source.inputs[0]) else None
 
 
 def _converted(
@@ -175,11 +174,8 @@ def _converted(
     editor: GraphEditor,
 ) -> Tensor:
     value, (plain, stored) = node.all_inputs[operand], types
-    source = producer(value)
     if (array := constant_input(node, operand, editor)) is not None:
-        name = f"{source.node_name}_{stored.layout}"
-        constant = new_const(name, run_steps(steps, array), stored, source.predecessors())
-        return editor.insert(constant, source).outputs[0]
+        return insert_converted(value, run_steps(steps, array), stored, editor)
     if (unpacking := _unpacking(node, operand, steps, editor)) is not None:
         editor.order_all(map(producer, unpacking.control_inputs), node)
         return unpacking.inputs[0]
@@ -203,18 +199,5 @@ def _convert(variable: NodeOp, accesses: _Accesses, editor: GraphEditor) -> None
             stale.forget_kernel(producer(value))
     variable.attributes[ORIGINAL_DESC] = DescriptorAttr(original)
     for reader in accesses.readers:
-        if reader.parent is not None:
-            editor.replace(reader, _plain_read(reader))
-
-
-def _plain_read(reader: NodeOp) -> NodeOp:
-    """An Identity, which copies the variable at the moment at which the conversion did."""
-    return new_node(
-        "Identity",
-        reader.node_name,
-        reader.inputs,
-        [reader.outputs[0].type],
-        after=reader.control_inputs,
-        attributes=stream_label_of(reader),
-        ports=PortsAttr.of([Port("x")], [reader.output_ports[0]._replace(name="y")]),
-    )
+        if reader.parent is not None:  # It copies the variable when the conversion did.
+            replace_by_identity(reader, editor)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ...dialects.conversions import is_conversion
 from ...dialects.graph import GraphOp
 from ...dialects.node import NodeOp
 from ..editor import GraphEditor
@@ -29,6 +30,8 @@ class PropagateLayouts(GraphPass):
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         table, moved = KernelTable(self.kernels), set[str]()
+        if not any(map(is_conversion, graph.nodes())):
+            return
         declined: list[tuple[NodeOp, str]] = []
         is_settled = False
         while not is_settled:  # A move can join two regions. Each saves bytes, so this ends.

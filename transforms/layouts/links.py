@@ -85,12 +85,8 @@ def _layout_across(node: NodeOp, is_incoming: bool, editor: GraphEditor) -> Layo
     steps = steps_of(node)
     if steps is None or not is_steady(node, editor):
         return None
-    if controls := node.control_inputs:
-        # The nodes that bypass an incoming conversion inherit these edges. The users of an
-        # outgoing one may be Merges, which an edge would tie to one branch.
-        users = len(consumers(node.outputs[0]))
-        if not is_incoming or not is_cheap_to_copy(len(controls), users):
-            return None
+    if node.control_inputs and not _can_keep_order(node, is_incoming):
+        return None
     source, target, given = node.input_type(0), node.outputs[0].type, node.inputs[0].type
     if (source.size, source.dtype) != (given.size, given.dtype):
         return None
@@ -106,6 +102,14 @@ def _layout_across(node: NodeOp, is_incoming: bool, editor: GraphEditor) -> Layo
     if is_incoming:
         source, target, steps = target, source, inverse(steps)
     return Layout(source, target, steps, None if is_implied else steps[0].perm)
+
+
+def _can_keep_order(conversion: NodeOp, is_incoming: bool) -> bool:
+    if is_incoming:  # The nodes that bypass it inherit its control inputs.
+        users = len(consumers(conversion.outputs[0]))
+        return is_cheap_to_copy(len(conversion.control_inputs), users)
+    # Another reader of its input might read its output instead, and so wait for more than it did.
+    return conversion.inputs[0].has_one_use()
 
 
 def find_links(region: Region, crossings: list[Crossing]) -> Links:

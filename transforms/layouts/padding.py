@@ -15,6 +15,7 @@ from ...interpreters import kernels
 from ...interpreters.arrays import Array, has_numpy_dtype, numpy_dtype
 from ..constants import constant_input
 from ..editor import GraphEditor
+from ..idle_chains import is_exact_cast
 from .links import Layout, Link, Links
 
 
@@ -101,4 +102,6 @@ def _output_padding(node: NodeOp, inputs: list[Padding]) -> Padding:
     if kind == "Mul" and zeros:
         return zeros[0]
     is_unchanged = kind in ("Add", "AddV2", "Sub") and bool(zeros)
+    if kind == "Cast":
+        is_unchanged = is_exact_cast(node.input_type(0).dtype, node.outputs[0].type.dtype)
     return Unknown.FINITE if is_unchanged or kind in _KEEP_FINITE else Unknown.ANY

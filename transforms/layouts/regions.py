@@ -11,10 +11,11 @@ from ...dialects.layouts import PLAIN_LAYOUTS, Shape
 from ...dialects.literals import as_text
 from ...dialects.node import NodeOp, Tensor, consumers
 from ...dialects.ops import GenericOp
-from ...dialects.topology import reachable, topological_order
+from ...dialects.topology import reachable
 from ...dialects.types import TensorType
 from ...dialects.wiring import uses_of
 from ...interpreters import kernels
+from ..candidates import producers_first
 from ..editor import GraphEditor
 
 
@@ -61,7 +62,7 @@ def is_returned(value: Tensor) -> bool:
 def is_steady(node: NodeOp, editor: GraphEditor) -> bool:
     """Whether a node's output may change its type, and its inputs be read at another time."""
     output = node.outputs[0]
-    if not node.is_pure or output.first_use is None or is_returned(output):
+    if not node.is_pure or output.first_use is None:
         return False
     return not any(map(editor.is_mutable, (*node.inputs, output)))
 
@@ -91,12 +92,14 @@ def _is_movable(node: NodeOp, editor: GraphEditor) -> bool:
         own, full = operand_shape(node, operand), output.shape or ()
         if len(own) != len(full) or any(a not in (1, b) for a, b in zip(own, full, strict=True)):
             return False
-    return is_steady(node, editor)
+    # The mark of a subgraph's result belongs on the node that `ge.return` reads.
+    is_marked_result = bool(node.output_ports[0].attrs) and is_returned(node.outputs[0])
+    return not is_marked_result and is_steady(node, editor)
 
 
 def find_regions(graph: GraphOp, editor: GraphEditor) -> list[Region]:
     """Nodes of one shape are connected if one feeds the other, or if they share a full input."""
-    movable = [node for node in topological_order(graph.nodes()) if _is_movable(node, editor)]
+    movable = producers_first(node for node in graph.nodes() if _is_movable(node, editor))
     shapes = {node: squeezed(node.outputs[0].type.shape) for node in movable}
     touched = {node: [(id(v), shapes[node]) for v in _full_values(node)] for node in movable}
     sharing: dict[tuple[int, Shape], list[NodeOp]] = {}

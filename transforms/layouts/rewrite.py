@@ -5,13 +5,16 @@ from ...dialects.layouts import Shape, inverse_perm
 from ...dialects.node import NodeOp, Tensor, consumers, producer
 from ...dialects.ports import PortsAttr
 from ...dialects.types import TensorType
+from ...dialects.wiring import uses_of
 from .. import stale
-from ..constants import constant_input, new_const
-from ..convert import insert_conversion, insert_transpose
+from ..bypass import bypass_if_needless
+from ..constants import constant_input, insert_converted
+from ..convert import insert_conversion, insert_transpose, replace_by_identity
 from ..editor import GraphEditor
 from .choice import Choice
 from .links import Link
 from .operands import repacking
+from .regions import is_returned
 
 
 def apply_choice(choice: Choice, editor: GraphEditor) -> None:
@@ -26,8 +29,11 @@ def apply_choice(choice: Choice, editor: GraphEditor) -> None:
     # By now, whatever reads one of these conversions is wired to it.
     for link in links:
         for conversion in link.outgoing:
-            editor.replace_uses(conversion.outputs[0], link.value)
-            _remove(conversion, editor)
+            if conversion.control_inputs or is_returned(conversion.outputs[0]):
+                mover.copies.append(replace_by_identity(conversion, editor))
+            else:
+                editor.replace_uses(conversion.outputs[0], link.value)
+                _remove(conversion, editor)
     for source in sources:
         if source.parent and source.is_pure and not any(v.first_use for v in source.outputs):
             _remove(source, editor)
@@ -36,6 +42,8 @@ def apply_choice(choice: Choice, editor: GraphEditor) -> None:
             stale.forget_kernel(node)
         if node.kind == "BiasAdd":
             editor.replace(node, _as_add(node))
+    for copy in mover.copies:
+        bypass_if_needless(copy, editor)
 
 
 def _remove(node: NodeOp, editor: GraphEditor) -> None:
@@ -62,6 +70,8 @@ class _Mover:
     def __init__(self, choice: Choice, editor: GraphEditor) -> None:
         self.links, self.layout, self.editor = choice.links, choice.layout, editor
         self.moved = set(choice.moved)
+        self.copies: list[NodeOp] = []
+        """Identity nodes that keep an order, or the type that `ge.return` takes."""
         self._made: dict[tuple[int, TensorType], Tensor] = {}
 
     def move_inputs(self, node: NodeOp) -> None:
@@ -89,17 +99,21 @@ class _Mover:
         if array is None and way.is_view:
             return value, way.there
         key = id(value), way.given
-        if key not in self._made and array is None:
-            self._made[key] = self._convert(value, way.here, way.there, self.layout.perm)
-        elif key not in self._made and array is not None:
-            array, name = way.of_constant(array), f"{source.node_name}_{there.layout}"
-            constant = new_const(name, array, there.but(array.shape), source.predecessors())
-            self._made[key] = self.editor.insert(constant, source).outputs[0]
+        if key not in self._made:
+            if array is None:
+                made = self._convert(value, way.here, way.there, self.layout.perm)
+            else:
+                array = way.of_constant(array)
+                made = insert_converted(value, array, there.but(array.shape), self.editor)
+            self._made[key] = made
         return self._made[key], self._made[key].type
 
     def move_output(self, link: Link) -> None:
         value, outgoing, perm = link.value, set(link.outgoing), self.layout.perm
         here, there = self.layout.types_like(value.type)
+        for user, position in uses_of(value):
+            if not isinstance(user, NodeOp):
+                self._return_a_copy(value, position)
         staying = [
             use for use in consumers(value) if use[0] not in self.moved and use[0] not in outgoing
         ]
@@ -108,6 +122,13 @@ class _Mover:
             back = self._convert(value, there, here, perm and inverse_perm(perm))
             for user, operand in staying:
                 self.editor.set_input(user, operand, back)
+
+    def _return_a_copy(self, value: Tensor, position: int) -> None:
+        """Unlike `ge.return`, a node can go on seeing a value as it did."""
+        source = producer(value)
+        copy = new_node("Identity", f"{source.node_name}_result", [value], [value.type])
+        self.copies.append(self.editor.insert(copy, source))
+        self.editor.set_returned(position, copy.outputs[0])
 
     def _convert(
         self, value: Tensor, source: TensorType, target: TensorType, perm: Shape | None

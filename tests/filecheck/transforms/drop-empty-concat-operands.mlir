@@ -103,3 +103,31 @@ ge.graph "written_or_fused" {
   %d, %d.done = ge.node ConcatD "d"(%x, %e) {concat_dim = 0, fusion_scope = 1} : !ge.tensor<2xf32>
   %out.done = ge.net_output "out"(%d) after(%set.done)
 }
+
+// -----
+
+// CHECK-LABEL: ge.graph "axis_is_a_constant"
+// CHECK: "c"(%x, %y, %axis)
+ge.graph "axis_is_a_constant" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<?x2xf32>
+  %e, %e.done = ge.data "e" index 1 : !ge.tensor<?x0xf32>
+  %y, %y.done = ge.data "y" index 2 : !ge.tensor<?x3xf32>
+  %axis, %axis.done = ge.const "axis" value [1] : !ge.tensor<i32>
+  %c, %c.done = ge.node ConcatV2 "c"(%x, %e, %y, %axis) {N = 3} : !ge.tensor<?x5xf32>
+  %out.done = ge.net_output "out"(%c)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "axis_is_not_constant"
+// CHECK: "c"(%x, %e, %y, %axis)
+// REMARK: "axis_is_not_constant"{{.*}}its output may be empty
+ge.graph "axis_is_not_constant" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<?x2xf32>
+  %e, %e.done = ge.data "e" index 1 : !ge.tensor<?x0xf32>
+  %y, %y.done = ge.data "y" index 2 : !ge.tensor<?x3xf32>
+  %one, %one.done = ge.const "one" value [1] : !ge.tensor<i32>
+  %axis, %axis.done = ge.node Abs "axis"(%one) : !ge.tensor<i32>
+  %c, %c.done = ge.node ConcatV2 "c"(%x, %e, %y, %axis) {N = 3} : !ge.tensor<?x5xf32>
+  %out.done = ge.net_output "out"(%c)
+}

@@ -110,3 +110,25 @@ ge.graph "subgraph" {
   }
   %out.done = ge.net_output "out"(%f)
 }
+
+// -----
+
+// CHECK-LABEL: ge.graph "seen_as_another_dtype"
+// CHECK: Cast "a"(%c)
+// REMARK: "seen_as_another_dtype"{{.*}}left alone: a constant has no data
+ge.graph "seen_as_another_dtype" {
+  %c, %c.done = ge.const "c" value [1, 2] : !ge.tensor<2xi32>
+  %a, %a.done = ge.node Cast "a"(%c) : (x: !ge.tensor<2xf32>) -> (y: !ge.tensor<2xf16>)
+  %out.done = ge.net_output "out"(%a)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "kernel_refuses"
+// CHECK: Reshape "a"(%c)
+// REMARK: "kernel_refuses"{{.*}}"a": left alone
+ge.graph "kernel_refuses" {
+  %c, %c.done = ge.const "c" value [1, 2] : !ge.tensor<2xi32>
+  %a, %a.done = ge.node Reshape "a"(%c) {shape = [3]} : !ge.tensor<3xi32>
+  %out.done = ge.net_output "out"(%a)
+}

@@ -120,3 +120,108 @@ ge.graph "stale" {
   %r, %r.done = ge.node Relu "r"(%b) : !ge.tensor<3x4x2xf32> meta #ge.meta<{input_i = [64], output_i = [128]}, {tvm_magic = "m"}>
   %out.done = ge.net_output "out"(%r)
 }
+
+// -----
+
+// CHECK-LABEL: ge.graph "equal_types"
+// CHECK: "out"(%x)
+// REMARK: "equal_types"{{.*}}removed, since it gives back its input
+ge.graph "equal_types" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xf32>
+  %a, %a.done = ge.trans_data "a"(%x) : !ge.tensor<2xf32>
+  %out.done = ge.net_output "out"(%a)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "cast_to_a_third_type"
+// CHECK: "b"(%a)
+// CHECK-NEXT: "out"(%b)
+ge.graph "cast_to_a_third_type" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xf32>
+  %a, %a.done = ge.node Cast "a"(%x) : !ge.tensor<2xf64>
+  %b, %b.done = ge.node Cast "b"(%a) : !ge.tensor<2xf16>
+  %out.done = ge.net_output "out"(%b)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "shape_from_a_switch"
+// CHECK: "out"(%a)
+// REMARK: "shape_from_a_switch"{{.*}}it takes a second input from a Switch
+ge.graph "shape_from_a_switch" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xf32>
+  %p, %p.done = ge.const "p" value [1] : !ge.tensor<bool>
+  %c, %c.done = ge.const "c" value [2] : !ge.tensor<1xi32>
+  %s, %taken, %s.done = ge.switch "s"(%c, %p) : !ge.tensor<1xi32>, !ge.tensor<1xi32>
+  %a, %a.done = ge.node Reshape "a"(%x, %taken) : !ge.tensor<2xf32>
+  %out.done = ge.net_output "out"(%a)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "first_shape_is_not_constant"
+// CHECK: "b"(%a, %c)
+// REMARK: "first_shape_is_not_constant"{{.*}}the shape of the Reshape before it is not constant
+ge.graph "first_shape_is_not_constant" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<4xf32>
+  %s, %s.done = ge.node Shape "s"(%x) : !ge.tensor<1xi32>
+  %c, %c.done = ge.const "c" value [2, 2] : !ge.tensor<2xi32>
+  %t, %t.done = ge.node ConcatD "t"(%s, %one) {concat_dim = 0, N = 2} : !ge.tensor<2xi32>
+  %one, %one.done = ge.const "one" value [1] : !ge.tensor<1xi32>
+  %a, %a.done = ge.node Reshape "a"(%x, %t) : !ge.tensor<4x1xf32>
+  %b, %b.done = ge.node Reshape "b"(%a, %c) : !ge.tensor<2x2xf32>
+  %out.done = ge.net_output "out"(%b)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "reshape_keeps_an_axis"
+// CHECK: "b"(%a)
+// REMARK: "reshape_keeps_an_axis"{{.*}}its shape may refer to the dims of its input
+ge.graph "reshape_keeps_an_axis" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<4xf32>
+  %a, %a.done = ge.node Reshape "a"(%x) {shape = [2, 2]} : !ge.tensor<2x2xf32>
+  %b, %b.done = ge.node Reshape "b"(%a) {shape = [2, 2, 1], num_axes = 2} : !ge.tensor<2x2x1xf32>
+  %out.done = ge.net_output "out"(%b)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "join_would_read_after_a_write"
+// CHECK: "b"(%a)
+// REMARK: "join_would_read_after_a_write"{{.*}}reads or gives a value that is written in place
+ge.graph "join_would_read_after_a_write" {
+  %v, %v.done = ge.variable "v" : !ge.tensor<2x2x2xf32>
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2x2x2xf32>
+  %a, %a.done = ge.transpose_d "a"(%v) perm [1, 2, 0] : !ge.tensor<2x2x2xf32>
+  %w, %w.done = ge.assign "w"(%v, %x) after(%a.done) : !ge.tensor<2x2x2xf32>
+  %b, %b.done = ge.transpose_d "b"(%a) after(%w.done) perm [1, 2, 0] : !ge.tensor<2x2x2xf32>
+  %out.done = ge.net_output "out"(%b)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "join_with_a_written_perm"
+// CHECK: "b"(%a, %p)
+// REMARK: "join_with_a_written_perm"{{.*}}its perm or shape is written in place
+ge.graph "join_with_a_written_perm" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2x2x2xf32>
+  %p, %p.done = ge.constant "p" value [1, 2, 0] : !ge.tensor<3xi32>
+  %q, %q.done = ge.const "q" value [0, 2, 1] : !ge.tensor<3xi32>
+  %w, %w.done = ge.assign "w"(%p, %q) : !ge.tensor<3xi32>
+  %a, %a.done = ge.transpose_d "a"(%x) perm [1, 2, 0] : !ge.tensor<2x2x2xf32>
+  %b, %b.done = ge.transpose "b"(%a, %p) after(%w.done) : !ge.tensor<2x2x2xf32>
+  %out.done = ge.net_output "out"(%b)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "perm_is_no_permutation"
+// CHECK: "out"(%a)
+ge.graph "perm_is_no_permutation" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<?x?xf32>
+  %p, %p.done = ge.const "p" value [0, 1, 2] : !ge.tensor<3xi32>
+  %a, %a.done = ge.transpose "a"(%x, %p) : !ge.tensor<?x?xf32>
+  %out.done = ge.net_output "out"(%a)
+}

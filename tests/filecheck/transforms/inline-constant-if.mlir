@@ -246,3 +246,96 @@ ge.graph "written" {
   %set, %set.done = ge.assign "set"(%f, %x) : !ge.tensor<2xf32>
   %out.done = ge.net_output "out"(%x) after(%set.done)
 }
+
+// -----
+
+// What waited for the If waits for the write.
+// CHECK-LABEL: ge.graph "branch_assigns"
+// CHECK-NOT: ge.if
+// CHECK: ge.assign "w"
+// CHECK: ge.no_op "f/done" after(
+// CHECK: "read"(%v) after(
+// REMARK: "branch_assigns"{{.*}}inlined graph "then"
+ge.graph "branch_assigns" {
+  %v, %v.done = ge.variable "v" : !ge.tensor<2xf32>
+  %p, %p.done = ge.const "p" value [1] : !ge.tensor<bool>
+  %f, %f.done = ge.if "f"(%p, %v) : !ge.tensor<2xf32> subgraphs {
+    ge.graph "then" {
+      %a, %a.done = ge.data "a" index 0 : !ge.tensor<2xf32>
+      %c, %c.done = ge.const "c" value [1.0, 2.0] : !ge.tensor<2xf32>
+      %w, %w.done = ge.assign "w"(%a, %c) : !ge.tensor<2xf32>
+      ge.return %c
+    }
+    ge.graph "else" {
+      %b, %b.done = ge.data "b" index 0 : !ge.tensor<2xf32>
+      ge.return %b
+    }
+  }
+  %read, %read.done = ge.node Neg "read"(%v) after(%f.done) : !ge.tensor<2xf32>
+  %out.done = ge.net_output "out"(%f, %read)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "index_is_a_vector"
+// CHECK: Case "f"
+// REMARK: "index_is_a_vector"{{.*}}its index is not one number
+ge.graph "index_is_a_vector" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xf32>
+  %p, %p.done = ge.const "p" value [0, 1] : !ge.tensor<2xi32>
+  %f, %f.done = ge.node Case "f"(%p, %x) : !ge.tensor<2xf32> subgraphs {
+    ge.graph "then" {
+      %a, %a.done = ge.data "a" index 0 : !ge.tensor<2xf32>
+      ge.return %a
+    }
+    ge.graph "else" {
+      %b, %b.done = ge.data "b" index 0 : !ge.tensor<2xf32>
+      ge.return %b
+    }
+  }
+  %out.done = ge.net_output "out"(%f)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "stored_in_a_variable"
+// CHECK: ge.if "f"
+// REMARK: "stored_in_a_variable"{{.*}}it is not a plain op
+ge.graph "stored_in_a_variable" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xf32>
+  %v, %v.done = ge.variable "v" : !ge.tensor<2xf32>
+  %p, %p.done = ge.const "p" value [1] : !ge.tensor<bool>
+  %f, %f.done = ge.if "f"(%p, %x) : (cond, input0) -> (output0: !ge.tensor<2xf32> {ref_var_src_var_name = "v"}) subgraphs {
+    ge.graph "then" {
+      %a, %a.done = ge.data "a" index 0 : !ge.tensor<2xf32>
+      ge.return %a
+    }
+    ge.graph "else" {
+      %b, %b.done = ge.data "b" index 0 : !ge.tensor<2xf32>
+      ge.return %b
+    }
+  }
+  %out.done = ge.net_output "out"(%f)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "goes_on_behind_its_output"
+// CHECK: ge.if "f"
+// REMARK: "goes_on_behind_its_output"{{.*}}its branch goes on behind its NetOutput
+ge.graph "goes_on_behind_its_output" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xf32>
+  %p, %p.done = ge.const "p" value [1] : !ge.tensor<bool>
+  %f, %f.done = ge.if "f"(%p, %x) : !ge.tensor<2xf32> subgraphs {
+    ge.graph "then" {
+      %a, %a.done = ge.data "a" index 0 : !ge.tensor<2xf32>
+      %out.done = ge.net_output "out"(%a)
+      %n.done = ge.no_op "n" after(%out.done)
+    }
+    ge.graph "else" {
+      %b, %b.done = ge.data "b" index 0 : !ge.tensor<2xf32>
+      ge.return %b
+    }
+  }
+  %out.done = ge.net_output "out"(%f)
+}

@@ -504,8 +504,8 @@ ge.graph "incoming_control" {
 // -----
 
 // CHECK-LABEL: ge.graph "outgoing_control"
-// CHECK: "r"(%u
-// REMARK: {{.*}}"outgoing_control"{{.*}}"r": left alone: no other layout saves bytes
+// CHECK: "r"(%x)
+// CHECK-NEXT: "out"(%r) after(%n.done)
 ge.graph "outgoing_control" {
   %n.done = ge.no_op "n"
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
@@ -518,8 +518,8 @@ ge.graph "outgoing_control" {
 // -----
 
 // CHECK-LABEL: ge.graph "returned"
-// CHECK: "r"(%u
-// REMARK: {{.*}}"returned"{{.*}}"r": left alone: no other layout saves bytes
+// CHECK: "r"(%x)
+// CHECK-NEXT: ge.return %r
 ge.graph "returned" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
   %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x2x2x16xf16, NHWC>
@@ -570,4 +570,194 @@ ge.graph "kernels" {
   %r, %r.done = ge.node Relu "r"(%u) : !ge.tensor<1x2x2x16xf16, NHWC>
   %p, %p.done = ge.trans_data "p"(%r) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
   %out.done = ge.net_output "out"(%p, %r)
+}
+
+// -----
+
+// If "n" read the output of "p", each would wait for the other.
+// CHECK-LABEL: ge.graph "outgoing_control_shared"
+// CHECK: "p"(%{{.*}}) after(%n.done)
+ge.graph "outgoing_control_shared" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x2x2x16xf16, NHWC>
+  %r, %r.done = ge.node Relu "r"(%u) : !ge.tensor<1x2x2x16xf16, NHWC>
+  %n, %n.done = ge.node Neg "n"(%r) : !ge.tensor<1x2x2x16xf16, NHWC>
+  %p, %p.done = ge.trans_data "p"(%r) after(%n.done) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %q, %q.done = ge.trans_data "q"(%n) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %out.done = ge.net_output "out"(%p, %q)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "returned_in_the_middle"
+// CHECK: "a"(%x)
+// CHECK-NEXT: ge.trans_data "a_to_NHWC"(%a)
+// CHECK-NEXT: "r"(%a)
+// CHECK-NEXT: ge.return %r, %a_to_NHWC
+ge.graph "returned_in_the_middle" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x2x2x16xf16, NHWC>
+  %a, %a.done = ge.node Tanh "a"(%u) : !ge.tensor<1x2x2x16xf16, NHWC>
+  %r, %r.done = ge.node Relu "r"(%a) : !ge.tensor<1x2x2x16xf16, NHWC>
+  %p, %p.done = ge.trans_data "p"(%r) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  ge.return %p, %a
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "returned_with_other_unit_dims"
+// CHECK: ge.identity "a_result"(%a_to_NHWC) {{.*}}tensor<2x2x16xf16>
+// CHECK: ge.return %r, %a_result
+ge.graph "returned_with_other_unit_dims" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x2x2x16xf16, NHWC>
+  %a, %a.done = ge.node Tanh "a"(%u) : (_: !ge.tensor<2x2x16xf16>) -> (_: !ge.tensor<2x2x16xf16>)
+  %r, %r.done = ge.node Relu "r"(%a) : (_: !ge.tensor<1x2x2x16xf16, NHWC>) -> (_: !ge.tensor<1x2x2x16xf16, NHWC>)
+  %p, %p.done = ge.trans_data "p"(%r) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  ge.return %p, %a
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "marked_result"
+// CHECK: "r"(%u)
+// CHECK: ge.return %p, %r
+ge.graph "marked_result" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x2x2x16xf16, NHWC>
+  %r, %r.done = ge.node Relu "r"(%u) : (_) -> (_: !ge.tensor<1x2x2x16xf16, NHWC> {_parent_node_index = 1})
+  %p, %p.done = ge.trans_data "p"(%r) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  ge.return %p, %r
+}
+
+// -----
+
+// Finite padding stays finite, so the product with a padded constant is zero.
+// CHECK-LABEL: ge.graph "widening_cast"
+// CHECK-NOT: ge.trans_data
+// CHECK: "out"(%r)
+ge.graph "widening_cast" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x2x2x3xf16, NHWC>
+  %w, %w.done = ge.node Cast "w"(%u) : !ge.tensor<1x2x2x3xf32, NHWC>
+  %c, %c.done = ge.const "c" value [1.0, 2.0, 3.0] : !ge.tensor<3xf32>
+  %m, %m.done = ge.node Mul "m"(%w, %c) : !ge.tensor<1x2x2x3xf32, NHWC>
+  %r, %r.done = ge.node Cast "r"(%m) : !ge.tensor<1x2x2x3xf16, NHWC>
+  %p, %p.done = ge.trans_data "p"(%r) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %out.done = ge.net_output "out"(%p)
+}
+
+// -----
+
+// Only an exact Cast is known to keep padding finite.
+// CHECK-LABEL: ge.graph "narrowing_cast"
+// CHECK: "out"(%p)
+// REMARK: "narrowing_cast"{{.*}}would not stay zero
+ge.graph "narrowing_cast" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x2x2x3xf16, NHWC>
+  %w, %w.done = ge.node Cast "w"(%u) : !ge.tensor<1x2x2x3xbf16, NHWC>
+  %c, %c.done = ge.const "c" value "0x803F00404040" : !ge.tensor<3xbf16>
+  %m, %m.done = ge.node Mul "m"(%w, %c) : !ge.tensor<1x2x2x3xbf16, NHWC>
+  %r, %r.done = ge.node Cast "r"(%m) : !ge.tensor<1x2x2x3xf16, NHWC>
+  %p, %p.done = ge.trans_data "p"(%r) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %out.done = ge.net_output "out"(%p)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "conversion_views_another_dtype"
+// CHECK: "r"(%u)
+ge.graph "conversion_views_another_dtype" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xi16, NC1HWC0>
+  %u, %u.done = ge.trans_data "u"(%x) : (src: !ge.tensor<1x1x2x2x16xf16, NC1HWC0>) -> (dst: !ge.tensor<1x2x2x16xf16, NHWC>)
+  %r, %r.done = ge.node Relu "r"(%u) : !ge.tensor<1x2x2x16xf16, NHWC>
+  %p, %p.done = ge.trans_data "p"(%r) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %out.done = ge.net_output "out"(%p)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "node_views_another_dtype"
+// CHECK: "r"(%u)
+ge.graph "node_views_another_dtype" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xi16, NC1HWC0>
+  %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x2x2x16xi16, NHWC>
+  %r, %r.done = ge.node Relu "r"(%u) : (_: !ge.tensor<1x2x2x16xf16, NHWC>) -> (_: !ge.tensor<1x2x2x16xf16, NHWC>)
+  %p, %p.done = ge.trans_data "p"(%r) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %out.done = ge.net_output "out"(%p)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "grouped"
+// CHECK: "r"(%u)
+ge.graph "grouped" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x16x16xf16, FRACTAL_Z>
+  %u, %u.done = ge.trans_data "u"(%x) {groups = 2} : !ge.tensor<16x8x1x1xf16, NCHW>
+  %r, %r.done = ge.node Relu "r"(%u) : !ge.tensor<16x8x1x1xf16, NCHW>
+  %p, %p.done = ge.trans_data "p"(%r) {groups = 2} : !ge.tensor<1x1x16x16xf16, FRACTAL_Z>
+  %out.done = ge.net_output "out"(%p)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "transposes_of_packed"
+// CHECK: "r"(%u)
+ge.graph "transposes_of_packed" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %u, %u.done = ge.transpose_d "u"(%x) perm [0, 1, 3, 2, 4] : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %r, %r.done = ge.node Relu "r"(%u) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %p, %p.done = ge.transpose_d "p"(%r) perm [0, 1, 3, 2, 4] : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %out.done = ge.net_output "out"(%p)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "bias_is_no_vector"
+// CHECK: BiasAdd "r"(%u, %c)
+ge.graph "bias_is_no_vector" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x2x2x16xf16, NHWC>
+  %c, %c.done = ge.data "c" index 1 : !ge.tensor<1x16xf16>
+  %r, %r.done = ge.node BiasAdd "r"(%u, %c) : !ge.tensor<1x2x2x16xf16, NHWC>
+  %p, %p.done = ge.trans_data "p"(%r) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %out.done = ge.net_output "out"(%p)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "no_broadcast"
+// CHECK: "r"(%u, %c)
+ge.graph "no_broadcast" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x2x2x16xf16, NHWC>
+  %c, %c.done = ge.data "c" index 1 : !ge.tensor<8xf16>
+  %r, %r.done = ge.node Add "r"(%u, %c) : !ge.tensor<1x2x2x16xf16, NHWC>
+  %p, %p.done = ge.trans_data "p"(%r) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %out.done = ge.net_output "out"(%p)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "two_outputs"
+// CHECK: "r"(%u)
+ge.graph "two_outputs" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x2x2x16xf16, NHWC>
+  %r, %mask, %r.done = ge.node Relu "r"(%u) : !ge.tensor<1x2x2x16xf16, NHWC>, !ge.tensor<1x2x2x16xf16, NHWC>
+  %p, %p.done = ge.trans_data "p"(%r) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %out.done = ge.net_output "out"(%p)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "one_element"
+// CHECK: "r"(%u)
+ge.graph "one_element" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x1x1x16xf16, NC1HWC0>
+  %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x1x1x1xf16, NHWC>
+  %r, %r.done = ge.node Relu "r"(%u) : !ge.tensor<1x1x1x1xf16, NHWC>
+  %p, %p.done = ge.trans_data "p"(%r) : !ge.tensor<1x1x1x1x16xf16, NC1HWC0>
+  %out.done = ge.net_output "out"(%p)
 }

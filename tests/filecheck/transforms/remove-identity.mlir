@@ -196,3 +196,15 @@ ge.graph "offsets" {
   %b, %b.done = ge.node Neg "b"(%a) : !ge.tensor<2xf32> meta #ge.meta<{input_i = [128]}, {}>
   %out.done = ge.net_output "out"(%b)
 }
+
+// -----
+
+// CHECK-LABEL: ge.graph "stored_in_a_variable"
+// CHECK: ge.identity "i"
+// REMARK: "stored_in_a_variable"{{.*}}its output is stored in a variable
+ge.graph "stored_in_a_variable" {
+  %v, %v.done = ge.variable "v" : !ge.tensor<2xf32>
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xf32>
+  %i, %i.done = ge.identity "i"(%x) : (x) -> (y: !ge.tensor<2xf32> {ref_var_src_var_name = "v"})
+  %out.done = ge.net_output "out"(%i)
+}

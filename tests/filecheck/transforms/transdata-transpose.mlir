@@ -131,3 +131,17 @@ ge.graph "variable" {
   %t, %t.done = ge.transpose_d "t"(%u) perm [0, 2, 3, 1] : !ge.tensor<1x2x2x16xf16, NHWC>
   %out.done = ge.net_output "out"(%t)
 }
+
+// -----
+
+// CHECK-LABEL: ge.graph "result_is_written"
+// CHECK: ge.transpose_d "t"(%u)
+// REMARK: "result_is_written"{{.*}}its output is written in place
+ge.graph "result_is_written" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %y, %y.done = ge.data "y" index 1 : !ge.tensor<1x2x2x16xf16, NHWC>
+  %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x16x2x2xf16, NCHW>
+  %t, %t.done = ge.transpose_d "t"(%u) perm [0, 2, 3, 1] : !ge.tensor<1x2x2x16xf16, NHWC>
+  %w, %w.done = ge.assign "w"(%t, %y) : !ge.tensor<1x2x2x16xf16, NHWC>
+  %out.done = ge.net_output "out"(%w)
+}

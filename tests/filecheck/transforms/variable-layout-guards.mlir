@@ -146,3 +146,40 @@ ge.graph "other" {
   %a, %a.done = ge.assign "a"(%w, %x) : !ge.tensor<1x16x1x2xf32, NCHW>
   %out.done = ge.net_output "out" after(%a.done)
 }
+
+// -----
+
+// CHECK-LABEL: ge.graph "seen_as_another_type"
+// CHECK-NOT: original_desc
+// REMARK: "seen_as_another_type"{{.*}}"r" sees it as another type
+ge.graph "seen_as_another_type" {
+  %w, %w.done = ge.variable "w" : !ge.tensor<1x16x1x2xf32, NCHW>
+  %r, %r.done = ge.trans_data "r"(%w) : (src: !ge.tensor<1x16x2x1xf32, NCHW>) -> (dst: !ge.tensor<1x1x2x1x16xf32, NC1HWC0>)
+  %out.done = ge.net_output "out"(%r)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "given_as_another_type"
+// CHECK-NOT: original_desc
+// REMARK: "given_as_another_type"{{.*}}"a" gives it as another type
+ge.graph "given_as_another_type" {
+  %w, %w.done = ge.variable "w" : !ge.tensor<1x16x1x2xf32, NCHW>
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x16x1x2xf32, NCHW>
+  %r, %r.done = ge.trans_data "r"(%w) : !ge.tensor<1x1x1x2x16xf32, NC1HWC0>
+  %a, %a.done = ge.assign "a"(%w, %x) after(%r.done) : !ge.tensor<32xf32>
+  %out.done = ge.net_output "out"(%r) after(%a.done)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "stored_directly"
+// CHECK-NOT: original_desc
+// REMARK: "stored_directly"{{.*}}an output is stored in it directly
+ge.graph "stored_directly" {
+  %w, %w.done = ge.variable "w" : !ge.tensor<1x16x1x2xf32, NCHW>
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x16x1x2xf32, NCHW>
+  %r, %r.done = ge.trans_data "r"(%w) : !ge.tensor<1x1x1x2x16xf32, NC1HWC0>
+  %n, %n.done = ge.node Neg "n"(%x) after(%r.done) : (x) -> (y: !ge.tensor<1x16x1x2xf32, NCHW> {ref_var_src_var_name = "w"})
+  %out.done = ge.net_output "out"(%r) after(%n.done)
+}
