@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from .inline_if import InlineConstantIf
     from .layouts import PropagateLayouts
     from .linalg import ConvertGeToLinalg
-    from .local_identities import Simplify
     from .optimize import Optimize
     from .prune import Prune
     from .redundant_control import RemoveRedundantControl
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     from .remove_identity import RemoveIdentity
     from .replace_with_empty_const import ReplaceWithEmptyConst
     from .resource_pairs import ResourcePairAddControl, ResourcePairRemoveControl
+    from .simplify import Simplify
     from .strip_metadata import StripMetadata
     from .subgraph_io_mapping import SubgraphIoMapping, map_subgraph_io
     from .transdata_transpose import TransDataTranspose
@@ -90,9 +90,7 @@ PASSES = {
     "propagate-layouts": PassInfo(
         "layouts:PropagateLayouts", "run elementwise ops in the cheapest layout"
     ),
-    "ge-simplify": PassInfo(
-        "local_identities:Simplify", "remove conversions and casts that cancel"
-    ),
+    "ge-simplify": PassInfo("simplify:Simplify", "remove conversions and casts that cancel"),
     "ge-prune": PassInfo("prune:Prune", "remove what no output or effect needs"),
     "ge-cse": PassInfo("cse:Cse", "merge equal pure nodes"),
     "remove-identity": PassInfo("remove_identity:RemoveIdentity", "remove Identity and NoOp nodes"),
