@@ -9,6 +9,7 @@ from xdsl.printer import Printer
 from xdsl.utils.exceptions import ParseError
 
 from ..dialects.ge import GE
+from ..dialects.literals import quote
 from ..dialects.text import TextCache
 from .errors import TextError
 from .mlir_parser import TunedParser
@@ -84,6 +85,10 @@ def _located(text: str, position: int, cause: str) -> TextError:
 
 
 class _Printer(Printer):
+    def print_string_literal(self, string: str) -> None:
+        """Leave non-ASCII text as it is. Stock xDSL cannot read it escaped in a key."""
+        self.print_string(quote(string))
+
     def print_attribute(self, attribute: Attribute) -> None:
         """xDSL unpacks every element of a large `dense` twice, only to print its bytes."""
         if type(attribute) is DenseIntOrFPElementsAttr and len(attribute) > _MAX_LISTED_ELEMENTS:
