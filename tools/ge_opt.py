@@ -151,7 +151,8 @@ class _Run:
             report = checker.compare(module)
             if report.verdict:
                 raise DiagnosticException(f"--check failed after {each.name}: {report}")
-            logging.getLogger(_REMARKS).info("%s: %s", each.name, report)
+            for line in str(report).splitlines():
+                logging.getLogger(_REMARKS).info("%s: %s", each.name, line)
         if self.options.time_passes:
             print(f"Pass {each.name} took {seconds:.6f} seconds", file=sys.stderr)
         if self.options.print_between_passes and not is_last:
