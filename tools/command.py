@@ -5,7 +5,7 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 from xdsl.utils.exceptions import DiagnosticException
 
@@ -33,7 +33,12 @@ def argument_parser(
 
 
 def run_command(name: str, body: Callable[[Sequence[str]], int], error_status: int = 1) -> NoReturn:
-    """Run a command as the whole process. Bad input ends in one message, not a traceback."""
+    """Run a command as the whole process. Bad input ends in one message, not a traceback.
+
+    With an `error_status` above 1, the statuses below it are verdicts.
+    """
+    # A terminal may lack the characters of a name.
+    cast(Any, sys.stdout).reconfigure(errors="backslashreplace")
     # A graph is millions of objects that live to the end. Collecting would only scan them.
     gc.disable()
     try:
@@ -45,10 +50,19 @@ def run_command(name: str, body: Callable[[Sequence[str]], int], error_status: i
     except MemoryError:
         print(f"{name}: error: out of memory", file=sys.stderr)
         status = error_status
-    except BrokenPipeError:  # The reader of our output has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 0
+    except BrokenPipeError:  # The reader of our output has seen enough, which is no verdict.
+        _drop_output()
+        status = error_status if error_status > 1 else 0
+    except OSError as error:  # Named files are blamed where they are opened.
+        _drop_output()
+        print(f"{name}: error: {error}", file=sys.stderr)
+        status = error_status
     except KeyboardInterrupt:
         status = 130
     gc.freeze()
     sys.exit(status)
+
+
+def _drop_output() -> None:
+    """Python would try again to write it as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
