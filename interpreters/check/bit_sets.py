@@ -1,12 +1,13 @@
 """Sets of small numbers, as the bits of an int."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Generic, TypeVar
 
 _Key = TypeVar("_Key")
 
 _SMALL = 1 << 1024
-_MAX_RUNS = 4
+_MAX_BOUNDS = 6
 
 
 def bit_set(numbers: Iterable[int]) -> int:
@@ -35,10 +36,8 @@ class BitSets(Generic[_Key]):
         return key in self._sets
 
     def __setitem__(self, key: _Key, bits: int) -> None:
-        if bits < _SMALL or (bounds := bits ^ bits << 1).bit_count() > 2 * _MAX_RUNS:
-            self._sets[key] = bits
-        else:
-            self._sets[key] = tuple(members(bounds))
+        bounds = () if bits < _SMALL else tuple(islice(members(bits ^ bits << 1), _MAX_BOUNDS + 1))
+        self._sets[key] = bounds[::-1] if 0 < len(bounds) <= _MAX_BOUNDS else bits
 
     def __getitem__(self, key: _Key) -> int:
         if isinstance(stored := self._sets[key], int):

@@ -74,10 +74,10 @@ class Order:
         return self._writers[storage]
 
     def before(self, site: Site) -> Events:
-        possibly = self._possibly[site] & self._all
-        if self._surely is self._possibly:
+        possibly = self._possibly[site]
+        if self._surely is self._possibly:  # Then reads have no bits.
             return Events(possibly, possibly)
-        return Events(possibly, self._surely[site] & possibly)
+        return Events(possibly, self._surely[site] & possibly).among(self._all)
 
     def around(self, read: Read) -> tuple[Events, Events]:
         """The writes that a read follows, and those that follow it, in this round or the next."""
