@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +44,7 @@ def element_of(type: TensorType) -> Element:
     raise PassFailedException(f"{type.dtype.spelling} elements have no lowering")
 
 
+@lru_cache(maxsize=4096)
 def builtin_type(shape: Shape, dtype: Element) -> builtin.TensorType[Attribute]:
     return builtin.TensorType(scalar_type(dtype), shape)
 
@@ -96,6 +97,7 @@ def elementwise(
     return result._replace(ssa=op.results[0])
 
 
+@lru_cache(maxsize=4096)
 def _broadcast_map(shape: Shape, whole: Shape) -> builtin.AffineMapAttr:
     indices = [
         AffineExpr.dimension(axis) if dim == whole[axis] else AffineExpr.constant(0)
@@ -140,6 +142,7 @@ def reshape(x: Value, shape: Shape) -> Value:
     return Value(ssa, shape, x.dtype)
 
 
+@lru_cache(maxsize=4096)
 def _all_axes(
     shape: Shape, flat: Shape
 ) -> builtin.ArrayAttr[builtin.ArrayAttr[builtin.IntegerAttr]]:
