@@ -131,3 +131,13 @@ ge.graph "axis_is_not_constant" {
   %c, %c.done = ge.node ConcatV2 "c"(%x, %e, %y, %axis) {N = 3} : !ge.tensor<?x5xf32>
   %out.done = ge.net_output "out"(%c)
 }
+
+// -----
+
+// CHECK-LABEL: ge.graph "nothing_is_empty"
+// CHECK: "c"(%x, %x)
+ge.graph "nothing_is_empty" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xf32>
+  %c, %c.done = ge.node ConcatD "c"(%x, %x) {concat_dim = 0, N = 2} : !ge.tensor<4xf32>
+  %out.done = ge.net_output "out"(%c)
+}

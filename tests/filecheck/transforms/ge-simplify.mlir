@@ -225,3 +225,24 @@ ge.graph "perm_is_no_permutation" {
   %a, %a.done = ge.transpose "a"(%x, %p) : !ge.tensor<?x?xf32>
   %out.done = ge.net_output "out"(%a)
 }
+
+// -----
+
+// CHECK-LABEL: ge.graph "join_would_copy_many_edges"
+// CHECK: "b"(%a)
+// REMARK: "join_would_copy_many_edges"{{.*}}too many control edges
+ge.graph "join_would_copy_many_edges" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2x2x2xf32>
+  %n0.done = ge.no_op "n0"
+  %n1.done = ge.no_op "n1"
+  %a, %a.done = ge.transpose_d "a"(%x) after(%n0.done, %n1.done, %d0.done, %d1.done, %d2.done, %d3.done, %d4.done, %d5.done, %d6.done) perm [1, 2, 0] : !ge.tensor<2x2x2xf32>
+  %d0.done = ge.no_op "d0"
+  %d1.done = ge.no_op "d1"
+  %d2.done = ge.no_op "d2"
+  %d3.done = ge.no_op "d3"
+  %d4.done = ge.no_op "d4"
+  %d5.done = ge.no_op "d5"
+  %d6.done = ge.no_op "d6"
+  %b, %b.done = ge.transpose_d "b"(%a) perm [1, 2, 0] : !ge.tensor<2x2x2xf32>
+  %out.done = ge.net_output "out"(%b)
+}

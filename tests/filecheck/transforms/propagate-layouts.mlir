@@ -761,3 +761,29 @@ ge.graph "one_element" {
   %p, %p.done = ge.trans_data "p"(%r) : !ge.tensor<1x1x1x1x16xf16, NC1HWC0>
   %out.done = ge.net_output "out"(%p)
 }
+
+// -----
+
+// CHECK-LABEL: ge.graph "unread"
+// CHECK: "n"(%u)
+ge.graph "unread" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x2x2x16xf16, NHWC>
+  %n, %n.done = ge.node Neg "n"(%u) : !ge.tensor<1x2x2x16xf16, NHWC>
+  %out.done = ge.net_output "out"(%x) after(%n.done)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "reads_the_conversion_that_exists"
+// CHECK: "s"(%p, %x)
+// CHECK-NEXT: "out"(%p, %s)
+ge.graph "reads_the_conversion_that_exists" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %y, %y.done = ge.data "y" index 1 : !ge.tensor<1x2x2x16xf16, NHWC>
+  %p, %p.done = ge.trans_data "p"(%y) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x2x2x16xf16, NHWC>
+  %s, %s.done = ge.node Add "s"(%y, %u) : !ge.tensor<1x2x2x16xf16, NHWC>
+  %q, %q.done = ge.trans_data "q"(%s) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %out.done = ge.net_output "out"(%p, %q)
+}

@@ -145,3 +145,13 @@ ge.graph "result_is_written" {
   %w, %w.done = ge.assign "w"(%t, %y) : !ge.tensor<1x2x2x16xf16, NHWC>
   %out.done = ge.net_output "out"(%w)
 }
+
+// -----
+
+// CHECK-LABEL: ge.graph "behind_another_op"
+// CHECK: ge.transpose_d "t"(%x)
+ge.graph "behind_another_op" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x16x2x2xf16, NCHW>
+  %t, %t.done = ge.transpose_d "t"(%x) perm [0, 2, 3, 1] : !ge.tensor<1x2x2x16xf16, NHWC>
+  %out.done = ge.net_output "out"(%t)
+}
