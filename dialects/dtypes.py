@@ -71,3 +71,8 @@ class DType(Enum):
 DTYPE_BY_SPELLING = {dtype.spelling: dtype for dtype in DType}
 DTYPE_BY_PROTO = {dtype.proto: dtype for dtype in DType}
 DTYPE_BY_CPP = {dtype.cpp: dtype for dtype in DType}
+
+FLOATS = frozenset({DType.FLOAT16, DType.FLOAT, DType.DOUBLE})
+NUMBERS = FLOATS | {DType[f"{sign}INT{bits}"] for sign in ("", "U") for bits in (8, 16, 32, 64)}
+PLAIN = NUMBERS | {DType.BOOL}
+"""The element types that mean the same in GE, ONNX, TensorFlow and NumPy."""

@@ -15,8 +15,8 @@ class UnknownName(DiagnosticException):
     pass
 
 
-def nearest_name(name: str, names: list[str]) -> str | None:
-    """The likeliest meaning of a mistyped name."""
+def did_you_mean(name: str, names: list[str]) -> str:
+    """The end of a message about a mistyped name: its likeliest meaning, if it has one."""
     pairs = {name[i : i + 2].lower() for i in range(len(name) - 1)}
 
     def unlikeness(other: str) -> tuple[int, int]:
@@ -26,7 +26,8 @@ def nearest_name(name: str, names: list[str]) -> str | None:
     # difflib takes seconds on 100,000 names, so it sees only those with the most letter pairs.
     likely = sorted(names, key=unlikeness)[:_MAX_COMPARED_NAMES]
     scoped = [other for other in likely if other.lower().endswith(f"/{name.lower()}")]
-    return next(iter(scoped or get_close_matches(name, likely, n=1, cutoff=0.4)), None)
+    nearest = scoped or get_close_matches(name, likely, n=1, cutoff=0.4)
+    return f"; did you mean {quote(nearest[0])}?" if nearest else ""
 
 
 class NodeIndex:
@@ -36,8 +37,7 @@ class NodeIndex:
 
     def node(self, name: str) -> NodeOp:
         if name not in self._nodes:
-            nearest = nearest_name(name, list(self._nodes))
-            hint = "" if nearest is None else f"; did you mean {quote(nearest)}?"
+            hint = did_you_mean(name, list(self._nodes))
             raise UnknownName(f"no node is named {quote(name)}{hint}")
         return self._nodes[name]
 

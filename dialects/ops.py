@@ -14,7 +14,7 @@ from .attributes import DenseAttr
 from .dtypes import DType
 from .layouts import Shape, Step, conversion_steps, permute
 from .literals import as_int, as_ints, as_text, new_string
-from .node import STATELESS, NodeOp, at_least, producer
+from .node import STATELESS, NodeOp, Tensor, at_least, producer
 from .ports import SOURCE_VARIABLE
 from .types import UNKNOWN_DIM, TensorType
 
@@ -124,6 +124,15 @@ class ConstantLikeOp(NodeOp):
         self.expect_arity(0, 1)
         if "value" in self.attributes and not isinstance(self.attributes["value"], DenseAttr):
             raise VerifyException("value must be a #ge.dense")
+
+
+def constant_ints(value: Tensor) -> Shape | None:
+    """The elements of an integer constant, if the value is one and has its data."""
+    source = producer(value)
+    dense = source.value if isinstance(source, ConstantLikeOp) else None
+    if dense is None or dense.type.dtype not in (DType.INT32, DType.INT64):
+        return None
+    return tuple(map(int, dense.elements() or ()))
 
 
 @irdl_op_definition
@@ -285,11 +294,7 @@ class TransposeOp(TransposeLikeOp):
 
     @property
     def perm(self) -> Shape | None:
-        source = producer(self.inputs[1])
-        value = source.value if isinstance(source, ConstantLikeOp) else None
-        if value is None or value.type.dtype not in (DType.INT32, DType.INT64):
-            return None
-        return tuple(map(int, value.elements() or ())) or None
+        return constant_ints(self.inputs[1]) or None
 
     def verify_signature(self) -> None:
         self.expect_arity(2, 1)

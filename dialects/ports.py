@@ -15,10 +15,13 @@ from xdsl.parser import AttrParser
 from .literals import as_ints, format_name, parse_name, parse_optional_entries, unchecked
 from .parse_cache import parse_cached
 from .text import TextAttribute, TextCache
-from .types import TensorType, parse_tensor_type
+from .types import TensorType, parse_tensor_type, tensor
 
 Entries = immutabledict[str, Attribute]
 NO_ENTRIES = Entries()
+
+UNSET_TYPE = tensor((), "undefined", "FORMAT_RESERVED")
+"""The descriptor that GE gives an optional input which nothing is connected to."""
 
 REF_PORT_INDEX = "ref_port_index"
 SOURCE_VARIABLE = "ref_var_src_var_name"

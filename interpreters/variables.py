@@ -10,7 +10,7 @@ from ..dialects.attributes import DTypeAttr
 from ..dialects.graph import GraphOp, graphs_in
 from ..dialects.layouts import conversion_steps
 from ..dialects.literals import as_ints, as_text, quote
-from ..dialects.lookup import nearest_name
+from ..dialects.lookup import did_you_mean
 from ..dialects.memory import logical_type, variable_name
 from ..dialects.node import NodeOp
 from ..dialects.tf_conventions import shape_from_ints
@@ -67,8 +67,7 @@ class Variables:
     def set(self, name: str, value: ArrayLike) -> None:
         name = self._owners.get(name, name)
         if name not in self._declarations:
-            nearest = nearest_name(name, list(self._declarations))
-            hint = "" if nearest is None else f"; did you mean {quote(nearest)}?"
+            hint = did_you_mean(name, list(self._declarations))
             raise RunError(f"no variable is named {quote(name)}{hint}")
         node, logical, stored = self._declarations[name]
         with blaming(node):

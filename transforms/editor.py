@@ -13,6 +13,7 @@ from ..dialects.builder import new_node
 from ..dialects.graph import GraphOp
 from ..dialects.literals import as_text, unchecked
 from ..dialects.memory import handed_on, mutable_values
+from ..dialects.names import UniqueNames
 from ..dialects.node import NodeOp, Tensor, consumers, producer
 from ..dialects.ports import Port, Ports, PortsAttr
 from ..dialects.types import TensorType
@@ -45,7 +46,6 @@ class GraphEditor:
         self._open: dict[Operation, wiring.OpenOperands] = {}
         self._control_uses: dict[NodeOp, dict[NodeOp, list[Use]]] = {}
         self._open_ports: dict[NodeOp, PortsAttr] = {}
-        self._next_suffix: dict[str, int] = {}
         self._anchors: dict[tuple[NodeOp, int], NodeOp] = {}
 
     def __enter__(self) -> Self:
@@ -63,31 +63,22 @@ class GraphEditor:
     # Names
 
     @cached_property
-    def _names(self) -> set[str]:
-        return {node.node_name for node in self.graph.nodes()}
+    def _names(self) -> UniqueNames:
+        return UniqueNames([node.node_name for node in self.graph.nodes()])
 
     def has(self, name: str) -> bool:
-        return name in self._names
-
-    def unique_name(self, wanted: str) -> str:
-        """Reserve `wanted`, or else the first free `wanted_N`."""
-        name = wanted
-        while name in self._names:
-            suffix = self._next_suffix[wanted] = self._next_suffix.get(wanted, 0) + 1
-            name = f"{wanted}_{suffix}"
-        self._names.add(name)
-        return name
+        return name in self._names.taken
 
     def rename(self, node: NodeOp, wanted: str) -> None:
-        self._names.discard(node.node_name)
-        node.node_name = self.unique_name(wanted)
+        self._names.taken.discard(node.node_name)
+        node.node_name = self._names.take(wanted)
 
     # Nodes
 
     def insert(self, node: NodeOp, behind: NodeOp) -> NodeOp:
         """Add a new node under a unique name. `behind` only decides its place in the text."""
         wanted = node.node_name
-        if (name := self.unique_name(wanted)) != wanted:
+        if (name := self._names.take(wanted)) != wanted:
             node.node_name = name
         wiring.insert_after(behind, node)
         self.has_changed = True
@@ -98,7 +89,7 @@ class GraphEditor:
         if node.is_used:
             raise ValueError(f"{node.describe()} is still in use")
         if "_names" in vars(self):
-            self._names.discard(node.node_name)
+            self._names.taken.discard(node.node_name)
         self.has_changed = True
         self._discard(node)
 
@@ -111,7 +102,7 @@ class GraphEditor:
 
         The new node may have the old one's name.
         """
-        self._names.discard(old.node_name)
+        self._names.taken.discard(old.node_name)
         self.insert(new, old)
         self.take_over(old, new)
         sources = old.predecessors()

@@ -7,7 +7,7 @@ from ..dialects.dtypes import DType
 from ..dialects.layouts import Shape, permute
 from ..dialects.literals import as_ints
 from ..dialects.node import NodeOp, producer
-from ..dialects.ops import ConstantLikeOp, GenericOp, TransposeLikeOp
+from ..dialects.ops import GenericOp, TransposeLikeOp, constant_ints
 from .bypass import Chain
 
 _FLOATS = (DType.FLOAT, DType.DOUBLE)
@@ -68,11 +68,7 @@ def asked_shape(reshape: NodeOp) -> Shape | None:
     """The shape that a Reshape is told to give, if that is constant."""
     if len(reshape.inputs) == 1:
         return as_ints(reshape.attributes.get("shape"))
-    source = producer(reshape.inputs[1])
-    value = source.value if isinstance(source, ConstantLikeOp) else None
-    if value is None or value.type.dtype not in (DType.INT32, DType.INT64):
-        return None
-    return tuple(map(int, value.elements() or ()))
+    return constant_ints(reshape.inputs[1])
 
 
 def _is_plain_reshape(node: NodeOp) -> bool:

@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ...dialects.graph import GraphOp, graphs_in, root_graphs
 from ...dialects.literals import new_string, quote
+from ...dialects.names import UniqueNames
 from ..errors import FormatError
 from ..source import Source
 from .om_container import MAGIC, Partition, split_models
@@ -24,13 +25,9 @@ _TABLE_KEYS = ("attr_name_enum", "attr_value_enum", "attrs_use_string_value")
 def read_om(source: Source) -> ModuleOp:
     graphs = _read_file(memoryview(source.read_bytes()), depth=0)
     module = ModuleOp(graphs)
-    taken: set[str] = set()
+    names = UniqueNames()
     for graph in list(graphs_in(module))[1:]:  # Files inside a file may use the same names.
-        name = graph.graph_name
-        while name in taken:
-            name = f"{name}_{len(taken)}"
-        taken.add(name)
-        graph.name_attr = new_string(name)
+        graph.name_attr = new_string(names.take(graph.graph_name))
     return module
 
 

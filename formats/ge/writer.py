@@ -9,7 +9,7 @@ from ...dialects.attributes import DenseAttr
 from ...dialects.graph import GraphOp, graphs_in
 from ...dialects.literals import TRUE, as_int, as_ints, as_text, quote
 from ...dialects.node import NodeOp
-from ...dialects.types import tensor
+from ...dialects.ports import UNSET_TYPE
 from ...dialects.wiring import type_of
 from ..errors import FormatError
 from . import conventions
@@ -20,7 +20,6 @@ MAX_MODEL_BYTES = 2**31 - 1
 
 _MODEL_GRAPH, _GRAPH_OP, _OP_ATTR = 7, 6, 10
 _NOTHING: dict[str, Attribute] = {}
-_UNSET = tensor((), "undefined", "FORMAT_RESERVED")
 
 
 def write_model(module: ModuleOp) -> Chunks:
@@ -141,7 +140,7 @@ class _Writer:
         if (frame := self._frames.get((head, names))) is None:
             frame = self._frames[head, names] = self._frame(node, names)
         given, encode = iter(types), self._encoder.descriptor
-        input_types = [next(given) if port.is_set else _UNSET for port in inputs]
+        input_types = [next(given) if port.is_set else UNSET_TYPE for port in inputs]
         descriptors = self._encoder.proto.OpDef(
             input_desc=[encode(p.type or t, p) for p, t in zip(inputs, input_types, strict=True)],
             output_desc=[encode(t, p) for p, t in zip(outputs, given, strict=True)],

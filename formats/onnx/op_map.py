@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from xdsl.ir import Attribute
 
-from ...dialects.dtypes import DType
+from ...dialects.dtypes import FLOATS, NUMBERS, PLAIN, DType
 from ...dialects.literals import as_int, as_ints, to_attribute, to_python
 from ...dialects.onnx_conventions import DTYPE_BY_ONNX
 from ...dialects.types import TensorType
@@ -13,9 +13,6 @@ from .scopes import Node
 from .signatures import signature_of
 
 _BOOL = frozenset({DType.BOOL})
-_FLOATS = frozenset({DType.FLOAT16, DType.FLOAT, DType.DOUBLE})
-_NUMBERS = _FLOATS | {DType[f"{sign}INT{bits}"] for sign in ("", "U") for bits in (8, 16, 32, 64)}
-_PLAIN = _NUMBERS | _BOOL
 
 _RANDOM = frozenset({"Bernoulli", "Multinomial"}) | {
     f"Random{law}{like}" for law in ("Normal", "Uniform") for like in ("", "Like")
@@ -41,7 +38,7 @@ def _leaky_relu(node: Node, source: TensorType) -> Attributes | None:
 
 def _cast(node: Node, source: TensorType) -> Attributes | None:
     target = DTYPE_BY_ONNX.get(as_int(node.attributes.get("to")) or 0, DType.UNDEFINED)
-    return {"dst_type": to_attribute(target.cpp)} if target in _PLAIN else None
+    return {"dst_type": to_attribute(target.cpp)} if target in PLAIN else None
 
 
 def _transpose(node: Node, source: TensorType) -> Attributes | None:
@@ -80,24 +77,24 @@ class _Rule(NamedTuple):
 
 _TWO = ("x1", "x2")
 _RULES = {
-    **{name: _Rule(name, _NUMBERS) for name in ("Neg", "Abs", "Relu")},
-    **{name: _Rule(name, _FLOATS) for name in ("Sqrt", "Exp", "Log", "Sigmoid", "Tanh")},
-    **{name: _Rule(name, _FLOATS) for name in ("Floor", "Ceil")},
-    **{name: _Rule(name, _NUMBERS, _TWO) for name in ("Add", "Sub", "Mul", "Less", "Greater")},
-    "Identity": _Rule("Identity", _PLAIN),
-    "Div": _Rule("RealDiv", _FLOATS, _TWO),
-    "Max": _Rule("Maximum", _NUMBERS, _TWO),
-    "Min": _Rule("Minimum", _NUMBERS, _TWO),
-    "Equal": _Rule("Equal", _PLAIN, _TWO),
+    **{name: _Rule(name, NUMBERS) for name in ("Neg", "Abs", "Relu")},
+    **{name: _Rule(name, FLOATS) for name in ("Sqrt", "Exp", "Log", "Sigmoid", "Tanh")},
+    **{name: _Rule(name, FLOATS) for name in ("Floor", "Ceil")},
+    **{name: _Rule(name, NUMBERS, _TWO) for name in ("Add", "Sub", "Mul", "Less", "Greater")},
+    "Identity": _Rule("Identity", PLAIN),
+    "Div": _Rule("RealDiv", FLOATS, _TWO),
+    "Max": _Rule("Maximum", NUMBERS, _TWO),
+    "Min": _Rule("Minimum", NUMBERS, _TWO),
+    "Equal": _Rule("Equal", PLAIN, _TWO),
     "And": _Rule("LogicalAnd", _BOOL, _TWO),
     "Or": _Rule("LogicalOr", _BOOL, _TWO),
     "Not": _Rule("LogicalNot", _BOOL),
-    "LeakyRelu": _Rule("LeakyRelu", _FLOATS, ("x",), ("alpha",), _leaky_relu),
+    "LeakyRelu": _Rule("LeakyRelu", FLOATS, ("x",), ("alpha",), _leaky_relu),
     # `saturate` and `round_mode` only bear on 8-bit floats.
-    "Cast": _Rule("Cast", _PLAIN, ("x",), ("to", "saturate", "round_mode"), _cast),
-    "Transpose": _Rule("TransposeD", _PLAIN, ("x",), ("perm",), _transpose),
-    "Concat": _Rule("ConcatD", _PLAIN, None, ("axis",), _concat),
-    "Reshape": _Rule("Reshape", _PLAIN, ("x", "shape"), ("allowzero",), _reshape),
+    "Cast": _Rule("Cast", PLAIN, ("x",), ("to", "saturate", "round_mode"), _cast),
+    "Transpose": _Rule("TransposeD", PLAIN, ("x",), ("perm",), _transpose),
+    "Concat": _Rule("ConcatD", PLAIN, None, ("axis",), _concat),
+    "Reshape": _Rule("Reshape", PLAIN, ("x", "shape"), ("allowzero",), _reshape),
 }
 
 

@@ -13,9 +13,10 @@ from ...dialects.attributes import DenseAttr
 from ...dialects.builder import new_node
 from ...dialects.graph import GraphOp
 from ...dialects.literals import TRUE, to_attribute
+from ...dialects.names import UniqueNames
 from ...dialects.node import STATELESS, NodeOp, Tensor
 from ...dialects.onnx_conventions import CAPTURED_INPUTS, OMITTED_OUTPUTS, SUBGRAPH_ATTRIBUTES
-from ...dialects.ports import Port, PortsAttr
+from ...dialects.ports import UNSET_TYPE, Port, PortsAttr
 from ...dialects.subgraph_ports import index_maps, mark_parent_ports
 from ...dialects.types import TensorType, tensor
 from ..errors import FormatError
@@ -23,12 +24,11 @@ from ..source import Source
 from .attributes import attribute_key
 from .functions import inline_functions
 from .inference import Types
-from .names import UniqueNames, text
+from .names import text
 from .op_map import ge_op, is_stateless, numbered
 from .scopes import Graph, Node, Resolver, Scope, Value
 from .tensors import TensorReader
 
-_UNSET = tensor((), "undefined", "FORMAT_RESERVED")
 """The type that GE's files give an input that nothing is connected to."""
 
 
@@ -60,7 +60,7 @@ def _parse(source: Source) -> ModelProto:
 def _ports(inputs: tuple[str, ...], outputs: tuple[str, ...], unset: tuple[int, ...]) -> PortsAttr:
     input_ports = [*map(Port, inputs)]
     for index in unset:
-        input_ports[index] = Port(inputs[index], _UNSET, is_set=False)
+        input_ports[index] = Port(inputs[index], UNSET_TYPE, is_set=False)
     return PortsAttr.of(input_ports, map(Port, outputs))
 
 

@@ -6,7 +6,7 @@ from xdsl.ir import Attribute
 
 from ...dialects import op_facts
 from ...dialects.attributes import DenseAttr
-from ...dialects.dtypes import DType
+from ...dialects.dtypes import FLOATS, PLAIN, DType
 from ...dialects.literals import FALSE, TRUE
 from .api import Message
 
@@ -21,16 +21,13 @@ _STRUCTURAL = {
     "RefSwitch": FRAMEWORK_OP,
 }
 
-_FLOATS = frozenset({DType.FLOAT16, DType.FLOAT, DType.DOUBLE})
-_INTEGERS = {DType[f"{sign}INT{bits}"] for sign in ("", "U") for bits in (8, 16, 32, 64)}
-_PLAIN = _FLOATS | _INTEGERS | {DType.BOOL}
 
 _SAME_MEANING_FOR = {
-    **dict.fromkeys(("RealDiv", "Sqrt", "Rsqrt", "Exp", "Log", "Sigmoid", "Tanh"), _FLOATS),
-    **dict.fromkeys(("Add", "AddV2", "AddN", "Sub", "Mul", "Neg", "Abs", "Square"), _PLAIN),
-    **dict.fromkeys(("Relu", "Maximum", "Minimum", "Equal", "Less", "Greater"), _PLAIN),
-    **dict.fromkeys(("LogicalAnd", "LogicalOr", "LogicalNot"), _PLAIN),
-    **dict.fromkeys(("Cast", "Transpose", "Reshape", "ConcatV2"), _PLAIN),
+    **dict.fromkeys(("RealDiv", "Sqrt", "Rsqrt", "Exp", "Log", "Sigmoid", "Tanh"), FLOATS),
+    **dict.fromkeys(("Add", "AddV2", "AddN", "Sub", "Mul", "Neg", "Abs", "Square"), PLAIN),
+    **dict.fromkeys(("Relu", "Maximum", "Minimum", "Equal", "Less", "Greater"), PLAIN),
+    **dict.fromkeys(("LogicalAnd", "LogicalOr", "LogicalNot"), PLAIN),
+    **dict.fromkeys(("Cast", "Transpose", "Reshape", "ConcatV2"), PLAIN),
 }
 """The element types for which an op means what GE's op of its name means."""
 

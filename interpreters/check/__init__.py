@@ -23,6 +23,8 @@ from .terms import Terms
 from .trace import Finding, Trace
 from .tracer import trace_graph
 
+__all__ = ["Report", "Verdict", "check"]
+
 _MAX_LISTED = 5
 
 

@@ -8,7 +8,7 @@ from xdsl.utils.exceptions import DiagnosticException
 
 from ...dialects.graph import graphs_in
 from ...dialects.literals import quote
-from ...dialects.lookup import NodeIndex, UnknownName, nearest_name
+from ...dialects.lookup import NodeIndex, UnknownName, did_you_mean
 from ...dialects.node import NodeOp
 from ...formats import files
 from ...formats.source import Source
@@ -68,8 +68,7 @@ def _find(module: ModuleOp, names: list[str], graph_name: str | None) -> list[No
     if graph_name is not None:
         known = [graph.graph_name for graph in graphs]
         if graph_name not in known:
-            nearest = nearest_name(graph_name, known)
-            hint = "" if nearest is None else f"; did you mean {quote(nearest)}?"
+            hint = did_you_mean(graph_name, known)
             raise UnknownName(f"no graph is named {quote(graph_name)}{hint}")
         graphs = [graph for graph in graphs if graph.graph_name == graph_name]
     for graph in graphs:

@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ...dialects.graph import graphs_in, root_graphs
 from ...dialects.literals import quote
-from ...dialects.lookup import UnknownName, nearest_name
+from ...dialects.lookup import UnknownName, did_you_mean
 from ...formats import FormatError, load
 from .changes import Entry, entries_of
 from .graph_diff import compare
@@ -86,6 +86,5 @@ def history_of(name: str, folder: Path, bookkeeping: bool) -> Iterator[Stage]:
         if entries:
             yield stage._replace(entries=entries)
     if name not in seen:
-        nearest = nearest_name(name, list(seen))
-        hint = "" if nearest is None else f"; did you mean {quote(nearest)}?"
+        hint = did_you_mean(name, list(seen))
         raise UnknownName(f"{folder}: no stage has a node named {quote(name)}{hint}")

@@ -8,12 +8,12 @@ from ...dialects import op_facts, wiring
 from ...dialects.builder import new_node
 from ...dialects.graph import GraphOp
 from ...dialects.literals import as_int, quote, to_attribute
+from ...dialects.names import UniqueNames
 from ...dialects.node import NodeOp, Tensor, consumers, producer
 from ...dialects.ops import NetOutputOp
 from ...dialects.ports import PARENT_INDEX, Port, PortsAttr
 from ...dialects.topology import reachable
 from ...transforms import stale
-from ...transforms.editor import GraphEditor
 
 
 def around(centres: Sequence[NodeOp], depth: int) -> set[NodeOp]:
@@ -56,7 +56,7 @@ def cut_out(graph: GraphOp, chosen: set[NodeOp], keep_sources: bool = False) -> 
     sources = _sources_of(inside) if keep_sources else set[NodeOp]()
     copies = {node: _copy(node) for node in nodes if node in inside or node in sources}
     cut = GraphOp(graph.graph_name, copies.values())
-    unique_name = GraphEditor(cut).unique_name
+    unique_name = UniqueNames(node.node_name for node in cut.nodes()).take
     feeds: dict[int, NodeOp] = {}
 
     def translated(value: Tensor) -> Tensor:
