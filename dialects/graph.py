@@ -107,10 +107,12 @@ class GraphOp(IRDLOperation):
 
     def has_outputs(self) -> bool:
         # Stock passes ask once per node, and only a new last op is likely to change the answer.
-        last, answer = getattr(self, "_outputs_checked", (self, False))
-        if last is not self.block.last_op:
-            answer = bool(self.returned or self.net_outputs())
-            self._outputs_checked = self.block.last_op, answer
+        last = self.block.last_op
+        checked, answer = getattr(self, "_outputs_checked", (self, False))
+        if checked is not last:
+            answer = isinstance(last, NodeOp) and last.op_type == "NetOutput"
+            answer = answer or bool(self.returned or self.net_outputs())
+            self._outputs_checked = last, answer
         return answer
 
     def describe(self) -> str:
@@ -121,13 +123,15 @@ class GraphOp(IRDLOperation):
         ops = wiring.ops_of(self.block)
         if ops and isinstance(ops[-1], ReturnOp):
             ops.pop().verify()
+        names: list[str] = []
         for op in ops:
             if NodeOp not in type(op).__mro__:  # isinstance is slow for abstract classes.
                 expected = "last" if isinstance(op, ReturnOp) else "outside the graph"
                 raise VerifyException(f"{self.describe()}: {op.name} must stand {expected}")
-            if verify_nested_ops:
-                cast(NodeOp, op).verify_in_graph(True)
-        self.verify_names(cast(list[NodeOp], ops))
+            node = cast(NodeOp, op)
+            node.verify_in_graph(verify_nested_ops)
+            names.append(node.node_name)
+        self.verify_names(names)
         topological_order(cast(list[NodeOp], ops))
 
     def _verify_declaration(self) -> None:
@@ -148,8 +152,7 @@ class GraphOp(IRDLOperation):
         if depth > MAX_NESTING:
             raise VerifyException(f"{self.describe()}: subgraphs nest more than {MAX_NESTING} deep")
 
-    def verify_names(self, nodes: Sequence[NodeOp]) -> None:
-        names = [node.node_name for node in nodes]
+    def verify_names(self, names: Sequence[str]) -> None:
         if len(set(names)) < len(names):
             seen: set[str] = set()
             twice = next(name for name in names if name in seen or seen.add(name))
@@ -217,9 +220,8 @@ def graphs_in(op: Operation) -> Iterator[GraphOp]:
         yield op
     for region in op.regions:
         for block in region.blocks:
-            for child in wiring.ops_of(block):
-                if child.regions:
-                    yield from graphs_in(child)
+            for child in wiring.ops_with_regions(block):
+                yield from graphs_in(child)
 
 
 def root_graphs(op: Operation) -> list[GraphOp]:

@@ -101,6 +101,16 @@ def ops_of(block: Block) -> list[Operation]:
     return ops
 
 
+def ops_with_regions(block: Block) -> list[Operation]:
+    ops: list[Operation] = []
+    op = block._first_op
+    while op is not None:
+        if op.regions:
+            ops.append(op)
+        op = op._next_op
+    return ops
+
+
 def uses_of(value: SSAValue) -> list[tuple[Operation, int]]:
     """Each user with its operand index, oldest first."""
     uses: list[tuple[Operation, int]] = []

@@ -108,6 +108,7 @@ class _Reader:
         values: dict[str, OpResult[Any]] = {}
         rows: list[tuple[NodeOp, Template, list[str]]] = []
         parents: list[tuple[NodeOp, list[str]]] = []
+        node_names: list[str] = []
         parse_op, wires = self._decoder.proto.OpDef.FromString, draft.ops
         wires.reverse()
         while wires:
@@ -135,11 +136,12 @@ class _Reader:
             for index, output in enumerate(outputs):
                 values[f"{name}:{index}"] = output
             rows.append((node, template, edges))
+            node_names.append(name)
             if subgraph_names:
                 parents.append((node, subgraph_names))
         nodes = [row[0] for row in rows]
         wiring.append_all(graph.block, nodes)
-        graph.verify_names(nodes)
+        graph.verify_names(node_names)
         for node, template, edges in rows:
             connect(node, template, edges, values)
         for node, names in parents:

@@ -1,15 +1,18 @@
 """Graphs to a binary ModelDef."""
 
 from collections import Counter
+from collections.abc import Iterable
+from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, OpResult
 
 from ...dialects.attributes import DenseAttr
 from ...dialects.graph import GraphOp, graphs_in
 from ...dialects.literals import TRUE, as_int, as_ints, as_text, quote
-from ...dialects.node import NodeOp
+from ...dialects.node import NodeOp, producer
 from ...dialects.ports import UNSET_TYPE
+from ...dialects.types import ControlType
 from ...dialects.wiring import type_of
 from ..errors import FormatError
 from . import conventions
@@ -67,31 +70,23 @@ class _Writer:
         self._attributes: dict[tuple[str, int], bytes] = {}
 
     def graph(self, graph: GraphOp) -> Chunks:
-        nodes = graph.nodes()
-        edges: dict[int, str] = {}
-        for node in nodes:
-            name = node.node_name
-            *outputs, token = node.results
-            edges[id(token)] = f"{name}:-1"
-            for index, output in enumerate(outputs):
-                edges[id(output)] = f"{name}:{index}"
-        encoder, meta, edge_of = self._encoder, parts_of(graph.meta), edges.__getitem__
+        encoder, meta = self._encoder, parts_of(graph.meta)
         attrs = encoder.entries({**meta.attrs, **graph.attributes})
-        returned = [edges[id(value)] for value in graph.returned]
+        returned = _edges(graph.returned)
         chunks = [
             encoder.message(
                 "GraphDef", meta.fields, name=graph.graph_name, output=returned, attr=attrs
             )
         ]
-        for node in nodes:
+        for node in graph.nodes():
             try:
-                chunks += self._op(node, [*map(edge_of, map(id, node.all_inputs))])
+                chunks += self._op(node)
             except FormatError as error:
                 raise FormatError(f"{node.describe()}: {error}") from None
         return chunks
 
-    def _op(self, node: NodeOp, edges: list[str]) -> Chunks:
-        wire = self._own_fields(node, edges) + self._signature(node)
+    def _op(self, node: NodeOp) -> Chunks:
+        own, signature = self._own_fields(node), self._signature(node)
         weights: Chunks = []
         for key, attr in sorted(node.attributes.items()) if node.attributes else ():
             entry = self._attributes.get((key, id(attr)))
@@ -101,14 +96,14 @@ class _Writer:
                     weights += chunks
                     continue
                 entry = self._attributes[key, id(attr)] = b"".join(chunks)
-            wire += entry
+            own += entry
         if weights:
-            return as_field(_GRAPH_OP, [wire, *weights])
-        return [field_header(_GRAPH_OP, len(wire)) + wire]
+            return as_field(_GRAPH_OP, [own, signature, *weights])
+        return [field_header(_GRAPH_OP, len(own) + len(signature)) + own, signature]
 
-    def _own_fields(self, node: NodeOp, edges: list[str]) -> bytes:
+    def _own_fields(self, node: NodeOp) -> bytes:
         """The fields that name the node and its neighbours."""
-        properties, ports = node.properties, node.ports
+        properties, ports, edges = node.properties, node.ports, _edges(node.all_inputs)
         noted = parts_of(node.meta).fields if "node_meta" in properties else _NOTHING
         if conventions.INPUT_ORDER in noted or len(ports.connected) < len(ports.data.inputs):
             edges = _with_slots(node, edges, as_text(noted.get(conventions.INPUT_ORDER)))
@@ -162,6 +157,13 @@ class _Writer:
         fields.setdefault("has_out_attr", TRUE)
         entries = self._encoder.entries(attrs)
         return self._encoder.message("OpDef", fields, type=node.op_type, attr=entries)
+
+
+def _edges(values: Iterable[OpResult[Any]]) -> list[str]:
+    return [
+        f"{producer(value).node_name}:{-1 if type(type_of(value)) is ControlType else value.index}"
+        for value in values
+    ]
 
 
 def _with_slots(node: NodeOp, edges: list[str], order: str | None) -> list[str]:
