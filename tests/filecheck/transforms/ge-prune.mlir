@@ -20,7 +20,7 @@ ge.graph "dead_chain" {
 // CHECK-LABEL: ge.graph "order_stays"
 // CHECK-NOT: Neg
 // CHECK: "b"(%y) after(%x.done)
-// REMARK: "order_stays"{{.*}}"a": removed
+// REMARK: "order_stays"{{.*}}"a": removed; what waited for it waits for its inputs
 ge.graph "order_stays" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xf32>
   %y, %y.done = ge.data "y" index 1 : !ge.tensor<2xf32>
@@ -142,5 +142,20 @@ ge.graph "if_with_write" {
       ge.return %b
     }
   }
+  %out.done = ge.net_output "out"(%x)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "route_into_a_variable"
+// CHECK: ge.variable "w"
+// CHECK-NEXT: ge.ref_identity "stores"(%x)
+// CHECK-NEXT: "out"
+// REMARK: "route_into_a_variable"{{.*}}"routes": removed, since nothing uses it
+ge.graph "route_into_a_variable" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xf32>
+  %w, %w.done = ge.variable "w" : !ge.tensor<2xf32>
+  %routes, %routes.done = ge.ref_identity "routes"(%x) : !ge.tensor<2xf32>
+  %stores, %stores.done = ge.ref_identity "stores"(%x) : (x) -> (y: !ge.tensor<2xf32> {ref_var_src_var_name = "w"})
   %out.done = ge.net_output "out"(%x)
 }

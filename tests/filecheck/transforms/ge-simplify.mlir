@@ -246,3 +246,19 @@ ge.graph "join_would_copy_many_edges" {
   %b, %b.done = ge.transpose_d "b"(%a) perm [1, 2, 0] : !ge.tensor<2x2x2xf32>
   %out.done = ge.net_output "out"(%b)
 }
+
+// -----
+
+// CHECK-LABEL: ge.graph "lossy_round_trips"
+// CHECK: "out"(%b, %p)
+// REMARK: "lossy_round_trips"{{.*}}"b": left alone: the Cast before it loses bits
+// REMARK: "lossy_round_trips"{{.*}}"p": left alone: packing again clears the padding
+ge.graph "lossy_round_trips" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xf32>
+  %a, %a.done = ge.node Cast "a"(%x) : !ge.tensor<2xf16>
+  %b, %b.done = ge.node Cast "b"(%a) : !ge.tensor<2xf32>
+  %y, %y.done = ge.data "y" index 1 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %u, %u.done = ge.trans_data "u"(%y) : !ge.tensor<1x3x2x2xf16, NCHW>
+  %p, %p.done = ge.trans_data "p"(%u) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %out.done = ge.net_output "out"(%b, %p)
+}

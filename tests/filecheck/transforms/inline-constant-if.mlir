@@ -339,3 +339,45 @@ ge.graph "goes_on_behind_its_output" {
   }
   %out.done = ge.net_output "out"(%f)
 }
+
+// -----
+
+// CHECK-LABEL: ge.graph "result_is_missing"
+// CHECK: ge.if "f"
+// REMARK: "result_is_missing"{{.*}}its ports and those of its branch do not match
+ge.graph "result_is_missing" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xf32>
+  %p, %p.done = ge.const "p" value [1] : !ge.tensor<bool>
+  %f, %f.1, %f.done = ge.if "f"(%p, %x) : !ge.tensor<2xf32>, !ge.tensor<2xf32> subgraphs {
+    ge.graph "then" {
+      %a, %a.done = ge.data "a" index 0 : !ge.tensor<2xf32>
+      ge.return %a
+    }
+    ge.graph "else" {
+      %b, %b.done = ge.data "b" index 0 : !ge.tensor<2xf32>
+      ge.return %b
+    }
+  }
+  %out.done = ge.net_output "out"(%f, %f.1)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "argument_is_not_connected"
+// CHECK: ge.if "f"
+// REMARK: "argument_is_not_connected"{{.*}}its ports and those of its branch do not match
+ge.graph "argument_is_not_connected" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xf32>
+  %p, %p.done = ge.const "p" value [1] : !ge.tensor<bool>
+  %f, %f.done = ge.if "f"(%p, %x) : (cond, input0, unset input1) -> (output0: !ge.tensor<2xf32>) subgraphs {
+    ge.graph "then" {
+      %a, %a.done = ge.data "a" index 1 : !ge.tensor<2xf32>
+      ge.return %a
+    }
+    ge.graph "else" {
+      %b, %b.done = ge.data "b" index 0 : !ge.tensor<2xf32>
+      ge.return %b
+    }
+  }
+  %out.done = ge.net_output "out"(%f)
+}

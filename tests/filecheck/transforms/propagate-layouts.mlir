@@ -787,3 +787,30 @@ ge.graph "reads_the_conversion_that_exists" {
   %q, %q.done = ge.trans_data "q"(%s) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
   %out.done = ge.net_output "out"(%p, %q)
 }
+
+// -----
+
+// CHECK-LABEL: ge.graph "no_numpy_dtype"
+// CHECK: "r"(%u)
+// REMARK: "no_numpy_dtype"{{.*}}"r": left alone: no other layout saves bytes
+ge.graph "no_numpy_dtype" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2x3xcomplex32>
+  %u, %u.done = ge.transpose_d "u"(%x) perm [1, 0] : !ge.tensor<3x2xcomplex32>
+  %r, %r.done = ge.node Neg "r"(%u) : !ge.tensor<3x2xcomplex32>
+  %p, %p.done = ge.transpose_d "p"(%r) perm [1, 0] : !ge.tensor<2x3xcomplex32>
+  %out.done = ge.net_output "out"(%p)
+}
+
+// -----
+
+// The padding of a packed region cannot be computed either.
+// CHECK-LABEL: ge.graph "packed_without_numpy_dtype"
+// CHECK: "r"(%p)
+// REMARK: "packed_without_numpy_dtype"{{.*}}"r": left alone: no other layout saves bytes
+ge.graph "packed_without_numpy_dtype" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x2x2x3xcomplex32, NHWC>
+  %p, %p.done = ge.trans_data "p"(%x) : !ge.tensor<1x1x2x2x16xcomplex32, NC1HWC0>
+  %r, %r.done = ge.node Neg "r"(%p) : !ge.tensor<1x1x2x2x16xcomplex32, NC1HWC0>
+  %u, %u.done = ge.trans_data "u"(%r) : !ge.tensor<1x2x2x3xcomplex32, NHWC>
+  %out.done = ge.net_output "out"(%u)
+}

@@ -102,3 +102,19 @@ ge.graph "shared_conversion" {
   %ref, %ref.done = ge.variable "ref"(%c) after(%apply.done) {ref_var_src_var_name = "m"} : !ge.tensor<2xf32>
   %out.done = ge.net_output "out"(%c) after(%ref.done)
 }
+
+// -----
+
+// CHECK-LABEL: ge.graph "returned"
+// CHECK: ge.ref_identity "id"
+// REMARK: "returned"{{.*}}"id": left alone: its graph returns it
+ge.graph "returned" {
+  %w, %w.done = ge.variable "w" : !ge.tensor<2xf32>
+  %m, %m.done = ge.variable "m" : !ge.tensor<2xf32>
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xf32>
+  %lr, %lr.done = ge.data "lr" index 1 : !ge.tensor<f32>
+  %id, %id.done = ge.ref_identity "id"(%m) after(%x.done) : !ge.tensor<2xf32>
+  %apply, %apply.done = ge.node ApplyMomentum "apply"(%w, %id, %lr, %x, %lr) : (var, accum {ref_port_index = [1]}, lr, grad, momentum) -> (var: !ge.tensor<2xf32>)
+  %ref, %ref.done = ge.variable "ref"(%id) after(%apply.done) {ref_var_src_var_name = "m"} : !ge.tensor<2xf32>
+  ge.return %id
+}

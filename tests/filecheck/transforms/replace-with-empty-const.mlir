@@ -134,3 +134,17 @@ ge.graph "subgraph" {
   }
   %out.done = ge.net_output "out"(%call)
 }
+
+// -----
+
+// CHECK-LABEL: ge.graph "unknown_or_stored"
+// CHECK: "out"(%unknown, %stored)
+// REMARK: "unknown": left alone: an output has unknown dims
+// REMARK: "stored": left alone: it writes a variable
+ge.graph "unknown_or_stored" {
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xf32>
+  %w, %w.done = ge.variable "w" : !ge.tensor<0xf32>
+  %unknown, %unknown.done = ge.node Slice "unknown"(%x) : !ge.tensor<0x?xf32>
+  %stored, %stored.done = ge.node Slice "stored"(%x) : (x) -> (y: !ge.tensor<0xf32> {ref_var_src_var_name = "w"})
+  %out.done = ge.net_output "out"(%unknown, %stored)
+}

@@ -1,4 +1,5 @@
-// RUN: ge-opt %s --resource-pair-remove-control | filecheck %s
+// RUN: ge-opt %s --resource-pair-remove-control --remarks 2> %t.remarks | filecheck %s
+// RUN: filecheck %s --check-prefix=REMARK < %t.remarks
 
 // Only the edge from a pop's own push goes.
 ge.graph "g" {
@@ -12,3 +13,5 @@ ge.graph "g" {
 // CHECK:      %[[A:[^ ]+]] = ge.stack_push "a/StackPush"
 // CHECK:      "a/StackPop"(%s) after(%x.done) :
 // CHECK-NEXT: "b/StackPop"(%s) after(%[[A]]) :
+// REMARK: "a/StackPop": no longer runs after "a/StackPush"
+// REMARK: "b/StackPop": left alone: it has no control edge from "b/StackPush"

@@ -183,3 +183,67 @@ ge.graph "stored_directly" {
   %n, %n.done = ge.node Neg "n"(%x) after(%r.done) : (x) -> (y: !ge.tensor<1x16x1x2xf32, NCHW> {ref_var_src_var_name = "w"})
   %out.done = ge.net_output "out"(%r) after(%n.done)
 }
+
+// -----
+
+// CHECK-LABEL: ge.graph "in_a_subgraph"
+// CHECK-NOT: original_desc
+// REMARK: "body"{{.*}}"w": left alone: another graph may use it
+ge.graph "in_a_subgraph" {
+  %call, %call.done = ge.node PartitionedCall "call" : !ge.tensor<1x1x1x2x16xf32, NC1HWC0> subgraphs {
+    ge.graph "body" {
+      %w, %w.done = ge.variable "w" : !ge.tensor<1x16x1x2xf32, NCHW>
+      %r, %r.done = ge.trans_data "r"(%w) : !ge.tensor<1x1x1x2x16xf32, NC1HWC0>
+      ge.return %r
+    }
+  }
+  %out.done = ge.net_output "out"(%call)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "grouped"
+// CHECK-NOT: original_desc
+// REMARK: "grouped"{{.*}}not known from its types
+ge.graph "grouped" {
+  %w, %w.done = ge.variable "w" : !ge.tensor<16x8x1x1xf16, NCHW>
+  %r, %r.done = ge.trans_data "r"(%w) {groups = 2} : !ge.tensor<1x1x16x16xf16, FRACTAL_Z>
+  %out.done = ge.net_output "out"(%r)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "second_reader_is_grouped"
+// CHECK-NOT: original_desc
+// REMARK: "second_reader_is_grouped"{{.*}}in different ways
+ge.graph "second_reader_is_grouped" {
+  %w, %w.done = ge.variable "w" : !ge.tensor<16x8x1x1xf16, NCHW>
+  %r, %r.done = ge.trans_data "r"(%w) : !ge.tensor<1x1x16x16xf16, FRACTAL_Z>
+  %s, %s.done = ge.trans_data "s"(%w) {groups = 2} : !ge.tensor<1x1x16x16xf16, FRACTAL_Z>
+  %out.done = ge.net_output "out"(%r, %s)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "no_reader"
+// CHECK-NOT: original_desc
+// REMARK: "no_reader"{{.*}}no TransData reads it
+ge.graph "no_reader" {
+  %w, %w.done = ge.variable "w" : !ge.tensor<1x16x1x2xf32, NCHW>
+  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x16x1x2xf32, NCHW>
+  %a, %a.done = ge.assign "a"(%w, %x) : !ge.tensor<1x16x1x2xf32, NCHW>
+  %r, %r.done = ge.trans_data "r"(%x) : !ge.tensor<1x1x1x2x16xf32, NC1HWC0>
+  %out.done = ge.net_output "out"(%r) after(%a.done)
+}
+
+// -----
+
+// CHECK-LABEL: ge.graph "converted_already"
+// CHECK: ge.variable "w" {original_desc = {{.*}}NHWC{{.*}} : !ge.tensor<1x16x1x2xf32, NCHW>
+// CHECK-NEXT: ge.trans_data "r"(%w)
+// REMARK: "converted_already"{{.*}}it is stored converted already
+ge.graph "converted_already" {
+  %w, %w.done = ge.variable "w" {original_desc = #ge.desc<!ge.tensor<1x1x2x16xf32, NHWC>>} : !ge.tensor<1x16x1x2xf32, NCHW>
+  %r, %r.done = ge.trans_data "r"(%w) : !ge.tensor<1x1x1x2x16xf32, NC1HWC0>
+  %out.done = ge.net_output "out"(%r)
+}
