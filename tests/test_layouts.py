@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from xdsl.utils.exceptions import InterpretationError, VerifyException
+from xdsl.utils.exceptions import InterpretationError
 
 from xdsl_ge.dialects.literals import to_attribute
 from xdsl_ge.dialects.types import tensor
@@ -187,14 +187,14 @@ def test_empty_tensors(target, formula):
 
 
 @pytest.mark.parametrize(
-    ("shape", "target", "error", "message"),
+    ("shape", "target", "message"),
     [
-        ((3, 2, 1, 1, 16), "NC1HWC0", VerifyException, r"has shape \[3, 1, 1, 1, 16\]"),
-        ((1, 1, 16, 16), "FRACTAL_Z:2", VerifyException, "do not divide into 2 groups"),
-        ((1, 1, 16, 16), "FRACTAL_Z_C04", VerifyException, "at most 4 channels"),
-        ((1, 1, 16, 16), "FRACTAL_ZZ", InterpretationError, "no kernel converts"),
+        ((3, 2, 1, 1, 16), "NC1HWC0", r"has shape \[3, 1, 1, 1, 16\]"),
+        ((1, 1, 16, 16), "FRACTAL_Z:2", "do not divide into 2 groups"),
+        ((1, 1, 16, 16), "FRACTAL_Z_C04", "at most 4 channels"),
+        ((1, 1, 16, 16), "FRACTAL_ZZ", "no kernel converts"),
     ],
 )
-def test_impossible_conversions(shape, target, error, message):
-    with pytest.raises(error, match=message):
+def test_impossible_conversions(shape, target, message):
+    with pytest.raises(InterpretationError, match=message):
         convert(sample([3, 5, 1, 1], "f16"), "f16", "NCHW", shape, target)

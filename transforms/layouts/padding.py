@@ -28,6 +28,17 @@ class Unknown(Enum):
 
 Padding = Array | Unknown
 
+# The one assumption is that kernels such as Conv2D leave finite padding. It cannot cover memory
+# that users fill, ops that hand such memory on, or elementwise ops, which may be a Log by now.
+_MAY_LEAVE_ANYTHING = (
+    op_facts.GRAPH_INPUTS
+    | op_facts.VARIABLES
+    | op_facts.CONSTANTS
+    | op_facts.FORWARDERS
+    | op_facts.DATAFLOW_CONTROL
+    | op_facts.ELEMENTWISE
+)
+
 _KEEP_FINITE = ("Abs", "Neg", "Relu", "Relu6", "Sigmoid", "Tanh", "Maximum", "Minimum")
 
 
@@ -51,9 +62,7 @@ def dirty_there(
         source = producer(link.incoming.inputs[0])
         if normal_form(steps_of(source) or ()) == layout.key:
             return None
-        # The one assumption: other ops leave finite padding. It cannot cover elementwise ops,
-        # since an earlier move may have put a Log or a division there.
-        return Unknown.ANY if source.kind in op_facts.ELEMENTWISE else Unknown.FINITE
+        return Unknown.ANY if source.kind in _MAY_LEAVE_ANYTHING else Unknown.FINITE
 
     return _dirty_outputs(moved, links, given, editor)
 

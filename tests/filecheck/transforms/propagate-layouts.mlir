@@ -85,6 +85,23 @@ ge.graph "unit_dims" {
 // CHECK-NEXT: "r"(%m)
 // CHECK-NEXT: "out"(%r)
 ge.graph "padding_masked" {
+  %in, %in.done = ge.data "in" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %x, %x.done = ge.node Conv2D "x"(%in) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x2x2x3xf16, NHWC>
+  %k, %k.done = ge.const "k" value [1.0, 2.0, 3.0] : !ge.tensor<3xf16>
+  %m, %m.done = ge.node Mul "m"(%u, %k) : !ge.tensor<1x2x2x3xf16, NHWC>
+  %r, %r.done = ge.node Relu "r"(%m) : !ge.tensor<1x2x2x3xf16, NHWC>
+  %p, %p.done = ge.trans_data "p"(%r) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %out.done = ge.net_output "out"(%p)
+}
+
+// -----
+
+// The padding of a graph input may hold NaN, which a zero does not clear.
+// CHECK-LABEL: ge.graph "padding_of_input"
+// CHECK: ge.trans_data "u"(%x)
+// CHECK: ge.trans_data "p"(%r)
+ge.graph "padding_of_input" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
   %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x2x2x3xf16, NHWC>
   %k, %k.done = ge.const "k" value [1.0, 2.0, 3.0] : !ge.tensor<3xf16>
@@ -128,7 +145,8 @@ ge.graph "padding_add" {
 // CHECK: "r"(%u
 // REMARK: {{.*}}"padding_sigmoid"{{.*}}"r": left alone: in NC1HWC0, the padding would not stay zero
 ge.graph "padding_sigmoid" {
-  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %in, %in.done = ge.data "in" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %x, %x.done = ge.node Conv2D "x"(%in) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
   %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x2x2x3xf16, NHWC>
   %k, %k.done = ge.const "k" value [1.0, 2.0, 3.0] : !ge.tensor<3xf16>
   %r, %r.done = ge.node Mul "r"(%u, %k) : !ge.tensor<1x2x2x3xf16, NHWC>
@@ -144,7 +162,8 @@ ge.graph "padding_sigmoid" {
 // CHECK: "r"(%u
 // REMARK: {{.*}}"padding_scalar"{{.*}}"r": left alone: in NC1HWC0, the padding would not stay zero
 ge.graph "padding_scalar" {
-  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %in, %in.done = ge.data "in" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %x, %x.done = ge.node Conv2D "x"(%in) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
   %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x2x2x3xf16, NHWC>
   %k, %k.done = ge.const "k" value [2.0] : !ge.tensor<f16>
   %r, %r.done = ge.node Mul "r"(%u, %k) : !ge.tensor<1x2x2x3xf16, NHWC>
@@ -159,7 +178,8 @@ ge.graph "padding_scalar" {
 // CHECK: "r"(%u
 // REMARK: {{.*}}"padding_infinite"{{.*}}"r": left alone: in NC1HWC0, the padding would not stay zero
 ge.graph "padding_infinite" {
-  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %in, %in.done = ge.data "in" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %x, %x.done = ge.node Conv2D "x"(%in) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
   %i, %i.done = ge.node Reciprocal "i"(%x) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
   %u, %u.done = ge.trans_data "u"(%i) : !ge.tensor<1x2x2x3xf16, NHWC>
   %k, %k.done = ge.const "k" value [1.0, 2.0, 3.0] : !ge.tensor<3xf16>
@@ -637,7 +657,8 @@ ge.graph "marked_result" {
 // CHECK-NOT: ge.trans_data
 // CHECK: "out"(%r)
 ge.graph "widening_cast" {
-  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %in, %in.done = ge.data "in" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %x, %x.done = ge.node Conv2D "x"(%in) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
   %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x2x2x3xf16, NHWC>
   %w, %w.done = ge.node Cast "w"(%u) : !ge.tensor<1x2x2x3xf32, NHWC>
   %c, %c.done = ge.const "c" value [1.0, 2.0, 3.0] : !ge.tensor<3xf32>
@@ -654,7 +675,8 @@ ge.graph "widening_cast" {
 // CHECK: "out"(%p)
 // REMARK: "narrowing_cast"{{.*}}would not stay zero
 ge.graph "narrowing_cast" {
-  %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %in, %in.done = ge.data "in" index 0 : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
+  %x, %x.done = ge.node Conv2D "x"(%in) : !ge.tensor<1x1x2x2x16xf16, NC1HWC0>
   %u, %u.done = ge.trans_data "u"(%x) : !ge.tensor<1x2x2x3xf16, NHWC>
   %w, %w.done = ge.node Cast "w"(%u) : !ge.tensor<1x2x2x3xbf16, NHWC>
   %c, %c.done = ge.const "c" value "0x803F00404040" : !ge.tensor<3xbf16>
