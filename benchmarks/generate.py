@@ -5,6 +5,7 @@ generate.py NODES OUT.onnx|OUT.pb    a chain of layers, each a weight, MatMul, A
 """
 
 import json
+import os
 import struct
 import sys
 from pathlib import Path
@@ -65,6 +66,7 @@ def onnx_model(nodes: str) -> bytes:
 
 
 def graph_def(nodes: str) -> bytes:
+    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
     from tensorflow.core.framework.graph_pb2 import GraphDef
     from tensorflow.core.framework.types_pb2 import DT_FLOAT
 

@@ -53,8 +53,10 @@ def main() -> None:
     results = _measure_all([YARDSTICK, *(c for cases in suites.values() for c in cases)], options)
     if targets := targets_table(results):
         print(f"### Targets\n\n{targets}\n")
-    for name, cases in suites.items():
-        print(f"### {name}\n\n{suite_table([YARDSTICK, *cases], results)}\n")
+    # The start-up cases do not depend on the size, and are all among the targets.
+    tables = [(name, cases) for name, cases in suites.items() if name != "start-up"]
+    for position, (name, cases) in enumerate(tables):
+        print(f"### {name}\n\n{suite_table(cases if position else [YARDSTICK, *cases], results)}\n")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from xdsl.utils.exceptions import InterpretationError
@@ -22,20 +21,36 @@ _NUMPY_DTYPES: dict[DType, np.dtype[Any]] = {
     DType.STRING: np.dtype(object),
     DType.COMPLEX64: np.dtype(np.complex64),
     DType.COMPLEX128: np.dtype(np.complex128),
-    DType.BF16: np.dtype(ml_dtypes.bfloat16),
-    DType.FLOAT8_E5M2: np.dtype(ml_dtypes.float8_e5m2),
-    DType.FLOAT8_E4M3FN: np.dtype(ml_dtypes.float8_e4m3fn),
+}
+_ML_DTYPES = {
+    DType.BF16: "bfloat16",
+    DType.FLOAT8_E5M2: "float8_e5m2",
+    DType.FLOAT8_E4M3FN: "float8_e4m3fn",
 }
 
 
+def _ml_dtypes() -> Any:
+    import ml_dtypes  # It takes several times as long to import as NumPy.
+
+    return ml_dtypes
+
+
 def has_numpy_dtype(dtype: DType) -> bool:
-    return dtype in _NUMPY_DTYPES
+    return dtype in _NUMPY_DTYPES or dtype in _ML_DTYPES
 
 
 def numpy_dtype(dtype: DType) -> np.dtype[Any]:
-    if dtype not in _NUMPY_DTYPES:
+    if dtype in _NUMPY_DTYPES:
+        return _NUMPY_DTYPES[dtype]
+    if dtype not in _ML_DTYPES:
         raise InterpretationError(f"NumPy has no {dtype.spelling} elements")
-    return _NUMPY_DTYPES[dtype]
+    return np.dtype(getattr(_ml_dtypes(), _ML_DTYPES[dtype]))
+
+
+def epsilon(dtype: np.dtype[Any]) -> float:
+    """The step from 1 to the next number of a float or complex type."""
+    library: Any = np if issubclass(dtype.type, np.inexact) else _ml_dtypes()
+    return float(library.finfo(dtype).eps)
 
 
 def to_array(dense: DenseAttr) -> Array:
@@ -67,13 +82,14 @@ def as_type(array: Array, type: TensorType) -> Array:
         if array.size != type.size:
             raise InterpretationError(f"shape {list(array.shape)} does not fit {type}")
         array = array.reshape(type.shape)
-    dtype = _NUMPY_DTYPES.get(type.dtype)
-    return array if dtype is None else array.astype(dtype, copy=False)
+    if not has_numpy_dtype(type.dtype):
+        return array
+    return array.astype(numpy_dtype(type.dtype), copy=False)
 
 
 def viewed_as(array: Array, view: TensorType) -> Array:
     """The same bytes, as a node with its own descriptor for an input sees them."""
-    dtype = _NUMPY_DTYPES.get(view.dtype)
+    dtype = numpy_dtype(view.dtype) if has_numpy_dtype(view.dtype) else None
     if dtype is not None and dtype != array.dtype and array.nbytes == view.byte_size:
         array = np.ascontiguousarray(array).reshape(-1).view(dtype)
     return as_type(array, view)

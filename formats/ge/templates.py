@@ -37,6 +37,11 @@ class Templates:
         self._decoder = decoder
         self._templates: dict[bytes | None, Template] = {}
         self._heads = Memo(self._head)
+        self._ports = Memo(self._port)
+
+    def _port(self, key: tuple[str, bytes]) -> Port:
+        name, descriptor = key
+        return self._decoder.descriptors[descriptor].port._replace(name=name)
 
     def of(self, message: Message, attrs: dict[str, Attribute] | None) -> Template:
         """This empties the message. `attrs` are its attributes, if they were taken out."""
@@ -48,9 +53,9 @@ class Templates:
         if (template := self._templates.get(key)) is not None:
             return template
         op_type, entries = message.type, tuple(message.attr[:])
-        descriptors = self._decoder.descriptors
-        inputs = [descriptors[wire] for wire in message.input_desc[:]]
-        outputs = [descriptors[wire] for wire in message.output_desc[:]]
+        input_wires, output_wires = message.input_desc[:], message.output_desc[:]
+        descriptor_of = self._decoder.descriptors.__getitem__
+        inputs, outputs = [*map(descriptor_of, input_wires)], [*map(descriptor_of, output_wires)]
         for name in _SPLIT_FIELDS:
             clear(name)
         head = op_type, entries, len(inputs), len(outputs), message.SerializeToString()
@@ -65,15 +70,10 @@ class Templates:
                 names = own
                 meta = noted(properties.get("node_meta"), conventions.PORTS_IN_DESCRIPTORS, TRUE)
                 properties = {**properties, "node_meta": meta}
+        port_of = self._ports.__getitem__
         ports = PortsAttr.of(
-            [
-                Port(n, None, d.port.attrs, d.port.meta)
-                for n, d in zip(names[0], inputs, strict=True)
-            ],
-            [
-                Port(n, None, d.port.attrs, d.port.meta)
-                for n, d in zip(names[1], outputs, strict=True)
-            ],
+            map(port_of, zip(names[0], input_wires, strict=True)),
+            map(port_of, zip(names[1], output_wires, strict=True)),
         )
         template = Template(
             op_class,

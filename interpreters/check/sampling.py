@@ -2,9 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Any, cast
 
-import ml_dtypes
 import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
@@ -12,7 +10,7 @@ from ...dialects.attributes import DenseAttr
 from ...dialects.layouts import Step
 from ...dialects.types import TensorType
 from .. import kernels
-from ..arrays import Array, random_array, to_array
+from ..arrays import Array, epsilon, random_array, to_array
 from ..kernels.movement import run_steps
 from .terms import Term
 
@@ -116,11 +114,7 @@ def mismatch(first: Array, second: Array) -> str | None:
     with np.errstate(all="ignore"):
         wrong = np.asarray((first != second) & ((first == first) | (second == second)))
         if wrong.any() and first.dtype.kind not in "iubO":
-            margin = (
-                _ULPS
-                * float(cast(Any, ml_dtypes).finfo(first.dtype).eps)
-                * np.minimum(abs(first), abs(second))
-            )
+            margin = _ULPS * epsilon(first.dtype) * np.minimum(abs(first), abs(second))
             wrong = wrong & ~(abs(first - second) <= margin)
     if not wrong.any():
         return None
