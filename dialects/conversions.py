@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from functools import lru_cache
 
-from .layouts import Shape, Step, permute
+from .layouts import Shape, Step, inverse, permute
 from .node import NodeOp
 from .ops import TransDataOp, TransposeDOp, TransposeLikeOp, TransposeOp
 
@@ -36,10 +36,6 @@ def steps_of(node: NodeOp) -> Movement | None:
 
 def squeezed(shape: Iterable[int] | None) -> Shape:
     return tuple([dim for dim in shape or () if dim != 1])
-
-
-def inverse(steps: Movement) -> Movement:
-    return tuple([step.inverse() for step in reversed(steps)])
 
 
 def pads(steps: Movement) -> bool:

@@ -6,7 +6,7 @@ The verifier takes shapes from these steps, the interpreter runs them, and the l
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -205,8 +205,8 @@ def packed_shape(source: TensorType, like: TensorType) -> Shape:
     return recipe.shape
 
 
-def _inverse(steps: Iterable[Step]) -> list[Step]:
-    return [step.inverse() for step in steps][::-1]
+def inverse(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    return tuple([step.inverse() for step in reversed(steps)])
 
 
 @lru_cache(maxsize=16384)
@@ -234,7 +234,7 @@ def conversion_steps(
         return None if unpack is None or pack is None or groups > 1 else unpack + pack
     if source_name in PACKED_LAYOUTS and target_name not in PACKED_LAYOUTS:
         pack = conversion_steps(target, source, groups)
-        return None if pack is None else tuple(_inverse(pack))
+        return None if pack is None else inverse(pack)
     c0 = target.shape[-1] if target.shape else 0
     recipe = packing_steps(source.shape, source_name, target_name, c0, groups)
     return None if recipe is None else _checked(recipe, source, target)

@@ -322,3 +322,8 @@ def consumers(value: OpResult[Any]) -> list[tuple[NodeOp, int]]:
     """The nodes that use a value, each with its operand index. `ge.return` is not a node."""
     uses = [use for use in wiring.uses_of(value) if use[0].name != "ge.return"]
     return cast("list[tuple[NodeOp, int]]", uses)
+
+
+def is_returned(value: OpResult[Any]) -> bool:
+    """Whether `ge.return` hands a value out of its graph."""
+    return any(user.name == "ge.return" for user, _ in wiring.uses_of(value))

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from ..dialects import op_facts, wiring
+from ..dialects import op_facts
 from ..dialects.memory import handed_on
-from ..dialects.node import NodeOp, consumers, producer
+from ..dialects.node import NodeOp, consumers, is_returned, producer
 from .editor import STREAM_LABEL, GraphEditor, is_cheap_to_copy
 
 Chain = Sequence[NodeOp]
@@ -35,7 +35,7 @@ def why_not_rewire(chain: Chain, editor: GraphEditor) -> str | None:
     users, before = consumers(result), waited_for(chain)
     if any(producer(v).kind in op_facts.SWITCHES for node in chain for v in node.inputs[1:]):
         return "it takes a second input from a Switch"
-    if len(users) < len(wiring.uses_of(result)):
+    if is_returned(result):
         has_marks = (
             chain[-1].output_ports[0].attrs or producer(source).output_ports[source.index].attrs
         )

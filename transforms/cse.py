@@ -62,7 +62,7 @@ def _with_shared_inputs(graph: GraphOp) -> Iterator[tuple[object, NodeOp]]:
 def _why_keep(node: NodeOp, editor: GraphEditor) -> str | None:
     if node.kind in op_facts.CONSTANTS and not (isinstance(node, ConstantLikeOp) and node.value):
         return "its data was stripped, so it may differ from any other"
-    if not any(result.first_use for result in node.results):
+    if not node.is_used:
         return "nothing uses it, so it may be fetched by its name"
     if any(map(editor.is_mutable, node.outputs)):
         return "its output is written in place"

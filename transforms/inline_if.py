@@ -74,7 +74,7 @@ def _branch(node: NodeOp, selector: Array, editor: GraphEditor) -> tuple[GraphOp
             return "its branch has a Switch or a loop, and its users cannot wait for dead nodes"
         if inner.kind in op_facts.VARIABLES and not inner.inputs and editor.has(inner.node_name):
             return "its branch declares a variable of the outer graph again"
-        if inner.op_type == "NetOutput" and any(result.first_use for result in inner.results):
+        if inner.op_type == "NetOutput" and inner.is_used:
             return "its branch goes on behind its NetOutput"
     return branch, bindings
 

@@ -57,16 +57,16 @@ def _is_needless(node: NodeOp, keeps_ends: bool) -> bool:
 
 def _unused_variables(graph: GraphOp) -> list[NodeOp]:
     """A variable ref, a marked output or a subgraph can use a variable without any edge."""
+    nodes = graph.nodes()
     loose = [
         node
-        for node in graph.nodes()
+        for node in nodes
         if type(node) is VariableOp
         and not (node.all_inputs or node.source_name)
-        and not any(result.first_use for result in node.results)
+        and not node.is_used
     ]
     if not loose:
         return []
-    nodes = graph.nodes()
     inner = [n for node in nodes if node.regions for g in graphs_in(node) for n in g.nodes()]
     mentions = Counter(variable_name(value) for node in nodes + inner for value in node.outputs)
     return [node for node in loose if mentions[node.node_name] == 1]

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...dialects.conversions import Movement, inverse, normal_form, squeezed, steps_of
-from ...dialects.layouts import Shape, conversion_steps, perm_between
-from ...dialects.node import NodeOp, Tensor, consumers, producer
+from ...dialects.conversions import Movement, normal_form, squeezed, steps_of
+from ...dialects.layouts import Shape, conversion_steps, inverse, perm_between
+from ...dialects.node import NodeOp, Tensor, consumers, is_returned, producer
 from ...dialects.ops import TransDataOp
 from ...dialects.types import TensorType
 from ..editor import GraphEditor, is_cheap_to_copy
-from .regions import Region, is_plain, is_returned, is_steady
+from .regions import Region, is_plain, is_steady
 
 
 class Layout(NamedTuple):

@@ -9,11 +9,10 @@ from ...dialects.conversions import squeezed
 from ...dialects.graph import GraphOp
 from ...dialects.layouts import PLAIN_LAYOUTS, Shape
 from ...dialects.literals import as_text
-from ...dialects.node import NodeOp, Tensor, consumers
+from ...dialects.node import NodeOp, Tensor, is_returned
 from ...dialects.ops import GenericOp
 from ...dialects.topology import reachable
 from ...dialects.types import TensorType
-from ...dialects.wiring import uses_of
 from ...interpreters import kernels
 from ..candidates import producers_first
 from ..editor import GraphEditor
@@ -53,10 +52,6 @@ def operand_shape(node: NodeOp, operand: int) -> Shape:
 
 def is_plain(type: TensorType) -> bool:
     return type.layout == "ND" or type.layout in PLAIN_LAYOUTS
-
-
-def is_returned(value: Tensor) -> bool:
-    return len(consumers(value)) < len(uses_of(value))
 
 
 def is_steady(node: NodeOp, editor: GraphEditor) -> bool:

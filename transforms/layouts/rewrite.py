@@ -2,7 +2,7 @@
 
 from ...dialects.builder import new_node
 from ...dialects.layouts import Shape, inverse_perm
-from ...dialects.node import NodeOp, Tensor, consumers, producer
+from ...dialects.node import NodeOp, Tensor, consumers, is_returned, producer
 from ...dialects.ports import PortsAttr
 from ...dialects.types import TensorType
 from ...dialects.wiring import uses_of
@@ -14,7 +14,6 @@ from ..editor import GraphEditor
 from .choice import Choice
 from .links import Link
 from .operands import repacking
-from .regions import is_returned
 
 
 def apply_choice(choice: Choice, editor: GraphEditor) -> None:
