@@ -146,6 +146,24 @@ def differ(first: Dim, second: Dim) -> bool:
     return first != second and (at_least(first, second + 1) or at_least(second, first + 1))
 
 
+def is_zero_with(dim: Dim, other: Dim) -> bool:
+    """Whether `dim` is 0 whenever `other` is, as `batch*sequence` is with `4*batch`."""
+    if dim == other or differ(other, 0):
+        return True
+    # A sum of sizes is 0 only if each term is, and a product only if some factor is.
+    return at_least(other, 0) and any(
+        all(_vanishes(dim, atom) for atom in product) for product, _ in _terms(other) if product
+    )
+
+
+def _vanishes(dim: Dim, zero: Atom) -> bool:
+    def is_zero(atom: Atom) -> bool:
+        count = {"floordiv": 1, "broadcast": None}.get(atom.function, 0)
+        return atom == zero or any(_vanishes(each, zero) for each in atom.arguments[:count])
+
+    return all(not factor or any(map(is_zero, product)) for product, factor in _terms(dim))
+
+
 def minimum(first: Dim, second: Dim) -> Dim:
     if at_least(first, second):
         return second

@@ -19,7 +19,7 @@ from ..definitions import (
     primitive,
     unknown_dim,
 )
-from ..definitions.dims import at_least, ceil_divide, differ, maximum
+from ..definitions.dims import at_least, ceil_divide, differ, is_zero_with, maximum
 from ..definitions.facts import (
     Dims,
     axes_in,
@@ -99,8 +99,7 @@ def Reshape(
 ) -> Facts:
     """One dim may be -1, and a 0 copies the input's dim unless `allowzero` is set or it is empty.
 
-    As in Caffe, `shape` replaces `num_axes` dims from `axis` on. Inference takes a named size
-    in `shape` for itself, even though a run in which it is 0 may copy a dim there.
+    As in Caffe, `shape` replaces `num_axes` dims from `axis` on.
     """
     asked, before, after = shape.values(), (), ()
     if (axis, num_axes) != (0, -1):
@@ -114,6 +113,8 @@ def Reshape(
             dims[index] = unknown_dim() if x.shape is None else x.dims[index]
         elif not isinstance(dim, int) and not at_least(dim, 0):
             dims[index] = unknown_dim()
+    for index in () if allowzero else _axes_that_may_copy(x, [*before, *asked, *after], dims):
+        dims[index] = unknown_dim()
     if -1 in dims:
         dims[dims.index(-1)] = _missing_dim(x, [dim for dim in dims if dim != -1])
     if x.shape is not None:
@@ -126,6 +127,33 @@ def _is_empty_as_asked(x: Expr, dims: Sequence[Dim]) -> bool:
     if x.shape is None or x.size != 0 or -1 in dims:
         return False
     return not any(dim == 0 == own for dim, own in zip(dims, x.dims, strict=False))
+
+
+def _axes_that_may_copy(x: Expr, asked: Sequence[Dim], dims: Sequence[Dim]) -> list[int]:
+    """Where a computed size may be 0, and so give a dim of `x` that is not, in a run that works."""
+    computed = [a for a, dim in enumerate(asked) if not (isinstance(dim, int) or differ(dim, 0))]
+    if x.shape is None or not computed:
+        return computed
+    pairs = list(zip(dims, x.dims, strict=False))
+
+    def may_copy(axis: int) -> bool:
+        own = x.dims[axis]
+        if is_zero_with(own, dims[axis]):
+            return False
+        if -1 in dims or size_of(dims) != x.size:
+            return True
+        # Now `x` is empty, so the run fails unless some axis has a 0 in both shapes.
+        return not all(is_zero_with(own, a) or is_zero_with(own, b) for a, b in pairs)
+
+    return [axis for axis in computed if axis < x.rank and may_copy(axis)]
+
+
+def dims_beside_minus_one(shape: Facts, result: Facts) -> list[Dim]:
+    """The dims of a Reshape's result that are not 0, or its -1 would make the run fail."""
+    asked = shape.elements or ()
+    if -1 not in asked or len(asked) != len(result.shape or ()):
+        return []
+    return [dim for dim, own in zip(result.dims, asked, strict=True) if own != -1]
 
 
 def _missing_dim(x: Expr, others: Sequence[Dim]) -> Dim:

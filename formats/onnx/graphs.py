@@ -19,10 +19,12 @@ from ...dialects.names import UniqueNames
 from ...dialects.node import NodeOp, Tensor
 from ...dialects.onnx_package import TypeProto
 from ...dialects.ops import Identity, Reshape
+from ...dialects.ops.shapes import dims_beside_minus_one
 from ..errors import FormatError
 from .framework_ops import framework_op
 from .inference import ValueType, declared_type, inferred_types
 from .mappings import Call, translated
+from .nonzero_dims import NonzeroDims, joined
 from .scopes import Graph, Node, Value
 from .subgraph_types import argument_types, is_standard, may_run, output_types
 from .tensors import TensorReader
@@ -44,6 +46,7 @@ class _GraphBuilder:
         self._values: dict[Value, Leaf[Tensor]] = {}
         self._containers: dict[Value, TypeProto] = {}
         self._constant_types: dict[int, ValueType] = {}
+        self._nonzero_dims: dict[Value | None, NonzeroDims] = {}
         self._nodes: list[NodeOp] = []
 
     def build(self, name: str, graph: Graph, arguments: dict[Value, ValueType]) -> GraphOp:
@@ -93,15 +96,21 @@ class _GraphBuilder:
     def _node(self, node: Node) -> None:
         if node.constant is not None:
             self._const(node.name, node.outputs[0], node.constant)
-        elif node.subgraphs or not self._as_ge_ops(node):
+            return
+        nonzero = joined(filter(None, map(self._nonzero_dims.get, node.inputs)))
+        if node.subgraphs or not self._as_ge_ops(node, nonzero):
             self._as_one_node(node)
+        elif is_standard(node, "Reshape") and (shape := node.inputs[1]) and (y := node.outputs[0]):
+            nonzero = joined([nonzero], dims_beside_minus_one(self._values[shape], self._values[y]))
+        if nonzero:
+            self._nonzero_dims.update(dict.fromkeys(filter(None, node.outputs), nonzero))
 
-    def _as_ge_ops(self, node: Node) -> bool:
+    def _as_ge_ops(self, node: Node, nonzero: NonzeroDims) -> bool:
         """Whether the node could be added in GE's own ops."""
         used = [value is not None and value.is_used for value in node.outputs]
         used[:1] = [used[0] or not any(used)] if used else []  # A dead node stays, too.
         operands = [None if value is None else self._values[value] for value in node.inputs]
-        call = Call(node.kind.opset, used)
+        call = Call(node.kind.opset, used, nonzero)
         results = translated(node.kind, node.proto, operands, call, self._tensors)
         if results is None:
             return False

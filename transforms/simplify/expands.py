@@ -18,7 +18,7 @@ from ..rules.clusters import (
     read_as,
 )
 from .elementwise_clusters import applied_to
-from .reshape_targets import has_certain_dims, is_reshape, with_dims
+from .reshape_targets import is_reshape, with_dims
 
 _MAX_INDICES = 1024
 
@@ -96,7 +96,7 @@ def repeat_by_gather(y: Expr) -> Replacement:
     """Reshape(Expand(Unsqueeze(x)))  =>  Gather(x, [0, 0, 1, 1]), as attention repeats heads."""
     repeated = first_operand(y)
     x = first_operand(opened := first_operand(repeated))
-    if _repeat_behind(repeated) is None or x.rank != y.rank or not has_certain_dims(y):
+    if _repeat_behind(repeated) is None or x.rank != y.rank:
         return None
     for axis, (dim, total) in enumerate(zip(x.dims[:-1], y.dims, strict=False)):
         if isinstance(dim, int) and isinstance(total, int) and 0 < dim < total <= _MAX_INDICES:

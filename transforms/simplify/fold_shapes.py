@@ -12,11 +12,11 @@ from ...dialects.dtypes import INTEGERS, DType
 from ...dialects.graph import GraphOp
 from ...dialects.ops import END, BroadcastTo, Expand, Reshape, Slice, StridedSliceV3
 from ..rewriting.editor import GraphEditor
-from ..rules import RulePass, node_rule, require, rule
+from ..rules import RulePass, node_rule, rule
 from ..rules.base import Replacement
 from ..rules.clusters import application_of, chain_rule, first_operand, is_a, read_as
 from ..rules.rule import Steps
-from .reshape_targets import dims_not_zero, has_certain_dims, with_dims
+from .reshape_targets import dims_not_zero, with_dims
 from .shape_code import RebuildShapeCode
 
 _EXACT = INTEGERS | {DType.BOOL, DType.UNDEFINED}
@@ -47,7 +47,6 @@ def constant_reshape_target(y: Expr) -> Replacement:
     """Reshape(x: BxSx32, [B, S, -1, 8])  =>  Reshape(x, [0, 0, 4, 8])"""
     if y.shape is None or not any(map(_is_computed, application_of(y).operands[1:])):
         return None
-    require(has_certain_dims(y), "a size of 0 in its target would copy another dim")
     return with_dims(first_operand(y), y.shape, dims_not_zero(y))
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Sequence
 
-from ...dialects.definitions import Dim, Expr, Symbolic, Trait
+from ...dialects.definitions import Dim, Expr, Trait
 from ...dialects.definitions.dims import differ
 from ...dialects.definitions.fitting import Fit
 from ...dialects.ops import Reshape, Squeeze, Unsqueeze
-from ..rules.clusters import first_operand, read_as
+from ...dialects.ops.shapes import dims_beside_minus_one
+from ..rules.clusters import read_as
 
 
 def is_reshape(fit: Fit) -> bool:
@@ -57,33 +58,6 @@ def dims_not_zero(*reshaped: Expr) -> set[Dim]:
     """The dims that stand beside a -1 in these reshapes, which fail if one of them is 0."""
     found: set[Dim] = set()
     for result in reshaped:
-        asked = _asked(result)
-        if -1 in asked and has_certain_dims(result):
-            found.update(dim for dim, own in zip(result.dims, asked, strict=True) if own != -1)
+        if (op := read_as(result, Reshape)) is not None and op.operands[1] is not None:
+            found.update(dims_beside_minus_one(op.operands[1], result))
     return found
-
-
-def has_certain_dims(reshaped: Expr) -> bool:
-    """Whether a computed 0 cannot copy another dim, and leave the -1 to make the result empty."""
-    asked, op = _asked(reshaped), read_as(reshaped, Reshape)
-    if -1 not in asked or op is None or op.attributes["allowzero"]:
-        return True
-    given = first_operand(reshaped).shape
-    computed = [(axis, dim) for axis, dim in enumerate(asked) if not isinstance(dim, int)]
-    return all(
-        given is not None and (axis >= len(given) or _is_zero_only_with(dim, given[axis]))
-        for axis, dim in computed
-    )
-
-
-def _is_zero_only_with(dim: Symbolic, other: Dim) -> bool:
-    """As `4*batch` is with `batch`: it divides a multiple of the other."""
-    _, factor = dim.terms[0]
-    return differ(dim, 0) or other % dim == 0 or other * factor % dim == 0
-
-
-def _asked(reshaped: Expr) -> Sequence[Dim]:
-    """The target of a Reshape, if it has an element for each dim of the result."""
-    op = read_as(reshaped, Reshape)
-    asked = () if op is None or op.operands[1] is None else op.operands[1].elements or ()
-    return asked if len(asked) == len(reshaped.shape or ()) else ()

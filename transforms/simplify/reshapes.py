@@ -15,7 +15,7 @@ from ..rules import require
 from ..rules.base import Replacement
 from ..rules.clusters import application_of, chain_rule, cluster_rule, first_operand, is_a
 from .elementwise_clusters import applied_to, elementwise_between, is_elementwise_result
-from .reshape_targets import dims_not_zero, has_certain_dims, is_reshape, with_dims
+from .reshape_targets import dims_not_zero, is_reshape, with_dims
 from .transposes import keeps_order, perm_of
 
 
@@ -23,14 +23,14 @@ from .transposes import keeps_order, perm_of
 def idle_reshape(y: Expr) -> Replacement:
     """A Reshape to the shape that its input has."""
     x = first_operand(y)
-    return x if x.shape == y.shape and x.shape is not None and has_certain_dims(y) else None
+    return x if x.shape == y.shape and x.shape is not None else None
 
 
 @chain_rule(is_reshape, is_reshape)
 def join_reshapes(y: Expr) -> Replacement:
     """Unsqueeze(Reshape(x, s))  =>  Reshape(x, t), for any two ops that only reshape."""
     middle = first_operand(y)
-    if y.shape is None or not has_certain_dims(y):
+    if y.shape is None:
         return None
     return _reshaped_like(first_operand(middle), y, middle)
 
@@ -59,7 +59,7 @@ def _is_reshape_op(fit: Fit) -> bool:
 def reshapes_across_elementwise(y: Expr) -> Replacement:
     """Reshape(Relu(Reshape(x, s)) * 2, shape of x)  =>  Relu(x) * 2"""
     inner = first_operand(y)
-    if y.shape is None or not has_certain_dims(y):
+    if y.shape is None:
         return None
 
     @cache
@@ -83,7 +83,7 @@ def transpose_between_reshapes(y: Expr) -> Replacement:
     after = first_operand(y)
     before, perm = first_operand(after), perm_of(after)
     x = first_operand(before)
-    if perm is None or None in (x.shape, before.shape, y.shape) or not has_certain_dims(y):
+    if perm is None or None in (x.shape, before.shape, y.shape):
         return None
     if (groups := _groups(x.dims, before.dims)) is not None:
         moved = transposed(x, [axis for index in perm for axis in groups[index]])
@@ -111,7 +111,7 @@ def reshape_of_idle_transpose(y: Expr) -> Replacement:
     """Reshape(Transpose(x: Sx1xBx8, [0, 2, 1, 3])): SxBx8  =>  Squeeze(x)"""
     middle = first_operand(y)
     x, perm = first_operand(middle), perm_of(middle)
-    if perm is None or not keeps_order(x, perm) or not has_certain_dims(y):
+    if perm is None or not keeps_order(x, perm):
         return None
     return with_dims(x, y.dims, dims_not_zero(y))
 
@@ -137,7 +137,7 @@ def product_of_joined_rows(y: Expr) -> Replacement:
     if rows is None or weights is None or product.attributes.get("transpose_x1", True):
         return None
     x, is_transposed = first_operand(rows), product.attributes["transpose_x2"]
-    if y.rank < 2 or y.dims[-1] != product.results[0].dims[-1] or not has_certain_dims(y):
+    if y.rank < 2 or y.dims[-1] != product.results[0].dims[-1]:
         return None
     if x.dtype in COMPLEX or (bias is not None and bias.rank != 1):
         return None

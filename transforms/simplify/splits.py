@@ -16,7 +16,7 @@ from ..rules.clusters import (
     node_satisfies,
     read_as,
 )
-from .reshape_targets import dims_not_zero, has_certain_dims, is_reshape, with_dims
+from .reshape_targets import dims_not_zero, is_reshape, with_dims
 from .transposes import perm_of
 
 _MAX_PARTS = 16
@@ -55,8 +55,6 @@ def reshape_before_split(*results: Expr) -> Replacement:
         return None
     x, axis = found
     before, after = x.dims[:axis], results[0].dims[axis + 1 :]
-    if not all(map(has_certain_dims, results)):
-        return None
     if any(y.rank <= axis or y.dims != (*before, y.dims[axis], *after) for y in results):
         return None
     sizes = static([y.dims[axis] for y in results])

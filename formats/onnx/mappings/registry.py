@@ -9,11 +9,11 @@ not given, and is not asked about a node with any other input or attribute. It d
 `expect`, or by asking for a rank or a value that is not known.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from inspect import CO_VARARGS
 from typing import Any, NamedTuple, TypeVar
 
-from ....dialects.definitions import Expr
+from ....dialects.definitions import Dim, Expr
 
 
 class Call(NamedTuple):
@@ -22,6 +22,8 @@ class Call(NamedTuple):
     opset: int
     used_outputs: Sequence[bool]
     """For each output of the node, whether anything reads it."""
+    nonzero_dims: Collection[Dim] = ()
+    """A run in which one of these is 0 fails before it reaches the node."""
 
     @property
     def outputs(self) -> range:

@@ -1,11 +1,12 @@
 """Ops that read shapes, or reshape, cut, pad and join tensors."""
 
 from collections.abc import Sequence
+from itertools import starmap
 
 from ....dialects import ops
 from ....dialects.attributes import DenseAttr
-from ....dialects.definitions import Expr, Ints, constant, expect, unknown_dim
-from ....dialects.definitions.dims import at_least, ceil_divide
+from ....dialects.definitions import Dim, Expr, Ints, constant, expect, unknown_dim
+from ....dialects.definitions.dims import at_least, ceil_divide, differ, is_zero_with
 from ....dialects.definitions.facts import axes_in
 from ....dialects.dtypes import DType
 from ....dialects.ops.slices import END
@@ -47,7 +48,18 @@ def _fill(call: Call, shape: Expr, *, value: DenseAttr | None = None) -> Expr:
 
 @maps("Reshape", since=5)
 def _reshape(call: Call, x: Expr, shape: Expr, *, allowzero: int = 0) -> Expr:
-    return ops.Reshape(x, shape, allowzero=allowzero)
+    """Where no 0 can copy another size, `allowzero` changes nothing but what inference knows."""
+
+    def means_itself(axis: int, size: Dim) -> bool:
+        zero_too = (*call.nonzero_dims, *(x.shape or ())[axis : axis + 1])
+        return differ(size, 0) or any(is_zero_with(dim, size) for dim in zero_too)
+
+    result = ops.Reshape(x, shape, allowzero=allowzero)
+    is_vague = call.nonzero_dims and not shape.is_constant and result.shape != shape.elements
+    if is_vague and shape.elements and all(starmap(means_itself, enumerate(shape.elements))):
+        as_asked = ops.Reshape(x, shape, allowzero=1)
+        return result if as_asked.shape == result.shape else as_asked
+    return result
 
 
 @maps("Squeeze")

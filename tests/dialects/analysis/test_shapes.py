@@ -43,7 +43,7 @@ def test_names_and_values_go_through_shape_code():
     g = GraphBuilder()
     x, flat = g.data("x", f32("batch", 4)), g.data("flat", f32(-1))
     dims = op(g, "Mul", op(g, "Shape", x), ints(g, 2, 1))
-    y = op(g, "Reshape", flat, dims)
+    y = op(g, "Reshape", flat, dims, allowzero=1)
     before = print_mlir(module := g.module())
     assert Shapes(g.graph).facts(dims).elements == (2 * named_dim("batch"), 4)
     assert found(g, y) == ['{"2*batch"}x4xf32']

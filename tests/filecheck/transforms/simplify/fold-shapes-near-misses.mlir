@@ -17,7 +17,7 @@ ge.graph "copied_dim_may_be_zero" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<{B}x2x{S}xf32>
   %y, %y.done = ge.data "y" index 1 : !ge.tensor<{B}x{S}x2xf32>
   %Shape, %Shape.done = ge.node Shape "Shape"(%y) {dtype = 9} : !ge.tensor<3xi64>
-  %Reshape, %Reshape.done = ge.node Reshape "Reshape"(%x, %Shape) : !ge.tensor<{B}x{S}x2xf32>
+  %Reshape, %Reshape.done = ge.node Reshape "Reshape"(%x, %Shape) : !ge.tensor<{B}x?x2xf32>
   %copied_dim_may_be_zero_output.done = ge.net_output "copied_dim_may_be_zero_output"(%Reshape)
 }
 
@@ -31,7 +31,7 @@ ge.graph "zero_would_copy_another_dim" {
   %Const_2, %Const_2.done = ge.const "Const_2" value [0] : !ge.tensor<i64>
   %GatherV2, %GatherV2.done = ge.node GatherV2 "GatherV2"(%Shape, %Const_1, %Const_2) : !ge.tensor<1xi64>
   %ConcatD, %ConcatD.done = ge.node ConcatD "ConcatD"(%Const, %GatherV2) {N = 2, concat_dim = 0} : !ge.tensor<2xi64>
-  %Reshape, %Reshape.done = ge.node Reshape "Reshape"(%x, %ConcatD) : !ge.tensor<4x{B}xf32>
+  %Reshape, %Reshape.done = ge.node Reshape "Reshape"(%x, %ConcatD) : !ge.tensor<?x?xf32>
   %ro_would_copy_another_dim_output.done = ge.net_output "zero_would_copy_another_dim_output"(%Reshape)
 }
 
