@@ -17,7 +17,7 @@ from .trace import Event, Significance, Site, Storage, Unsupported
 class Merges:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
-        self._loop_heads: list[tuple[NodeOp, Event]] = []
+        self._loop_heads: list[tuple[NodeOp, Event, Symbol]] = []
 
     def trace(self, node: NodeOp, where: str) -> tuple[Guard, list[Symbol]]:
         scope, out = self._scope, self._scope.out
@@ -25,10 +25,10 @@ class Merges:
         choices = [scope.guards[id(value)] for value in forward]
         guard = guards.any_of(choices or [scope.base], out.terms, where)
         outputs: list[Symbol]
+        event = None
         if len(forward) < len(node.inputs):
             site = scope.sites[node] = scope.site_after(forward_predecessors(node), guard)
             event = out.event(Significance.VALUE, node, site, where)
-            self._loop_heads.append((node, event))
             outputs = [*out.results_of(event, node)]
         else:
             guard = self._with_awaited_branches(node, guard, where)
@@ -41,16 +41,20 @@ class Merges:
         symbols = [scope.symbols[id(value)] for value in forward]
         if handed_on(node, 0) and any(isinstance(symbol, Storage) for symbol in symbols):
             outputs[0] = _one_storage(node, symbols)
+        if event is not None:
+            self._loop_heads.append((node, event, outputs[0]))
         return guard, outputs
 
     def close_loops(self) -> None:
         """Give each loop head its arguments, now that its back edge has a value."""
         symbols = self._scope.symbols
-        for node, event in self._loop_heads:
-            if isinstance(head := symbols[id(node.outputs[0])], Storage):
-                _one_storage(node, [head, *(symbols[id(value)] for value in node.inputs)])
+        for node, event, head in self._loop_heads:
             arrivals = [self._arrival(node, value) for value in node.inputs]
             event.args = self._arguments(node, arrivals, event.where)
+            if isinstance(head, Storage):
+                _one_storage(node, [head, *(symbols[id(value)] for value in node.inputs)])
+            else:
+                self._scope.out.trace.carried[head] = event.args[::2]
 
     def _with_awaited_branches(self, node: NodeOp, guard: Guard, where: str) -> Guard:
         """On a chip, a Merge never gets a control input from a branch that was not taken."""

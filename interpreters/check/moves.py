@@ -92,8 +92,10 @@ class Conversions:
         self._as_move: dict[Term, Term] = {}
         self._sources: set[Term] = set()
         self._moves: set[Term] = set()
+        """The leaders of the steps of those conversions."""
 
     def note_equal(self, first: Term, second: Term) -> None:
+        """Called just before the leader of the first comes to lead both."""
         for moved, other in ((first, second), (second, first)):
             source, steps = _unmoved(moved)
             is_new = other not in self._sources and source not in self._as_move
@@ -101,8 +103,10 @@ class Conversions:
                 self._as_move[other] = moved
                 self._sources.add(source)
                 while moved is not source:
-                    self._moves.add(moved)
+                    self._moves.add(self._find(moved))
                     moved = moved.args[0]
+        if self._find(second) in self._moves:
+            self._moves.add(self._find(first))
 
     def stand_in(self, term: Term, roots: Container[Term]) -> Term:
         """The term as a conversion, unless that would lead back to what is being compared."""
@@ -111,4 +115,5 @@ class Conversions:
 
     def is_shared(self, term: Term, is_in_both: bool) -> bool:
         """Whether samples start here. A conversion is computed, and so keeps its zero padding."""
-        return term in self._sources or (is_in_both and term not in self._moves)
+        is_step = isinstance(term.source, Step) and self._find(term) in self._moves
+        return term in self._sources or (is_in_both and not is_step)

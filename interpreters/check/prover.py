@@ -99,9 +99,9 @@ class Prover:
         if first.type is not None and second.type is not None:
             self.has_other_types |= first.type.data[:2] != second.type.data[:2]
         if ours is not theirs:
+            self._conversions.note_equal(first, second)
             self._equal.join(ours, theirs)
             self._sides[ours] = self._sides.get(ours, 0) | self._sides.get(theirs, 0)
-            self._conversions.note_equal(first, second)
 
     def _is_in_both(self, term: Term) -> bool:
         return self._sides.get(self._find(term)) == _BEFORE | _AFTER

@@ -171,6 +171,7 @@ class Recorder:
             symbol.initial if isinstance(symbol, Storage) else symbol for symbol in inputs
         ]
         event.storages, event.misfit = storages, node.misfit
+        event.fit = None if is_known else node.fit
         for storage in storages:
             storage.writers.append(event)
         results = self.results_of(event, node)

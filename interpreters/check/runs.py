@@ -24,6 +24,7 @@ from ..kernels import Call
 from ..subgraph_ops import slot_picked_by
 from .bounds import lengths_above_bounds
 from .cones import MAX_SAMPLED_ELEMENTS, apply
+from .implied_shapes import ImpliedShapes
 from .terms import Term, is_comparison
 from .trace import Input, Trace
 
@@ -142,6 +143,7 @@ class Runs:
         self._originals: dict[Term, Term] = {}
         self.inputs = {input.term: input for input in traces[0].inputs}
         self.is_started = bool(given)
+        self._implied = ImpliedShapes(traces[0])
         self.fruitless_searches = 0
         """How often a long search for shapes, where no run gave any, has led to no verdict."""
 
@@ -182,6 +184,10 @@ class Runs:
     def original(self, term: Term) -> Term:
         """For a term of the second graph, the one of the first that is known to equal it."""
         return self._originals.get(term, term)
+
+    def implied_type(self, term: Term) -> TensorType | None:
+        """With the dims that it has in any run, also in those that cannot be made here."""
+        return self._implied.type_of(self.original(term))
 
     @cached_property
     def chosen(self) -> list[Run]:

@@ -16,6 +16,8 @@ from .cones import Cone
 from .terms import Term, is_elementwise
 
 Shapes = dict[Term, Shape]
+TypeOf = Callable[[Term], TensorType | None]
+"""What is known of a term's type. Dims of one name have one size."""
 _Dim = int | tuple[Term, int]
 """A size, or the axis of a term where it is unknown."""
 _Sizes = dict[_Dim, int]
@@ -32,24 +34,24 @@ _MAX_LONG_ELEMENTS = 2**21
 def shape_choices(
     cone: Cone,
     leaders: Mapping[Term, Term],
-    names: Mapping[Term, TensorType],
+    type_of: TypeOf,
     runs: Callable[[Shapes], bool],
     numbers: Iterable[float],
 ) -> list[Shapes]:
     """Shapes for the leaders of all leaves. If the cone runs on none, one on which it fails.
 
-    `names` has the types of inputs, in which dims of one name have one size.
     Each whole one of `numbers` may be a bound, as of a slice, that shows only on a longer dim.
     """
-    declared = {leader: _shape(leader) for leader in leaders.values()}
+    declared = {leader: declared_shape(type_of(leader)) for leader in leaders.values()}
     static = {t: s for t, s in declared.items() if s is not None and UNKNOWN_DIM not in s}
     if len(static) == len(declared):
         return [static]
-    known = [shape for t in (*declared, *cone.computed) if (shape := _shape(t)) is not None]
+    types = map(type_of, (*declared, *cone.computed))
+    known = [shape for shape in map(declared_shape, types) if shape is not None]
     starts = [*dict.fromkeys([2, 1, *(dim for shape in known for dim in shape if dim > 0)])]
     whole = [*dict.fromkeys(shape for shape in known if UNKNOWN_DIM not in shape)]
     ranks = dict.fromkeys([*_RANKS, *map(len, known)]) if None in declared.values() else [0]
-    unknowns = [_Unknowns(cone, leaders, names, rank) for rank in ranks]
+    unknowns = [_Unknowns(cone, leaders, type_of, rank) for rank in ranks]
     lengths = lengths_above(numbers, _MAX_LONG_ELEMENTS)
     answers: dict[tuple[Shape, ...], bool] = {}
 
@@ -63,24 +65,24 @@ def shape_choices(
     return in_turn or [unknowns[0].shapes(dict.fromkeys(unknowns[0].free, 2))]
 
 
-def _shape(term: Term) -> Shape | None:
-    return None if term.type is None else term.type.shape
+def declared_shape(type: TensorType | None) -> Shape | None:
+    return None if type is None else type.shape
 
 
 class _Unknowns:
     """The dims of the leaves, if those of unknown rank have `rank`."""
 
     def __init__(
-        self, cone: Cone, leaders: Mapping[Term, Term], names: Mapping[Term, TensorType], rank: int
+        self, cone: Cone, leaders: Mapping[Term, Term], type_of: TypeOf, rank: int
     ) -> None:
-        self._equal = Classes[_Dim]()
+        self._equal, self._type_of = Classes[_Dim](), type_of
         steps = sum(not term.is_constant for term in cone.computed)
         self._tries = min(max(_TERMS_IN_ALL_TRIES // max(steps, 1), _MIN_TRIES), _MAX_TRIES)
         self._leaves = {t: self._declared(t, rank) for t in leaders.values()}
         self._named: set[_Dim] = set()
         first_named: dict[str, _Dim] = {}
         for leaf in self._leaves:
-            for axis, name in enumerate(names[leaf].dim_names if leaf in names else ()):
+            for axis, name in enumerate(type.dim_names if (type := type_of(leaf)) else ()):
                 if name and (first := first_named.setdefault(name, (leaf, axis))) != (leaf, axis):
                     self._equal.join(first, (leaf, axis))
                     self._named |= {first, (leaf, axis)}
@@ -89,13 +91,17 @@ class _Unknowns:
             dims[term] = self._declared(term, rank)
             if is_elementwise(term):
                 met = self._broadcast([dims[arg] for arg in args])
-                dims[term] = met if _shape(term) is None else self._broadcast([met, dims[term]])
+                has_rank = declared_shape(type_of(term)) is not None
+                dims[term] = self._broadcast([met, dims[term]]) if has_rank else met
         found = (self._equal.find(dim) for dims in self._leaves.values() for dim in dims)
         self.free: list[_Dim] = [dim for dim in dict.fromkeys(found) if not isinstance(dim, int)]
 
-    @staticmethod
-    def _declared(term: Term, rank: int) -> list[_Dim]:
-        shape = (UNKNOWN_DIM,) * rank if (given := _shape(term)) is None else given
+    def _declared(self, term: Term, rank: int) -> list[_Dim]:
+        shape = (
+            (UNKNOWN_DIM,) * rank
+            if (given := declared_shape(self._type_of(term))) is None
+            else given
+        )
         return [(term, axis) if dim == UNKNOWN_DIM else dim for axis, dim in enumerate(shape)]
 
     def _broadcast(self, operands: list[list[_Dim]]) -> list[_Dim]:
@@ -158,7 +164,7 @@ class _Unknowns:
     def _is_small(self, sizes: _Sizes) -> bool:
         """A long dim of a constant, tried for all axes at once, would fill the memory."""
         growth = (
-            prod(shape) // max(prod(map(abs, _shape(t) or ())), 1)
+            prod(shape) // max(prod(map(abs, declared_shape(self._type_of(t)) or ())), 1)
             for t, shape in self.shapes(sizes).items()
         )
         return max(growth) <= _MAX_GROWTH

@@ -1,6 +1,6 @@
 """Trace a node with subgraphs. Branches and calls are traced in place, and loops once."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from xdsl.utils.exceptions import InterpretationError
@@ -8,7 +8,7 @@ from xdsl.utils.exceptions import InterpretationError
 from ...dialects.analysis.subgraph_ports import port_bindings
 from ...dialects.definitions.traits import BRANCHES, Role
 from ...dialects.node import NodeOp
-from ..subgraph_ops import chosen_slot
+from ..subgraph_ops import carried_ports, chosen_slot
 from . import guards
 from .cones import value_from_static_shapes
 from .guards import Guard
@@ -85,8 +85,9 @@ class Parent:
         node, out, depth = self.node, self.scope.out, self.scope.depth
         guard = guards.also(self.site.guard, out.terms.make(("repeated", depth), origin=self.where))
         args, result_ports = [*inputs.values()], list[object]()
+        all_parameters, all_results = list[tuple[int, Term]](), _Results()
         for slot in range(len(node.subgraphs)):
-            parameters: dict[int, Symbol] = {}
+            parameters: dict[int, Term] = {}
             for data, port in port_bindings(node, slot).arguments:
                 type = data.outputs[0].type.unnamed
                 head = ("parameter", depth, port, type.data)
@@ -95,10 +96,34 @@ class Parent:
             ports = sorted(results, key=lambda port: -1 if port is None else port)
             args += [results[port] for port in ports]
             result_ports.append(tuple(ports))
+            all_parameters += parameters.items()
+            all_results |= results
         event = out.event(Significance.UNKNOWN, node, self.scope.sites[node], self.where)
         event.signature = out.operators.signature(node)._replace(results=tuple(result_ports))
         event.args = [out.read(arg, self.site, self.where) for arg in args]
-        return [*out.results_of(event, node)]
+        outputs = out.results_of(event, node)
+        starts = dict(zip(inputs, event.args, strict=False))
+        self._note_carried(starts, all_parameters, all_results, outputs)
+        return [*outputs]
+
+    def _note_carried(
+        self,
+        starts: Mapping[int, Term],
+        parameters: Sequence[tuple[int, Term]],
+        results: _Results,
+        outputs: Sequence[Term],
+    ) -> None:
+        """Loops share the terms of their parameters, so each adds the values that it gives them."""
+        out, values = self.scope.out, dict[int, list[Term]]()
+        for port, output in carried_ports(self.node).items():
+            if port in starts:
+                is_renewed = output is not None and output in results
+                values[port] = [starts[port], results[output]] if is_renewed else [starts[port]]
+                if output is not None and output < len(outputs):
+                    out.trace.carried[outputs[output]] = values[port]
+        for port, parameter in parameters:
+            known = out.trace.carried.setdefault(parameter, [])
+            known += values.get(port) or [out.terms.make(("nothing",))]
 
 
 def _constant_choice(node: NodeOp, selector: Term) -> int | None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
 from ...dialects.analysis.conversions import combined
 from ...dialects.attributes import DenseAttr
-from ...dialects.definitions.traits import Trait
+from ...dialects.definitions import Facts, NotKnown, Trait
+from ...dialects.definitions.expressions import Leaf
+from ...dialects.definitions.fitting import Fit
 from ...dialects.dtypes import DType
 from ...dialects.layouts import Shape, Step
 from ...dialects.types import TensorType
@@ -50,6 +52,14 @@ class Term:
 def has_trait(term: Term, trait: Trait) -> bool:
     fit = term.source.fit if isinstance(term.source, Call) else None
     return fit is not None and trait in fit.definition.traits
+
+
+def result_facts(fit: Fit, index: int, operands: Iterable[Facts]) -> Facts:
+    """What an op's definition tells of one result. Raises `Misfit` or `NotKnown`."""
+    results = fit.apply([Leaf(operand, None) for operand in operands])
+    if index >= len(results):
+        raise NotKnown("the number of results is unknown")
+    return results[index]
 
 
 def is_elementwise(term: Term) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from xdsl.utils.exceptions import DiagnosticException
 
 from ...dialects.analysis.fingerprints import Pairs
+from ...dialects.definitions.fitting import Fit
 from ...dialects.definitions.registry import types_with
 from ...dialects.definitions.traits import Role
 from ...dialects.types import TensorType
@@ -84,6 +85,8 @@ class Event:
     """What it writes."""
     misfit: str | None = None
     """Why its node is opaque, if it is."""
+    fit: Fit | None = None
+    """If the definition of its node gives the types of its results from those of `args`."""
 
     @property
     def ends_round(self) -> bool:
@@ -157,3 +160,5 @@ class Trace:
     """Arguments first."""
     declared: list[Declared] = field(default_factory=lambda: [])
     """The outputs of the nodes that always run."""
+    carried: dict[Term, list[Term]] = field(default_factory=lambda: {})
+    """For a value that a loop carries, the terms of which it always is one."""

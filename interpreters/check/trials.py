@@ -14,7 +14,6 @@ from ...dialects.definitions import Trait, definition_of
 from ...dialects.dtypes import ALL_FLOATS
 from ...dialects.layouts import PACKED_LAYOUTS, split_layout
 from ...dialects.literals import to_python
-from ...dialects.types import TensorType
 from ..arrays import Array, fits, to_array
 from ..kernels import Call
 from .bounds import integer_attributes
@@ -156,18 +155,18 @@ class Trials:
         self._numbers = [numbers, [number for number in numbers if number in changed] or numbers]
         starts = self._of_runs() if self._needs_runs() else []
         bounds = changed | (_integers(self._first) ^ _integers(self._second))
-        names = {term: input.named_type for term, input in self._runs.inputs.items()}
+        type_of = self._runs.implied_type
         is_large = self._has_many_terms or len(self._first.leaves) > _FEW_TERMS
         if is_large and not starts and not self._is_static:
             if self._runs.fruitless_searches >= _MAX_FRUITLESS_SEARCHES:
                 raise InterpretationError("too many searches for shapes have failed")
             self._has_searched_long = True
         if self._is_tied:
-            starts = [] if starts else self._tied(names, bounds)
+            starts = [] if starts else self._tied(bounds)
             if not starts:
                 raise InterpretationError("its operands have no shapes but those that were tried")
         elif not starts:
-            choices = shape_choices(self._first, self._leaders, names, self._accepts, bounds)
+            choices = shape_choices(self._first, self._leaders, type_of, self._accepts, bounds)
             starts = [_Trial(shapes, None) for shapes in choices]
             if not self._is_static and not self._accepts(choices[0]):
                 starts = self._of_runs() or starts
@@ -226,10 +225,12 @@ class Trials:
                 found.append(_Trial({t: value.shape for t, value in known.items()}, None, known))
         return found
 
-    def _tied(self, names: Mapping[Term, TensorType], bounds: set[float]) -> list[_Trial]:
+    def _tied(self, bounds: set[float]) -> list[_Trial]:
         leaders = {leader: self._runs.original(leader) for leader in self._leaders.values()}
         found: dict[object, _Trial] = {}
-        for values in tied_values([*leaders.values(), self._first.root], names, bounds):
+        for values in tied_values(
+            [*leaders.values(), self._first.root], self._runs.implied_type, bounds
+        ):
             known = {leader: values[original] for leader, original in leaders.items()}
             shapes = {leader: value.shape for leader, value in known.items()}
             code = [value.tobytes() for leader, value in known.items() if leader.is_shape_code]

@@ -16,10 +16,6 @@ from xdsl_ge.interpreters import Session
 from xdsl_ge.interpreters.check import Checker, Verdict, check
 
 CASES = (PROJECT / "tests/filecheck/transforms/variable-layout.mlir").read_text().split("// -----")
-BEYOND_THE_CHECK = (
-    "impala_graph.pbtxt",  # Rewrites rest on dims behind values of unknown rank.
-    "tfnet_lstm_crf_ner.meta",  # Rewrites rest on the dims of loop results.
-)
 
 
 @needs_shared
@@ -34,8 +30,7 @@ def test_corpus(path, tmp_path):
     module = loaded(path)
     checker, converted = Checker(module), bytes_converted(module)
     report = checker.compare(apply_passes(module, "ge-optimize"))
-    verdict = Verdict.CANNOT_TELL if path.name in BEYOND_THE_CHECK else Verdict.AGREE
-    assert report.verdict is verdict, report
+    assert report.verdict is Verdict.AGREE, report
     assert bytes_converted(module) <= converted
 
     save(module, tmp_path / "m.air")
