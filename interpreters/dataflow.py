@@ -21,14 +21,14 @@ from ..dialects.literals import quote, to_python
 from ..dialects.node import NodeOp, producer
 from .state import RunError
 
-Port = tuple[NodeOp, int]
+NodeResult = tuple[NodeOp, int]
 """A node and the index of one of its results."""
 
 RunNode = Callable[[NodeOp, tuple[Any, ...]], Sequence[Any]]
 """Gives a value for each result of a node, from one for each operand."""
 
 
-def port_of(result: OpResult[Any]) -> Port:
+def node_result(result: OpResult[Any]) -> NodeResult:
     return producer(result), result.index
 
 
@@ -42,25 +42,25 @@ NOT_TAKEN = object()
 
 
 class Plan:
-    """The part of a graph that some nodes need, when the values of some ports are given."""
+    """The part of a graph that some nodes need, when the values of some results are given."""
 
-    def __init__(self, targets: Iterable[NodeOp], fed: Collection[Port] = ()) -> None:
+    def __init__(self, targets: Iterable[NodeOp], fed: Collection[NodeResult] = ()) -> None:
         def sources(node: NodeOp) -> list[NodeOp]:
-            return [producer(v) for v in node.all_inputs if port_of(v) not in fed]
+            return [producer(v) for v in node.all_inputs if node_result(v) not in fed]
 
         self.nodes = reachable(targets, sources)
-        self.edges: dict[Port, list[tuple[NodeOp, int]]] = {}
+        self.edges: dict[NodeResult, list[tuple[NodeOp, int]]] = {}
         if self.nodes:
             ordered = [node for node in next(iter(self.nodes)).graph.nodes() if node in self.nodes]
             self.nodes = dict.fromkeys(ordered)
         for node in self.nodes:
             for operand, value in enumerate(node.all_inputs):
-                self.edges.setdefault(port_of(value), []).append((node, operand))
+                self.edges.setdefault(node_result(value), []).append((node, operand))
         if any(node.role in (Role.ENTER, Role.EXIT) for node in self.nodes):
             _refuse_edges_across_frames(self.nodes, fed)
 
 
-def _refuse_edges_across_frames(nodes: Collection[NodeOp], fed: Collection[Port]) -> None:
+def _refuse_edges_across_frames(nodes: Collection[NodeOp], fed: Collection[NodeResult]) -> None:
     frames = frames_of(topological_order(nodes))
     for node, _ in fed:
         if node in frames and frames[node].leaving:
@@ -102,14 +102,16 @@ class Execution:
         self._plan, self._run_node, self._rng = plan, run_node, rng
         self._ready: deque[tuple[NodeOp, _Iteration, tuple[Any, ...]]] = deque()
         self._root = self._iteration(_Frame(None, 0), 0)
-        self._fed: Mapping[Port, Any] = {}
-        self._results: dict[Port, Any] = {}
+        self._fed: Mapping[NodeResult, Any] = {}
+        self._results: dict[NodeResult, Any] = {}
 
-    def run(self, wanted: Iterable[Port], fed: Mapping[Port, Any]) -> dict[Port, Any]:
-        """The values of the wanted ports outside all loops, or `None` where none came."""
+    def run(
+        self, wanted: Iterable[NodeResult], fed: Mapping[NodeResult, Any]
+    ) -> dict[NodeResult, Any]:
+        """The values of the wanted results outside all loops, or `None` where none came."""
         self._results = dict.fromkeys(wanted)
-        for port, value in fed.items():
-            self._deliver(port, value, self._root)
+        for result, value in fed.items():
+            self._deliver(result, value, self._root)
         self._fed, ready, rng = fed, self._ready, self._rng
         ready += [(node, self._root, ()) for node in self._plan.nodes if not node.all_inputs]
         while ready:
@@ -161,10 +163,10 @@ class Execution:
             if (node, index) not in self._fed:
                 self._deliver((node, index), value, iteration)
 
-    def _deliver(self, port: Port, value: Any, iteration: _Iteration) -> None:
-        if iteration is self._root and port in self._results:
-            self._results[port] = value
-        for node, operand in self._plan.edges.get(port, ()):
+    def _deliver(self, result: NodeResult, value: Any, iteration: _Iteration) -> None:
+        if iteration is self._root and result in self._results:
+            self._results[result] = value
+        for node, operand in self._plan.edges.get(result, ()):
             if node in iteration.merged:
                 continue
             arrived = iteration.arrived.setdefault(node, {})

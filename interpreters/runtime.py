@@ -18,7 +18,7 @@ from ..dialects.literals import quote
 from ..dialects.node import NodeOp, Tensor, producer
 from ..dialects.provenance import member_names
 from .arrays import Array, named_generator
-from .dataflow import Dead, Execution, Plan, Port, port_of
+from .dataflow import Dead, Execution, NodeResult, Plan, node_result
 from .environment import seen_by
 from .functions import DONE, GeFunctions, verify_runnable
 from .kernels import MissingKernel
@@ -27,7 +27,7 @@ from .state import Cell, RunError, blaming, read
 from .subgraph_ops import Results
 from .variables import Variables
 
-Fed = Mapping[Port, Any]
+Fed = Mapping[NodeResult, Any]
 
 Compute = Callable[[Sequence[Any]], Sequence[Any]]
 Intercept = Callable[[NodeOp, Sequence[Any], Compute], Sequence[Any]]
@@ -61,16 +61,16 @@ class Runtime:
         ends = graph.net_outputs()
         if not any(node.inputs for node in ends):
             return self.fetch(graph.returned, [*targets, *ends], fed)
-        self._execute([port_of(node.token) for node in ends], targets, fed)
+        self._execute([node_result(node.token) for node in ends], targets, fed)
         return [value for node in ends for value in self._net_inputs.pop(node)]
 
     def fetch(self, values: Sequence[Tensor], targets: Sequence[NodeOp], fed: Fed) -> list[Any]:
         """A variable among the values is read when everything has run."""
-        results = self._execute(list(map(port_of, values)), targets, fed)
+        results = self._execute(list(map(node_result, values)), targets, fed)
         fetched: list[Any] = []
         for value in values:
             with blaming(producer(value)):
-                fetched.append(read(results[port_of(value)]))
+                fetched.append(read(results[node_result(value)]))
         return fetched
 
     def variable(self, name: str) -> Cell:
@@ -93,13 +93,15 @@ class Runtime:
         fed = {(node, 0): inputs[port] for node, port in arguments}
         return dict(zip(result_ports, self.outputs(graph, _effects(graph), fed), strict=True))
 
-    def _execute(self, wanted: list[Port], targets: Sequence[NodeOp], fed: Fed) -> dict[Port, Any]:
+    def _execute(
+        self, wanted: list[NodeResult], targets: Sequence[NodeOp], fed: Fed
+    ) -> dict[NodeResult, Any]:
         given = {(n, i): self._in_memory(n.outputs[i], value) for (n, i), value in fed.items()}
         # A node whose outputs are all given does not run, but counts as done.
         for node in dict.fromkeys(node for node, _ in fed):
-            if all(port_of(output) in fed for output in node.outputs):
-                given[port_of(node.token)] = DONE
-        needed = [*(port_of(node.token) for node in targets), *wanted]
+            if all(node_result(output) in fed for output in node.outputs):
+                given[node_result(node.token)] = DONE
+        needed = [*(node_result(node.token) for node in targets), *wanted]
         roots = tuple(port[0] for port in needed if port not in given)
         if (key := (roots, tuple(given))) not in self._plans:
             plan = Plan(roots, given)

@@ -14,7 +14,7 @@ from ..dialects.definitions.traits import VARIABLES
 from ..dialects.graph import root_graphs
 from ..dialects.node import NodeOp, Tensor, producer
 from .arrays import Array, accepted_as, viewed_as
-from .dataflow import Port, port_of
+from .dataflow import NodeResult, node_result
 from .random_inputs import RandomInputs
 from .runtime import Compute, Intercept, Runtime
 from .state import Cell, RunError, blaming
@@ -70,14 +70,14 @@ class Session:
         if wanted is None and not self.graph.has_outputs():
             advice = "say what to fetch" + ("" if nodes else " or run")
             raise RunError(f"{self.graph.describe()} names no outputs; {advice}")
-        fed: dict[Port, Any] = {}
+        fed: dict[NodeResult, Any] = {}
         for name, given in (inputs or {}).items():
             if variable := self.variable_named(name):
                 self.set_variable(variable, given)
                 continue
             value = self._index.value(name)
             with blaming(producer(value)):
-                fed[port_of(value)] = accepted_as(given, value.type)
+                fed[node_result(value)] = accepted_as(given, value.type)
         if self._keeps_values:
             self.values = {node.outputs[index]: array for (node, index), array in fed.items()}
         if wanted is None:
