@@ -18,6 +18,8 @@ class Trait(Enum):
     """It does no arithmetic: each output element is a copy of an input element, or a zero."""
     ONLY_RESHAPES = auto()
     """Its output has the elements of its first input, in the same order."""
+    ONLY_BROADCASTS = auto()
+    """Its output is its first input, broadcast."""
     IDENTITY = auto()
     """Each output is the input in the same place."""
     READS_ONLY_SHAPES = auto()
@@ -55,6 +57,7 @@ class Trait(Enum):
 IMPLIED = {
     Trait.IDENTITY: (Trait.ONLY_RESHAPES, Trait.IGNORES_LAYOUT),
     Trait.ONLY_RESHAPES: (Trait.MOVES_DATA,),
+    Trait.ONLY_BROADCASTS: (Trait.MOVES_DATA,),
 }
 """Traits that bring others with them. Each stands before those that it implies."""
 

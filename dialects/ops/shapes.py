@@ -274,7 +274,7 @@ def _repeated(x: Expr, shape: Dims | None) -> Facts:
     return x.with_shape(shape).with_elements(elements)
 
 
-@primitive(Trait.MOVES_DATA)
+@primitive(Trait.ONLY_BROADCASTS)
 def BroadcastTo(x: Expr, shape: Integers) -> Facts:
     dims = sizes_in(shape)
     if dims is not None and x.shape is not None:
@@ -289,7 +289,7 @@ def BroadcastToD(x: Expr, *, shape: Ints) -> Expr:
     return BroadcastTo(x, shape)
 
 
-@primitive(Trait.MOVES_DATA)
+@primitive(Trait.ONLY_BROADCASTS)
 def Expand(x: Expr, shape: Integers) -> Facts:
     """Broadcasts both ways, so a 1 in `shape` keeps the input's dim."""
     return _repeated(x, broadcast_shape(x.shape, sizes_in(shape)))

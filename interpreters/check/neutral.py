@@ -12,7 +12,8 @@ from ..arrays import to_array
 
 _NEUTRAL_SECOND = {"Add": 0, "Sub": 0, "Mul": 1, "RealDiv": 1}
 _NEUTRAL_FIRST = {"Add": 0, "Mul": 1}
-_IDLE_IF_SHAPE_STAYS = ("BroadcastTo", "Expand", "Tile", "ReduceSum", "ReduceMean")
+_IDLE_IF_SHAPE_STAYS = ("Tile", "ReduceSum", "ReduceMean")
+_ONLY_CHANGE_SHAPES = frozenset({Trait.ONLY_RESHAPES, Trait.ONLY_BROADCASTS})
 
 
 def handed_on(op: Application, constants: Sequence[DenseAttr | None]) -> int | None:
@@ -25,7 +26,7 @@ def handed_on(op: Application, constants: Sequence[DenseAttr | None]) -> int | N
 
     if name in ("Identity", "Cast"):
         return 0 if is_like_result(0) else None
-    if name in _IDLE_IF_SHAPE_STAYS or Trait.ONLY_RESHAPES in op.definition.traits:
+    if name in _IDLE_IF_SHAPE_STAYS or not _ONLY_CHANGE_SHAPES.isdisjoint(op.definition.traits):
         is_known = result.shape is not None and len(op.results) == 1
         return 0 if is_known and is_like_result(0) else None
     for place, neutral in enumerate((_NEUTRAL_SECOND, _NEUTRAL_FIRST)):

@@ -2,27 +2,27 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ...dialects.analysis.conversions import steps_of
 from ...dialects.analysis.fingerprints import Fingerprints, Pairs
 from ...dialects.attributes import DenseAttr
 from ...dialects.declared import ConstantLikeOp
 from ...dialects.definitions import Trait
-from ...dialects.definitions.packing import is_plain
 from ...dialects.dtypes import PLAIN, DType
 from ...dialects.file_constants import ExternalDataError, read_file_constant
-from ...dialects.layouts import Step
+from ...dialects.layouts import Step, is_plain
 from ...dialects.node import NodeOp
 from ...dialects.onnx_conventions import OnnxKind
 from ...dialects.origins import with_logical_type
 from ...dialects.ports import Port
 from ...dialects.types import TensorType
 from .. import kernels
+from ..arrays import numpy_dtype, to_dense
 from .signatures import Ports, Signature, logical_part
 from .terms import Term, Terms
 from .tf_functions import functions_in
 
-_FILLS = {"ZerosLike": 0, "OnesLike": 1}
-"""Of a known shape these are constants, and sampling need not compute their inputs."""
 _MAX_FILLED = 2**16
 
 
@@ -117,8 +117,7 @@ class Operators:
         is_static = bool(args) and args[0].type is not None and args[0].type.size is not None
         if is_static and (steps := steps_of(node)) is not None:
             return [self.moved(args[0], steps, origin)]
-        if is_static and node.kind in _FILLS and _is_small_and_plain(node):
-            filled = DenseAttr.of(types[0], [_FILLS[node.kind]] * (types[0].size or 0))
+        if is_static and (filled := _filled(node)) is not None:
             return [self._constant(node, filled, origin)]
         is_reshape = is_static and len(types) == 1 and types[0].size and _is_as_declared(node, args)
         if (node.only_forwards or is_reshape) and len(types) == 1 and args:
@@ -136,10 +135,16 @@ class Operators:
         return terms
 
 
-def _is_small_and_plain(node: NodeOp) -> bool:
+def _filled(node: NodeOp) -> DenseAttr | None:
+    """ZerosLike and its kin give constants, so sampling need not compute their inputs."""
+    if not (node.has(Trait.READS_ONLY_SHAPES) and node.has(Trait.ELEMENTWISE)):
+        return None
     given, type = node.input_type(0), node.outputs[0].type
     is_small = type.size is not None and type.size <= _MAX_FILLED and type.shape == given.shape
-    return is_small and type.dtype in PLAIN and kernels.has_kernel(node)
+    if not (is_small and {given.dtype, type.dtype} <= PLAIN and kernels.has_kernel(node)):
+        return None
+    zeros = np.zeros(given.shape or (), numpy_dtype(given.dtype))
+    return to_dense(kernels.evaluate(kernels.Call.of(node), [zeros])[0], type)
 
 
 def _is_as_declared(node: NodeOp, args: Sequence[Term]) -> bool:
@@ -150,7 +155,7 @@ def _is_as_declared(node: NodeOp, args: Sequence[Term]) -> bool:
 
 
 def _is_broadcast_as_declared(node: NodeOp, args: Sequence[Term]) -> bool:
-    if node.kind not in ("Expand", "BroadcastTo") or not kernels.has_kernel(node):
+    if not node.has(Trait.ONLY_BROADCASTS) or not kernels.has_kernel(node):
         return False
     given, type = node.input_type(0), node.outputs[0].type
     if args[1].is_shape_code or type.size is None or not is_plain(type.layout):
