@@ -1,26 +1,26 @@
 """Read an ONNX model. docs/onnx.md describes the result."""
 
-from google.protobuf.message import DecodeError
 from xdsl.dialects.builtin import ModuleOp
 
 from ...dialects.analysis.interface import FED_BY_NAME
 from ...dialects.literals import TRUE
 from ...dialects.onnx_model_info import MODEL_FIELDS, ModelInfo
 from ...dialects.onnx_package import ModelProto
-from ..errors import FormatError
 from ..source import Source
 from .functions import inline_functions
 from .graphs import root_graph
 from .names import text
-from .scopes import Resolver, Scope
+from .parsing import parse_model
+from .scopes import Resolver
 from .subgraph_types import settle_loop_types
 from .tensors import TensorReader
 
 
 def read_onnx(source: Source) -> ModuleOp:
-    model, tensors = inline_functions(_parse(source)), TensorReader(source)
+    model, raw_data = parse_model(source)
+    model, tensors = inline_functions(model), TensorReader(source)
     resolver = Resolver(model, tensors)
-    root = resolver.graph(model.graph, Scope(), has_defaults=model.ir_version >= 4)
+    root = resolver.root(model, raw_data)
     graph = root_graph(text(model.graph.name) or "main", root, tensors)
     graph.attributes[FED_BY_NAME] = TRUE
     graph.meta = _model_info(model, resolver.opsets).as_meta()
@@ -28,18 +28,6 @@ def read_onnx(source: Source) -> ModuleOp:
     module.verify()
     settle_loop_types(graph)
     return module
-
-
-def _parse(source: Source) -> ModelProto:
-    try:
-        model = ModelProto.FromString(source.read_bytes())
-    except DecodeError:
-        raise FormatError(
-            "not an ONNX model: it is cut short, of another format, or nests too deeply"
-        ) from None
-    if not model.HasField("graph"):
-        raise FormatError("not an ONNX model: it has no graph")
-    return model
 
 
 def _model_info(model: ModelProto, opsets: dict[str, int]) -> ModelInfo:

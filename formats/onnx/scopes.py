@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 
@@ -14,6 +14,7 @@ from ...dialects.onnx_package import AttributeProto, GraphProto, ModelProto, Nod
 from ..errors import FormatError
 from .attributes import constant_value, kind_of
 from .names import text
+from .parsing import RawData
 from .signatures import check_arity, given_inputs
 from .tensors import TensorReader
 
@@ -72,8 +73,17 @@ class Resolver:
                 raise FormatError(f"{entry.version} is not a valid opset")
             self.opsets[text(entry.domain) or STANDARD_DOMAIN] = entry.version
 
-    def graph(
-        self, proto: GraphProto, outer: Scope, given: int = 0, has_defaults: bool = False
+    def root(self, model: ModelProto, raw_data: RawData) -> Graph:
+        stored = self._initializers(model.graph, raw_data)
+        return self._graph(model.graph, stored, Scope(), has_defaults=model.ir_version >= 4)
+
+    def _graph(
+        self,
+        proto: GraphProto,
+        stored: Sequence[tuple[str, DenseAttr]],
+        outer: Scope,
+        given: int = 0,
+        has_defaults: bool = False,
     ) -> Graph:
         """The first `given` inputs come from the parent node, even if they have initializers.
 
@@ -92,7 +102,6 @@ class Resolver:
 
         names = [info.name for info in proto.input]
         passed = set(names if has_defaults else names[:given])
-        stored = [*self._initializers(proto)]
         initializers = [define(name, value) for name, value in stored if name not in passed]
         # Some exporters list what a branch captures among its inputs, where nothing can feed it.
         fed = [*names[:given], *(name for name in names[given:] if name not in scope)]
@@ -118,17 +127,18 @@ class Resolver:
         captured = {value for value in used if value.name not in own}
         return Graph(inputs, initializers, _producers_first(nodes), results, captured)
 
-    def _initializers(self, proto: GraphProto) -> Iterable[tuple[str, DenseAttr]]:
-        name = ""
+    def _initializers(self, proto: GraphProto, raw_data: RawData) -> list[tuple[str, DenseAttr]]:
+        name, stored = "", list[tuple[str, DenseAttr]]()
         try:
             for dense in proto.initializer:
                 name = text(dense.name)
-                yield name, self._tensors.dense(dense)
+                stored.append((name, self._tensors.dense(dense, raw_data.get(name))))
             for sparse in proto.sparse_initializer:
                 name = text(sparse.values.name)
-                yield name, self._tensors.densified(sparse)
+                stored.append((name, self._tensors.densified(sparse)))
         except FormatError as error:
             raise FormatError(f"initializer {quote(name)}: {error}") from None
+        return stored
 
     def _kind(self, node: NodeProto, name: str) -> OnnxKind:
         domain = text(node.domain) or STANDARD_DOMAIN
@@ -159,7 +169,8 @@ class Resolver:
                 graphs[name] = attribute.g
         given = given_inputs(kind, proto, graphs)
         for name in sorted(graphs, key=lambda name: (name != "then_branch", name)):
-            graph = node.subgraphs[name] = self.graph(graphs[name], scope, given or 0)
+            stored = self._initializers(graphs[name], {})
+            graph = node.subgraphs[name] = self._graph(graphs[name], stored, scope, given or 0)
             if given is not None and len(graph.inputs) != given:
                 raise FormatError(f"{name} must have {given} inputs, not {len(graph.inputs)}")
         if graphs:

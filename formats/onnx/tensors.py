@@ -40,7 +40,8 @@ class TensorReader:
         self._densified_bytes = 0
         self._small: dict[tuple[TensorType, bytes], DenseAttr] = {}
 
-    def dense(self, proto: TensorProto) -> DenseAttr:
+    def dense(self, proto: TensorProto, raw_data: bytes | None = None) -> DenseAttr:
+        """`raw_data` is that field, if the parser kept it out of the message."""
         type = _type_of(proto.dims, proto.data_type)
         if type.byte_size is None:
             if len(proto.string_data) != type.size:
@@ -49,7 +50,7 @@ class TensorReader:
         if proto.data_location == TensorProto.EXTERNAL:
             content = self._external(proto, type.byte_size)
         else:
-            content = proto.raw_data or _listed(proto, type.dtype)
+            content = raw_data or proto.raw_data or _listed(proto, type.dtype)
         if len(content) != type.byte_size:
             raise FormatError(f"{type} takes {type.byte_size} bytes, not {len(content)}")
         if len(content) > _MAX_SHARED_BYTES:
