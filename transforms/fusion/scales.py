@@ -11,6 +11,7 @@ from ...dialects import ops
 from ...dialects.definitions import Application, Expr, constant
 from ...dialects.definitions.facts import static
 from ...dialects.dtypes import DType
+from ...dialects.literals import quote
 from ...dialects.node import NodeOp
 from ...dialects.ops.channels import channel_axis
 from ...interpreters.arrays import Array, numpy_dtype
@@ -68,10 +69,10 @@ def _with_effect(link: Link, layer: Layer, effect: Affine) -> Expr:
     scale, shift = (np.broadcast_to(each.ravel(), layer.channels) for each in effect)
     weights, bias = layer.weights, layer.bias
     if (scale != 1).any():
-        weights = _scaled_weights(layer, layer.by_output(scale), link.nodes[0])
+        weights = _scaled_weights(layer, layer.by_output(scale), link.nodes[0], link)
     if bias is not None:
         require(bias.dims[-1:] == (layer.channels,), "its bias is broadcast along the channels")
-        bias = _rounded(_wide(bias) * scale + shift, bias.dtype)
+        bias = _rounded(_array_of(bias).astype(np.float64) * scale + shift, bias.dtype)
     elif shift.any():
         bias = _rounded(shift, layer.result.dtype)
     return link.moved(layer.rebuilt(layer.data, weights, bias))
@@ -91,7 +92,7 @@ def fold_input_scale(link: Link) -> Expr | None:
     axes, channels = effect.varying_axes(x.rank), link.source_axis(layer.input_axis)
     require(axes in ([], [channels]), "its constants differ within a channel")
     scale = np.broadcast_to(effect.scale.ravel(), static([layer.data.dims[layer.input_axis]]))
-    weights = _scaled_weights(layer, layer.by_input(scale), link.nodes[-1])
+    weights = _scaled_weights(layer, layer.by_input(scale), link.nodes[-1], link)
     return layer.rebuilt(link.moved(x), weights, layer.bias)
 
 
@@ -110,32 +111,42 @@ def take_in_bias(link: Link) -> Expr | None:
     return link.moved(layer.rebuilt(layer.data, layer.weights, bias))
 
 
-def _wide(parameter: Expr) -> Array:
+def _array_of(parameter: Expr) -> Array:
     require(is_constant(parameter), "its weights or its bias are not constant")
-    return value_of(parameter).astype(np.float64)
+    return value_of(parameter)
 
 
 def _rounded(exact: Array, dtype: DType, layout: str = "ND") -> Expr:
     with np.errstate(over="ignore"):
-        rounded = exact.astype(numpy_dtype(dtype))
+        rounded = exact.astype(numpy_dtype(dtype), copy=False)
     require(
         np.isfinite(rounded).all(), f"a weight or a bias would not be finite in {dtype.spelling}"
     )
     return constant(rounded, layout=layout)
 
 
-def _scaled_weights(layer: Layer, factors: Array, node: NodeOp) -> Expr:
-    weights = layer.weights
-    with np.errstate(all="ignore"):
-        exact = _wide(weights) * factors
+def _scaled_weights(layer: Layer, factors: Array, node: NodeOp, link: Link) -> Expr:
+    weights = _array_of(layer.weights)
     expect_own_weights(node)
-    if weights.dtype is DType.FLOAT16:
-        padded = (1,) * (exact.ndim - factors.ndim) + factors.shape
-        within_a_channel = tuple([axis for axis, dim in enumerate(padded) if dim == 1])
-        peaks = np.abs(exact).max(within_a_channel, initial=0)
-        underflows = (peaks > 0) & (peaks < np.finfo(np.float16).tiny)
-        require(not underflows.any(), "the weights of a channel would be too small for f16")
-    return _rounded(exact, weights.dtype, weights.layout)
+    # The driver would decline these too, but only after all the weights had been computed.
+    for inner in link.nodes[:-1]:
+        is_shared = not inner.outputs[0].has_one_use()
+        require(not is_shared, f"the {inner.kind} {quote(inner.node_name)} has other users")
+    with np.errstate(all="ignore"):
+        if layer.weights.dtype is DType.FLOAT16:
+            _expect_no_underflow(weights, factors)
+        # NumPy multiplies in f64 and rounds piece by piece, without a wide copy of the whole.
+        scaled = np.empty_like(weights)
+        np.multiply(weights, factors, out=scaled, dtype=np.float64, casting="unsafe")
+    return _rounded(scaled, layer.weights.dtype, layer.weights.layout)
+
+
+def _expect_no_underflow(weights: Array, factors: Array) -> None:
+    padded = (1,) * (weights.ndim - factors.ndim) + factors.shape
+    within_a_channel = tuple([axis for axis, dim in enumerate(padded) if dim == 1])
+    peaks = np.abs(weights).max(within_a_channel, initial=0, keepdims=True) * np.abs(factors)
+    underflows = (peaks > 0) & (peaks < np.finfo(np.float16).tiny)
+    require(not underflows.any(), "the weights of a channel would be too small for f16")
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,12 @@
 """A model as the chunks of its file. Weights are chunks of their own, and so are never copied."""
 
+import mmap
 import os
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
+from typing import cast
 
 from ....dialects.attributes import Buffer, DenseAttr
 from ....dialects.dtypes import DType
@@ -12,6 +15,7 @@ from ....dialects.onnx_package import GraphProto, ModelProto, TensorProto
 from ....dialects.onnx_protos import to_tensor_proto
 from ...errors import FormatError
 from ...files import write_bytes
+from ...ge.encoding import Chunks, as_field
 from ...source import STANDARD_STREAM, StrPath
 
 MAX_MODEL_BYTES = 2**31 - 2**20
@@ -52,20 +56,15 @@ def chunks_of(
     if sum(map(len, chunks)) > MAX_MODEL_BYTES:
         raise FormatError("the model is above 2 GB even without its weights")
     if not data_path.exists():
-        write_bytes(data_path, data)
+        write_bytes(data_path, _streamed(data))
     return chunks
 
 
 def _field(
     message: type[ModelProto | GraphProto | TensorProto], name: str, parts: list[Buffer]
-) -> list[Buffer]:
+) -> Chunks:
     """The parts behind the tag and the length that make them a field of a message."""
-    header = [message.DESCRIPTOR.fields_by_name[name].number << 3 | 2]
-    length = sum(map(len, parts))
-    while length > 127:
-        header.append(length & 127 | 128)
-        length >>= 7
-    return [bytes([*header, length]), *parts]
+    return as_field(message.DESCRIPTOR.fields_by_name[name].number, cast(Chunks, parts))
 
 
 def _without_data(name: str, dense: DenseAttr) -> TensorProto:
@@ -93,6 +92,15 @@ def _external(name: str, dense: DenseAttr, location: str, offset: int) -> bytes:
     return proto.SerializeToString()
 
 
+def _streamed(chunks: Iterable[Buffer]) -> Iterator[Buffer]:
+    """Once a view of a file has been used, the file's pages need not stay in this process."""
+    for chunk in chunks:
+        yield chunk
+        file = chunk.obj if isinstance(chunk, memoryview) else None
+        if isinstance(file, mmap.mmap) and sys.platform != "win32":
+            file.madvise(mmap.MADV_DONTNEED)
+
+
 def _path_for(data: Sequence[Buffer], model: Path) -> Path:
     """A name that is free, or that has this very data. Other data may be another model's."""
     names = (f"{model.name}{f'.{number}' if number else ''}.data" for number in count())
@@ -104,4 +112,4 @@ def _holds(path: Path, data: Sequence[Buffer]) -> bool:
     if path.is_symlink() or not path.is_file() or path.stat().st_size != sum(map(len, data)):
         return False
     with path.open("rb") as file:
-        return all(file.read(len(chunk)) == bytes(chunk) for chunk in data)
+        return all(file.read(len(chunk)) == bytes(chunk) for chunk in _streamed(data))
