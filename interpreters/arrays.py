@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -15,8 +19,7 @@ from ..dialects.types import UNKNOWN_DIM, TensorType
 
 Array = NDArray[Any]
 
-MAX_ELEMENTS = 2**31
-"""No array is made up for a declared shape with more elements."""
+_max_elements = ContextVar("max_elements", default=2**31)
 
 _NUMPY_DTYPES: dict[DType, np.dtype[Any]] = {
     **{dtype: np.dtype(f"<{dtype.struct_code}") for dtype in DType if dtype.struct_code},
@@ -118,6 +121,25 @@ def named_generator(seed: int, name: str) -> np.random.Generator:
     return np.random.default_rng([abs(seed), *name.encode(errors="replace")])
 
 
+def max_elements() -> int:
+    """No array with more elements is made up, for a declared shape or for one that values give."""
+    return _max_elements.get()
+
+
+@contextmanager
+def elements_limited_to(count: int) -> Generator[None]:
+    token = _max_elements.set(min(count, max_elements()))
+    try:
+        yield
+    finally:
+        _max_elements.reset(token)
+
+
+def expect_room_for(shape: Sequence[int]) -> None:
+    if prod(shape) > max_elements():
+        raise InterpretationError(f"shape {list(shape)} is too large to fill")
+
+
 def random_array(
     type: TensorType, rng: np.random.Generator, unknown_dim: int = 2, index_limit: int | None = None
 ) -> Array:
@@ -127,7 +149,7 @@ def random_array(
     """
     dims = (UNKNOWN_DIM,) if type.shape is None else type.shape
     shape = [unknown_dim if dim == UNKNOWN_DIM else dim for dim in dims]
-    if np.prod(shape, dtype=float) > MAX_ELEMENTS:
+    if prod(shape) > max_elements():
         raise InterpretationError(f"{type} is too large to fill")
     dtype = numpy_dtype(type.dtype)
     if dtype.kind == "O":

@@ -19,8 +19,10 @@ from xdsl.utils.exceptions import DiagnosticException, InterpretationError
 from ...dialects.graph import GraphOp, root_graphs
 from ...dialects.literals import quote
 from ...dialects.suggestions import did_you_mean
-from ..arrays import Array, accepted_as
+from ..arrays import Array, accepted_as, elements_limited_to
 from .comparison import Comparison
+from .cones import MAX_SAMPLED_ELEMENTS
+from .findings import Finding
 from .narrowing import contradicted_type
 from .operators import Operators
 from .outlines import Outline
@@ -28,7 +30,7 @@ from .prover import Settings
 from .rounding import Tolerance
 from .runs import Runs
 from .terms import Term, Terms
-from .trace import Finding, Trace
+from .trace import Trace
 from .tracer import trace_graph
 
 __all__ = ["Report", "Verdict", "check"]
@@ -118,6 +120,7 @@ class Checker:
             return str(error)
         return traces or "a module holds no graph"
 
+    @elements_limited_to(MAX_SAMPLED_ELEMENTS)
     def compare(self, module: ModuleOp) -> Report:
         """Compare a module with the one that this checker saw last."""
         before, seen, self._outline = self._last, self._outline, Outline(module)
@@ -131,12 +134,18 @@ class Checker:
         pairs = [*zip(before, after, strict=True)]
         report = Report(Verdict.AGREE, given=[*self._inputs])
         report.stripped = sum(term.head[0] == "stripped" for each in before for term in each.terms)
+        doubt = next(
+            filter(None, (new.origins.wrong_gain(old.origins) for old, new in pairs)), None
+        )
         has_same_data = all(_data_of(old) == _data_of(new) for old, new in pairs)
-        if has_same_data and seen.is_narrowed_in(self._outline, self._operators.fingerprints):
+        if (
+            has_same_data
+            and not doubt
+            and seen.is_narrowed_in(self._outline, self._operators.fingerprints)
+        ):
             report.reason = "only declared types have changed, and no run contradicts them"
             finding = next(filter(None, (self._wrong_type(*pair) for pair in pairs)), None)
             return report if finding is None else Report(Verdict.DIFFER, finding.text)
-        doubt: Finding | None = None
         for old, new in pairs:
             settings = Settings(self._tolerance, self._given(old), self._on_step)
             comparison = Comparison(old, new, self._operators, settings)
@@ -146,7 +155,9 @@ class Checker:
                 doubt = doubt or finding
             report.compared += comparison.counts
             report.sampled += comparison.prover.sampled
-        return report if doubt is None else Report(Verdict.CANNOT_TELL, doubt.text)
+        if doubt is None:
+            return report
+        return Report(Verdict.DIFFER if doubt.is_certain else Verdict.CANNOT_TELL, doubt.text)
 
     def _given(self, trace: Trace) -> dict[Term, Array]:
         named = (input for input in trace.inputs if input.name in self._inputs)

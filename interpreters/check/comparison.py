@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from ...dialects.layouts import conversion_steps
 from ...dialects.literals import quote
+from .findings import Finding
 from .guards import as_term
 from .interfaces import paired_inputs, paired_outputs
 from .narrowing import contradicted_type, narrows, signature_narrows
@@ -17,7 +18,7 @@ from .prover import Prover, Settings
 from .recorder import STORE
 from .signatures import differing_key, differing_part
 from .terms import Term, Terms
-from .trace import End, Event, Finding, Significance, Trace
+from .trace import End, Event, Significance, Trace
 
 _EFFECTS = (Significance.WRITE, Significance.UNKNOWN)
 _LINEAR_WRITES = (STORE, "Assign", "AssignAdd", "AssignSub")

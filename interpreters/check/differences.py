@@ -1,8 +1,8 @@
 """In words, why two terms are not one."""
 
+from .findings import Finding
 from .signatures import differing_part
 from .terms import Term
-from .trace import Finding
 
 
 def unlike(first: Term, second: Term) -> Finding:

@@ -15,10 +15,11 @@ from ...dialects.bookkeeping import graph_meaning, model_meaning
 from ...dialects.graph import GraphOp
 from ...dialects.literals import quote
 from ...dialects.tf_conventions import FUNCTION_LIBRARY
+from .findings import Finding
 from .narrowing import narrows, origin_narrows
 from .signatures import differing_entry, differing_key
 from .terms import Term
-from .trace import Finding, Trace
+from .trace import Trace
 
 _NO_SETTINGS = (FED_BY_NAME, FUNCTION_LIBRARY, "_graph_has_been_added")
 """The first two are compared where they take effect. The last only tells atc to refuse a file."""

@@ -11,10 +11,12 @@ from ...dialects.layouts import is_plain
 from ...dialects.origins import ORIGIN_KEYS
 from ...dialects.types import UNKNOWN_DIM, TensorSpec, TensorType
 from ..arrays import fits
+from .findings import Finding
 from .runs import Run, Runs
 from .signatures import Signature
-from .trace import Declared, Finding
+from .trace import Declared
 
+_SHAPE_AND_LAYOUT = ORIGIN_KEYS - {"origin_data_type"}
 _OPERATIONS: Mapping[object, Callable[..., int]] = {
     ast.Add: int.__add__,
     ast.Sub: int.__sub__,
@@ -39,9 +41,6 @@ def narrows(old: TensorSpec, new: TensorSpec) -> bool:
 def signature_narrows(old: Signature | None, new: Signature | None) -> bool:
     if old is None or new is None or old == new:
         return old == new
-    if old.kind in ("Stack", "StackPop") and "elem_type" not in dict(old.attributes):
-        # The types of what is pushed and popped tell it.
-        new = new._replace(attributes=tuple([p for p in new.attributes if p[0] != "elem_type"]))
     ours, theirs = old.ports, new.ports
     if old._replace(ports=theirs, logical=new.logical, implied=new.implied) != new:
         return False
@@ -57,10 +56,13 @@ def signature_narrows(old: Signature | None, new: Signature | None) -> bool:
 
 
 def origin_narrows(stored: TensorSpec, old: Pairs, new: Pairs) -> bool:
-    """Whether a descriptor says the same, or only adds the origin that a packed tensor lacked."""
+    """Whether a descriptor says the same, or only adds the origin that a packed tensor lacked.
+
+    `Origins` tells whether that is the right one.
+    """
     if old == new or is_plain(stored.layout):
         return old == new
-    return old == tuple([pair for pair in new if pair[0] not in ORIGIN_KEYS])
+    return old == tuple([pair for pair in new if pair[0] not in _SHAPE_AND_LAYOUT])
 
 
 def contradicted_type(

@@ -19,6 +19,7 @@ from ...dialects.ports import Port
 from ...dialects.types import TensorType
 from .. import kernels
 from ..arrays import numpy_dtype, to_dense
+from .origins import Origins
 from .signatures import Ports, Signature, logical_part
 from .terms import Term, Terms
 from .tf_functions import functions_in
@@ -34,6 +35,7 @@ class Operators:
         """The names that several constants of the graph being traced have."""
         self.library = b""
         """That graph's TensorFlow functions."""
+        self.origins: Origins | None = None
 
     def operation(self, node: NodeOp) -> Signature:
         """The type and the attributes. A stream label keeps nodes apart, but changes no value."""
@@ -57,6 +59,8 @@ class Operators:
         functions = functions_in(self.library).called_by(node) if self.library else ()
         given, gives = (tuple(map(logical_part, side)) for side in self.fingerprints.ports(node))
         is_packed = not all(is_plain(each.layout) for each in inputs)
+        if self.origins and (is_packed or not all(is_plain(each.layout) for each in outputs)):
+            self.origins.note(node)
         return self.operation(node)._replace(
             ports=Ports(connected, inputs, outputs),
             logical=(given, gives),

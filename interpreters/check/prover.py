@@ -19,6 +19,7 @@ from ..kernels import Call
 from .classes import Classes
 from .cones import Cone
 from .differences import unknown_data, unlike
+from .findings import Finding
 from .forms import Forms
 from .literals import changed_literals
 from .lookalikes import Lookalikes
@@ -28,7 +29,7 @@ from .ordering import Order
 from .rounding import Rounding, Tolerance
 from .runs import Runs
 from .terms import Term, Terms
-from .trace import Event, Finding, Read, Trace
+from .trace import Event, Read, Trace
 from .trials import Trials
 
 _Question = tuple[Term, Term, bool]

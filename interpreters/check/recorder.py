@@ -20,6 +20,8 @@ from . import guards
 from .guards import Guard
 from .interfaces import settings_of
 from .operators import Operators
+from .origins import Origins
+from .stacks import Stacks
 from .terms import Term
 from .trace import Event, Input, Read, Significance, Site, Storage, Trace, Unsupported
 
@@ -35,7 +37,8 @@ _RESTATED = ("index", "dtype", "shape")
 
 class Recorder:
     def __init__(self, graph: GraphOp, operators: Operators) -> None:
-        self.terms, self.operators, self.trace = operators.terms, operators, Trace()
+        self.terms, self.operators, self.trace = operators.terms, operators, Trace(Origins(graph))
+        operators.origins, self._stacks = self.trace.origins, Stacks()
         self.terms.used = self.trace.terms
         self._variables: dict[str, Storage] = {}
         self._resources: dict[Term, Storage] = {}
@@ -65,6 +68,7 @@ class Recorder:
     def finish(self) -> Trace:
         self.terms.used = {}
         self._share_writers()
+        self._stacks.drop_repeated_types()
         return self.trace
 
     def _share_writers(self) -> None:
@@ -82,6 +86,7 @@ class Recorder:
 
     def graph_input(self, node: NodeOp) -> Term:
         trace, type, where = self.trace, node.outputs[0].type.unnamed, node.describe()
+        trace.origins.note(node)
         place = self._places.get(node)
         if place is not None and self._inputs_are_numbered:
             place = as_int(node.attributes.get("index"))
@@ -175,6 +180,8 @@ class Recorder:
         for storage in storages:
             storage.writers.append(event)
         results = self.results_of(event, node)
+        if node.role is Role.STACK:
+            self._stacks.note(node, event, results)
         if role is Significance.VALUE and results:
             self._allocations[results[0]] = as_text(node.attributes.get("shared_name")) or event
         outputs: list[Symbol] = [*results]

@@ -17,11 +17,11 @@ from xdsl.utils.exceptions import InterpretationError
 from ...dialects.attributes import DenseAttr
 from ...dialects.definitions import Trait
 from ...dialects.dtypes import ALL_FLOATS
-from ..arrays import Array, epsilon, to_array
+from ..arrays import Array, epsilon
 from ..kernels import Call
-from .cones import Cone
+from .cones import Cone, constant_value
 from .samples import first_wrong, mismatch, unequal
-from .terms import Term
+from .terms import Term, has_trait, is_elementwise
 
 _ERROR_IN_F64 = 2.0**-40
 """Relative to the largest element of a result."""
@@ -31,6 +31,7 @@ _ERROR_GROWTH = 16
 """How many times less accurate the second side may be."""
 _LAST_DIGITS = 4
 _NUDGES = 3
+_FEW_CONSTANTS = 32
 
 
 class Tolerance(NamedTuple):
@@ -82,6 +83,12 @@ class Rounding:
         margin = _ERROR_IN_F64 * scale + _SHARE_OF_OWN_ERROR * max(our_error, their_error)
         if first.itemsize == 8:
             margin += _ERROR_IN_F64 * max(map(_largest, _floats(given)), default=0)
+        if first.itemsize == 2 and self._has_few_constants_in_each_element:
+            # The last digit of the largest element would hide an approximation of the others.
+            effects = self._effects_of_each_constant(given, (ours, theirs))
+            bound = margin + _LAST_DIGITS * (step * abs(ours) + effects)
+            if (wrong := _apart(ours, theirs, bound) & np.isfinite(bound)).any():
+                return first_wrong(first, second, wrong & unequal(first, second)) or how
         if self.folded:
             margin += _LAST_DIGITS * step * scale
             for seed in range(_NUDGES):
@@ -110,13 +117,35 @@ class Rounding:
         ours, theirs = (dict.fromkeys(filter(_is_float_literal, c.computed)) for c in self._cones)
         return [term for term in ours | theirs if term not in ours or term not in theirs]
 
+    @cached_property
+    def _has_few_constants_in_each_element(self) -> bool:
+        """Whether an element of the result rests on just one element of each folded constant."""
+        computed = (term for cone in self._cones for term in cone.computed)
+        calls = (t for t in computed if isinstance(t.source, Call) and not t.is_shape_code)
+        is_by_element = all(is_elementwise(t) or has_trait(t, Trait.MOVES_DATA) for t in calls)
+        return is_by_element and 0 < len(self.folded) <= _FEW_CONSTANTS
+
+    def _effects_of_each_constant(
+        self, given: Mapping[Term, Array], results: tuple[Array, Array]
+    ) -> Array:
+        """For each element of the result, the sum of what their last digits do to it."""
+        total = np.zeros(results[0].shape)
+        for term in self.folded:
+            array = constant_value(term)
+            value, step = _wide(array), epsilon(array.dtype)
+            is_exact = (value % 1 == 0) & (abs(value) * step < 2**-4)
+            nudged = {**given, term: np.where(is_exact, value, value * (1 + step))}
+            for cone, result in zip(self._cones, results, strict=True):
+                if term in cone.computed:
+                    total += abs(cone.compute_wide(nudged) - result)
+        return total
+
     def _effect_of_last_digits(
         self, given: Mapping[Term, Array], results: tuple[Array, Array], seed: int
     ) -> float:
         rng, nudged = np.random.default_rng(seed), dict(given)
         for term in self.folded:
-            assert isinstance(term.source, DenseAttr)
-            array = to_array(term.source)
+            array = constant_value(term)
             value = _wide(array)
             # A whole number may be an exponent, and was hardly rounded.
             nudged[term] = np.where(

@@ -40,6 +40,8 @@ def _record_outputs(scope: Scope, results: list[Term]) -> None:
     ports = [port for end in ends for port in fingerprints.ports(end)[0]] or [
         fingerprints.port(value.type, producer(value).output_ports[value.index]) for value in values
     ]
+    for node in ends or map(producer, values):
+        out.trace.origins.note(node)
     port_names = {port.name for end in ends for port in end.input_ports}
     for (name, value, type), port in zip(outputs_of(graph), ports, strict=True):
         is_named = name in port_names or name != value_name(value)

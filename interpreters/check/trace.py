@@ -14,19 +14,9 @@ from ...dialects.definitions.registry import types_with
 from ...dialects.definitions.traits import Role
 from ...dialects.types import TensorType
 from .guards import Guard
+from .origins import Origins
 from .signatures import Signature
 from .terms import Term
-
-
-class Finding(NamedTuple):
-    """Why two graphs, or two of their values, were not found equal."""
-
-    is_certain: bool
-    text: str
-    is_final: bool = False
-    """An op without a kernel has changed, so samples of what follows it would show nothing."""
-    is_rare: bool = False
-    """Only samples that hit exact values show it."""
 
 
 class Unsupported(DiagnosticException):
@@ -143,6 +133,7 @@ class End(NamedTuple):
 
 @dataclass
 class Trace:
+    origins: Origins
     sites: list[Site] = field(default_factory=lambda: [])
     """In an order in which they can happen."""
     events: list[Event] = field(default_factory=lambda: [])

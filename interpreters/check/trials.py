@@ -14,10 +14,11 @@ from ...dialects.definitions import Trait, definition_of
 from ...dialects.dtypes import ALL_FLOATS
 from ...dialects.layouts import PACKED_LAYOUTS, split_layout
 from ...dialects.literals import to_python
-from ..arrays import Array, fits, to_array
+from ..arrays import Array, elements_limited_to, fits, to_array
 from ..kernels import Call
 from .bounds import integer_attributes
 from .cones import MAX_SAMPLED_ELEMENTS, Cone
+from .findings import Finding
 from .outcomes import Outcomes
 from .rounding import Rounding, Tolerance
 from .runs import Runs
@@ -25,7 +26,6 @@ from .samples import EXACT_KINDS, KINDS, Kind, is_all_nan, kind_of, numbers_in, 
 from .shapes import Shapes, shape_choices
 from .terms import Term
 from .ties import tied_values
-from .trace import Finding
 
 _MAX_ROUNDS = 6
 _SHAPES_FOR_ALL_KINDS = 2
@@ -33,6 +33,7 @@ _CHEAP_ELEMENTS = 2**18
 _COSTLY_ELEMENTS = 2**15
 _MAX_TIED_ELEMENTS = 2**20
 _MAX_WASTED_ELEMENTS = 2**26
+_MIN_ROOM, _MAX_GROWTH = 2**20, 2**6
 _FEW_TERMS = 24
 _MAX_FRUITLESS_SEARCHES = 8
 
@@ -134,8 +135,10 @@ class Trials:
         given = self._values(trial)
         integers = [leaf for leaf, value in given.items() if value.dtype.kind in "iub"]
         tame = trial._replace(number=None if trial.of_run else KINDS.index(Kind.NEAR_ZERO))
+        is_wild = integers and trial.number != tame.number
         try:
-            return given, self._first.compute(given, outcomes.note)
+            with elements_limited_to(self._room_for(given) if is_wild else MAX_SAMPLED_ELEMENTS):
+                return given, self._first.compute(given, outcomes.note)
         except InterpretationError:
             if trial.number == tame.number or not (integers or trial.of_run):
                 raise
@@ -144,6 +147,12 @@ class Trials:
         with suppress(InterpretationError):
             return given, self._first.compute(given, outcomes.note)
         return None
+
+    def _room_for(self, given: Mapping[Term, Array]) -> int:
+        """A sampled integer may be a size, as in a Fill. It must not fill the memory."""
+        static = (term.type.size or 0 for term in self._first.computed if term.type)
+        largest = max([*static, *(value.size for value in given.values())])
+        return max(_MIN_ROOM, _MAX_GROWTH * largest)
 
     def _plan(self) -> Iterator[_Trial]:
         """Every choice of shapes and every kind of values, and more rounds where they are cheap."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from inspect import getfullargspec, isfunction
+from math import prod
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -14,7 +15,7 @@ from ...dialects.definitions.expressions import Leaf, Literal, interpret
 from ...dialects.definitions.facts import MAX_KNOWN_ELEMENTS, static
 from ...dialects.definitions.fitting import Fit
 from ...dialects.dtypes import ALL_FLOATS, DTYPE_BY_NUMPY_NAME, INEXACT, SHORT_FLOATS, DType
-from ..arrays import MAX_ELEMENTS, Array, has_numpy_dtype, numpy_dtype, to_array
+from ..arrays import Array, expect_room_for, has_numpy_dtype, numpy_dtype, to_array
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -56,6 +57,8 @@ class Program:
         self._in_f64 = in_f64
         self._values: list[Any] = [None] * len(inputs)
         self._steps: list[_Step] = []
+        self._largest: Sequence[int] = ()
+        """The shape of the largest result of a step."""
         self._dtypes = [result.dtype for result in results]
         places = {leaf: place for place, leaf in enumerate(inputs)}
         self._results = interpret(results, places, self._add_literal, self._add_step)
@@ -79,9 +82,9 @@ class Program:
             if definition.form == "composite":
                 return None
             raise InterpretationError(f"no kernel runs {definition.name}")
-        for result in op.results:
-            if (result.type.size or 0) > MAX_ELEMENTS:
-                raise InterpretationError(f"shape {list(result.dims)} is too large to fill")
+        for type in (result.type for result in op.results):
+            if (type.size or 0) > prod(self._largest):
+                self._largest = type.shape or ()
         has_short = any(x is not None and x.dtype in SHORT_FLOATS for x in op.operands)
         widens = has_short and definition.traits.isdisjoint(_WITHOUT_ARITHMETIC)
         results = range(len(self._values), len(self._values) + len(op.results))
@@ -93,6 +96,7 @@ class Program:
         return results
 
     def run(self, inputs: Sequence[Any]) -> list[Array]:
+        expect_room_for(self._largest)
         values = [*inputs, *self._values[len(inputs) :]]
         held_as, rounded = (_in_f64, _in_f64) if self._in_f64 else (_held_as, _rounded)
         if self._in_f64:

@@ -1,6 +1,5 @@
 """Kernels of the ops that read or write the elements at given positions, and of pads."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, cast
 
@@ -8,7 +7,7 @@ import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
 from ...dialects import ops
-from ..arrays import MAX_ELEMENTS, Array
+from ..arrays import Array, expect_room_for
 from .elementwise import divide
 from .evaluation import computes
 
@@ -105,8 +104,7 @@ def scatter_elements(
 def stitch(*indices: Array, x: Sequence[Array], **_: Any) -> Array:
     length = max(int(places.max(initial=-1)) for places in indices) + 1
     shape = (length, *x[0].shape[indices[0].ndim :])
-    if math.prod(shape) > MAX_ELEMENTS:
-        raise InterpretationError(f"shape {list(shape)} is too large to fill")
+    expect_room_for(shape)
     result = np.full(shape, _zero_of(x[0]), x[0].dtype)
     for places, part in zip(indices, x, strict=True):
         expect_in_range(places, length)

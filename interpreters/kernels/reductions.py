@@ -8,7 +8,7 @@ import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
 from ...dialects import ops
-from ..arrays import MAX_ELEMENTS, Array
+from ..arrays import Array, max_elements
 from .elementwise import divide
 from .evaluation import computes
 
@@ -75,7 +75,7 @@ def mat_mul(x1: Array, x2: Array, *, adj_x1: bool, adj_x2: bool) -> Array:
 @computes(ops.Range)
 def range_of(start: Array, limit: Array, delta: Array) -> Array:
     first, last, step = start.item(), limit.item(), delta.item()
-    if not (step and (last - first) / step <= MAX_ELEMENTS):
+    if not (step and (last - first) / step <= max_elements()):
         raise InterpretationError(f"the range from {first} to {last} by {step} is too long")
     if isinstance(step, float):
         count = np.ceil((limit - start) / delta).item()

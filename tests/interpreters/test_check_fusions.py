@@ -396,3 +396,30 @@ def test_a_broadcast_to_a_shape_that_is_fed(operand, verdict):
     edits = ("a = Mul(%x, %two)", "", "Expand(%a,", "Expand(%x,", "r = Neg(%wide)")
     after = f"other = Add({operand.replace('%x', '%wide')}) : 5x4xf32\nr = Neg(%other)"
     expect(compare(lines, *edits, after), verdict)
+
+
+@pytest.mark.parametrize("dtype", ["f16", "f32"])
+@pytest.mark.parametrize(("inner", "verdict"), [("%erf", AGREE), ("%tanh", DIFFER)])
+def test_gelu_with_tanh_is_not_gelu(dtype, inner, verdict):
+    numbers = {"half": 0.5, "one": 1.0, "root": 2**0.5, "k": 0.044715, "c": (2 / np.pi) ** 0.5}
+    lines = (
+        "\n".join(f"{name} = const value [{n}] : {dtype}" for name, n in numbers.items())
+        + f"""
+        x = data index 0
+        scaled = RealDiv(%x, %root)
+        erf = Erf(%scaled)
+        square = Mul(%x, %x)
+        cube = Mul(%square, %x)
+        small = Mul(%cube, %k)
+        sum = Add(%x, %small)
+        u = Mul(%sum, %c)
+        tanh = Tanh(%u)
+        shifted = Add({inner}, %one)
+        halved = Mul(%x, %half)
+        y = Mul(%halved, %shifted)
+        out = net_output(%y)
+    """
+    )
+    before = graph(lines).replace("4xf32", f"64x{dtype}")
+    after = before.replace('Mul "y"(%halved, %shifted)', 'GeluV2 "y"(%x) {approximate = "none"}')
+    expect(check(parsed(before), parsed(after)), verdict)

@@ -9,6 +9,7 @@ from xdsl_ge.dialects.analysis.interface import FED_BY_NAME
 from xdsl_ge.dialects.attributes import BufferAttr
 from xdsl_ge.dialects.graph import root_graphs
 from xdsl_ge.dialects.literals import TRUE
+from xdsl_ge.dialects.node import NodeOp
 from xdsl_ge.dialects.tf_conventions import FUNCTION_LIBRARY
 from xdsl_ge.formats import load, save
 from xdsl_ge.interpreters.check import Checker, check
@@ -197,3 +198,41 @@ def test_a_checker_reports_its_steps():
     checker = Checker(parsed(graph(PAIR)), lambda: steps.append(None))
     expect(checker.compare(parsed(graph(PAIR.replace("Exp", "Neg")))), DIFFER)
     assert steps
+
+
+# What an `.air` adds, and what a pass takes away
+
+STACK = """
+    x = data index 0
+    stack = Stack() : resource
+    push = stack_push(%stack, %x)
+    pop = stack_pop(%stack) after(%push.done)
+    out = net_output(%pop)
+"""
+
+
+@pytest.mark.parametrize("node", ["Stack()", "after(%push.done)"])
+@pytest.mark.parametrize(("dtype", "verdict"), [("f32", AGREE), ("f16", DIFFER)])
+def test_a_stack_may_gain_only_the_type_of_its_elements(node, dtype, verdict):
+    expect(compare(STACK, node, f"{node} {{elem_type = #ge.dtype<{dtype}>}}"), verdict)
+
+
+def test_a_stack_whose_elements_are_not_seen_may_gain_no_type():
+    lines = "stack = Stack() : resource\nout = net_output(%stack)"
+    expect(compare(lines, "Stack()", "Stack() {elem_type = #ge.dtype<f32>}"), DIFFER, "elem_type")
+
+
+@pytest.mark.parametrize(
+    ("node", "verdict"),
+    [
+        ("Slice(%x)", AGREE),
+        ("Slice(%x) {fusion_scope = 1}", CANNOT_TELL),
+        ("Relu(%x) {seed = 1}", CANNOT_TELL),
+        ("RandomUniform()", CANNOT_TELL),
+        ("Vendor(%x)", CANNOT_TELL),
+    ],
+)
+def test_only_a_pure_op_that_lacks_an_input_is_its_empty_result(monkeypatch, node, verdict):
+    monkeypatch.setattr(NodeOp, "is_pure_op_with_missing_inputs", True, raising=False)
+    lines = f"x = data index 0\ne = {node} : 0xf32\nout = net_output(%e)"
+    expect(compare(lines, node, "const value []"), verdict)

@@ -1,5 +1,7 @@
 """What the check samples, and how much work that takes."""
 
+import tracemalloc
+
 import pytest
 from graph_pairs import AGREE, CANNOT_TELL, DIFFER, compare, edited, expect, graph, parsed
 from support import SHARED, needs_shared
@@ -373,3 +375,25 @@ def test_pairs_of_files(before, after, verdict):
         pytest.importorskip(extra)
     folder = SHARED / "faults/verdicts"
     expect(check(load(folder / before), load(folder / after)), verdict)
+
+
+@pytest.mark.parametrize("sized", ["Range(%zero, %n, %one)", "Fill(%dims, %one)"])
+def test_a_sampled_integer_asks_for_no_large_tensor(sized):
+    lines = f"""
+        n = data index 0 : i32
+        zero = const value [0] : i32
+        one = const value [1] : i32
+        limit = const value [100000000] : i32
+        least = Minimum(%n, %limit) : i32
+        dims = Pack(%least) {{N = 1}} : 1xi32
+        r = {sized.replace("%n", "%least")} : ?xi32
+        y = Abs(%r) : ?xi32
+        out = net_output(%y)
+    """
+    tracemalloc.start()
+    try:
+        expect(compare(lines, "%n, %limit", "%limit, %n", "Abs", "identity"), AGREE)
+        expect(compare(lines, "Abs", "Neg"), DIFFER)
+        assert tracemalloc.get_traced_memory()[1] < 2**26
+    finally:
+        tracemalloc.stop()
