@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from contextlib import contextmanager
+from functools import lru_cache
 
 from xdsl.utils.exceptions import InterpretationError, PassFailedException
 
@@ -9,6 +10,7 @@ from ...dialects.analysis.shapes import Shapes
 from ...dialects.declared import ConstantLikeOp
 from ...dialects.definitions import Expr, Facts, Misfit, NotKnown, Role, Trait
 from ...dialects.definitions.expressions import Leaf
+from ...dialects.definitions.fitting import Fit
 from ...dialects.graph import GraphOp
 from ...dialects.node import NodeOp, Tensor
 from ...interpreters.arrays import as_type, to_array
@@ -33,6 +35,8 @@ class NodeLowering:
     def __init__(self, graph: GraphOp) -> None:
         self.shapes = Shapes(graph)
         self.values: dict[Tensor, Value] = {}
+        # Equal nodes share their expressions, so a composite's body is expanded once.
+        self._applied = lru_cache(maxsize=4096)(_applied)
 
     def add(self, node: NodeOp) -> None:
         if not node.is_what_it_says:
@@ -64,17 +68,21 @@ class NodeLowering:
             return self.operands(node) if node.outputs else []
         if node.role is Role.NO_OP:
             return []
-        if node.misfit is not None:
+        if (fit := node.fit) is None and node.misfit is not None:
             raise PassFailedException(node.misfit)
-        if (fit := node.fit) is None and node.role is None:
+        if fit is None and node.role is None:
             raise PassFailedException("what it computes is not defined")
         if fit is None or not node.has(Trait.PURE) or node.regions:
             raise PassFailedException("it has state or steers the run")
-        leaves: dict[Expr, Value] = {
-            Leaf(self.shapes.input_facts(node, operand), None): value
-            for operand, value in enumerate(self.operands(node))
-        }
-        return lower(fit.apply(list(leaves))[: len(node.outputs)], leaves)
+        operands = self.operands(node)
+        facts = [self.shapes.input_facts(node, operand) for operand in range(len(operands))]
+        leaves, results = self._applied(fit, *facts)
+        return lower(results[: len(node.outputs)], dict(zip(leaves, operands, strict=True)))
+
+
+def _applied(fit: Fit, *operands: Facts) -> tuple[list[Expr], list[Expr]]:
+    leaves: list[Expr] = [Leaf(facts, None) for facts in operands]
+    return leaves, fit.apply(leaves)
 
 
 def _as_inferred(x: Value, facts: Facts) -> Value:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 from xdsl.dialects import arith, builtin
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dialects.dtypes import DType
 from ...interpreters.arrays import numpy_dtype
@@ -22,13 +23,21 @@ BF16 = numpy_dtype(DType.BF16)
 
 FLOATS = {F16: builtin.f16, BF16: builtin.bf16, F32: builtin.f32, F64: builtin.f64}
 
-_Op = Callable[..., Operation]
+_Op = type[Operation]
+
+
+def new_value(
+    op: _Op, operands: Sequence[SSAValue], type: Attribute, **properties: Attribute
+) -> SSAValue:
+    """For the most frequent ops. Their constructors take twice as long as `create`."""
+    return op.create(operands=operands, result_types=[type], properties=properties).results[0]
 
 
 def integer_type(dtype: Element) -> builtin.IntegerType:
     return builtin.i1 if dtype == BOOL else builtin.IntegerType(8 * dtype.itemsize)
 
 
+@cache
 def scalar_type(dtype: Element) -> builtin.AnyFloat | builtin.IntegerType:
     return FLOATS[dtype] if dtype in FLOATS else integer_type(dtype)
 
@@ -66,10 +75,11 @@ class Scalar:
 
     def apply(self, op: _Op, *others: Scalar) -> Scalar:
         """An op whose result has the type of its operands."""
-        return Scalar(op(self.ssa, *[other.ssa for other in others]).results[0], self.dtype)
+        operands = [self.ssa, *[other.ssa for other in others]]
+        return Scalar(new_value(op, operands, self.ssa.type), self.dtype)
 
     def converted(self, op: _Op, dtype: Element) -> Scalar:
-        return Scalar(op(self.ssa, scalar_type(dtype)).results[0], dtype)
+        return Scalar(new_value(op, [self.ssa], scalar_type(dtype)), dtype)
 
     def __add__(self, other: Operand) -> Scalar:
         return _add(self, other)
@@ -98,13 +108,18 @@ Operand = Scalar | float
 
 
 def constant(number: float, dtype: Element) -> Scalar:
+    value = _attribute(number, dtype, repr(number))
+    return Scalar(new_value(arith.ConstantOp, (), scalar_type(dtype), value=value), dtype)
+
+
+@lru_cache(maxsize=4096)
+def _attribute(number: float, dtype: Element, _spelling: str) -> Attribute:
+    """The spelling keeps 0.0 and -0.0 apart."""
     with np.errstate(over="ignore"):
         rounded = np.array(number, dtype).item()
     if dtype in FLOATS:
-        value = builtin.FloatAttr(rounded, FLOATS[dtype])
-    else:
-        value = builtin.IntegerAttr(int(rounded), integer_type(dtype))
-    return Scalar(arith.ConstantOp(value).result, dtype)
+        return builtin.FloatAttr(rounded, FLOATS[dtype])
+    return builtin.IntegerAttr(int(rounded), integer_type(dtype))
 
 
 def promoted(*operands: Operand) -> list[Scalar]:

@@ -30,6 +30,8 @@ _LARGE_FLOAT = 1e6
 _MAX_FUSED_DEPTH = 64
 """Bounds the recursion that writes the body of a linalg.generic."""
 
+_broadcast_shapes = lru_cache(maxsize=4096)(np.broadcast_shapes)
+
 
 class Value:
     """A tensor of a static shape. This base class is a blank one, whose elements are not set."""
@@ -42,7 +44,7 @@ class Value:
         return self._emit()
 
     def _emit(self) -> SSAValue:
-        return tensor.EmptyOp((), self.type).tensor
+        return scalars.new_value(tensor.EmptyOp, (), self.type)
 
     @property
     def type(self) -> builtin.TensorType[Attribute]:
@@ -92,7 +94,7 @@ class Formula(Value):
         dtype: Element,
         shape: Shape = (),
     ) -> None:
-        super().__init__(np.broadcast_shapes(shape, *[x.shape for x in operands]), dtype)
+        super().__init__(_broadcast_shapes(shape, *[x.shape for x in operands]), dtype)
         self.function, self.operands = function, [*map(self._as_operand, operands)]
         depths = [x.depth for x in self.operands if isinstance(x, Formula)]
         self.depth: int = 1 + max(depths, default=0)
@@ -209,20 +211,23 @@ def generic(
         pairs = zip(block.args, operands, strict=True)
         given = body(*[Scalar(argument, x.value.dtype) for argument, x in pairs])
         results = zip(given, outputs, strict=True)
-        linalg.YieldOp(*[scalars.cast(element, x.value.dtype).ssa for element, x in results])
+        linalg.YieldOp.create(operands=[scalars.cast(y, x.value.dtype).ssa for y, x in results])
     op = linalg.GenericOp(
         tensors[: len(inputs)],
         tensors[len(inputs) :],
         Region(block),
         [_indexing_map(loop_count, tuple(x.indices)) for x in operands],
-        [_PARALLEL if loop in outputs[0].indices else _REDUCTION for loop in loops(loop_count)],
+        _iterator_types(loop_count, tuple(outputs[0].indices)),
         [x.value.type for x in outputs],
     )
     made = zip(op.results, outputs, strict=True)
     return [Stored(ssa, x.value.shape, x.value.dtype) for ssa, x in made]
 
 
-_PARALLEL, _REDUCTION = IteratorTypeAttr.parallel(), IteratorTypeAttr.reduction()
+@lru_cache(maxsize=4096)
+def _iterator_types(loop_count: int, kept: tuple[AffineExpr, ...]) -> Sequence[Attribute]:
+    parallel, reduction = IteratorTypeAttr.parallel(), IteratorTypeAttr.reduction()
+    return [parallel if loop in kept else reduction for loop in loops(loop_count)]
 
 
 @lru_cache(maxsize=4096)

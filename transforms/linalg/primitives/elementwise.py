@@ -15,7 +15,7 @@ from ..expressions import element_of, lowers
 from ..scalars import F64, I64, Scalar, cast, compare, constant, divide, maximum, minimum, where
 from ..values import Constant, Formula, Value, itself
 
-_Op = Callable[..., Operation]
+_Op = type[Operation]
 
 
 def _one_op(op: _Op) -> Callable[..., Scalar]:
