@@ -1,0 +1,89 @@
+"""Build a transformer in ONNX as PyTorch would export it, with all its shape code."""
+
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import onnx
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+_HEADS = 4
+
+
+class _Transformer:
+    """Its matrices go straight into a file, so their size is not bound by memory."""
+
+    def __init__(self, width: int, data: BinaryIO) -> None:
+        self.nodes: list[NodeProto] = []
+        self.weights: list[TensorProto] = []
+        self._width, self._data, self._random = width, data, np.random.default_rng(0)
+
+    def op(self, op_type: str, *inputs: str, **attributes: Any) -> str:
+        name = f"{op_type}_{len(self.nodes)}"
+        self.nodes.append(helper.make_node(op_type, inputs, [name], name, **attributes))
+        return name
+
+    def constant(self, value: Any, dtype: type = np.float32) -> str:
+        return self.op("Constant", value=numpy_helper.from_array(np.array(value, dtype)))
+
+    def weight(self, *shape: int) -> str:
+        array = (self._random.random(shape, np.float32) - 0.5) / shape[0] ** 0.5
+        self.weights.append(tensor := numpy_helper.from_array(array, f"w{len(self.weights)}"))
+        if array.ndim > 1:
+            file = Path(self._data.name).name
+            onnx.external_data_helper.set_external_data(tensor, file, self._data.tell())
+            self._data.write(array.data)
+            tensor.ClearField("raw_data")
+            self.weights[-1] = TensorProto.FromString(tensor.SerializeToString())  # Frees the data.
+        return tensor.name
+
+    def linear(self, x: str, rows: int, columns: int) -> str:
+        product = self.op("MatMul", x, self.weight(rows, columns))
+        return self.op("Add", self.weight(columns), product)
+
+    def normalized(self, x: str) -> str:
+        op = self.op
+        centered = op("Sub", x, op("ReduceMean", x, axes=[-1]))
+        variance = op("ReduceMean", op("Pow", centered, self.constant(2)), axes=[-1])
+        y = op("Div", centered, op("Sqrt", op("Add", variance, self.constant(1e-5))))
+        return op("Add", op("Mul", y, self.weight(self._width)), self.weight(self._width))
+
+    def viewed(self, x: str, *last_dims: int) -> str:
+        """`x.view(*x.shape[:2], *last_dims)`"""
+        op, integer = self.op, np.int64
+        dims = [op("Gather", op("Shape", x), self.constant(axis, integer)) for axis in (0, 1)]
+        parts = [op("Unsqueeze", dim, self.constant([0], integer)) for dim in dims]
+        parts += [self.constant([dim], integer) for dim in last_dims]
+        return op("Reshape", x, op("Concat", *parts, axis=0))
+
+    def attention(self, x: str) -> str:
+        op, width = self.op, self._width
+        q, k, v = [
+            op("Transpose", self.viewed(self.linear(x, width, width), _HEADS, -1), perm=perm)
+            for perm in ([0, 2, 1, 3], [0, 2, 3, 1], [0, 2, 1, 3])
+        ]
+        scores = op("Div", op("MatMul", q, k), self.constant((width / _HEADS) ** 0.5))
+        heads = op("Transpose", op("MatMul", op("Softmax", scores), v), perm=[0, 2, 1, 3])
+        return self.linear(self.viewed(heads, width), width, width)
+
+    def feed_forward(self, x: str) -> str:
+        op, width = self.op, self._width
+        y = self.linear(x, width, 4 * width)
+        gate = op("Add", op("Erf", op("Div", y, self.constant(2**0.5))), self.constant(1))
+        return self.linear(op("Mul", op("Mul", y, gate), self.constant(0.5)), 4 * width, width)
+
+
+def save_transformer(path: Path, layers: int, width: int) -> None:
+    """With unknown batch and sequence dims. Its matrices lie beside it, as external data."""
+    with path.with_suffix(".weights").open("wb") as data:
+        net, x = _Transformer(width, data), "tokens"
+        for _ in range(layers):
+            for block in (net.attention, net.feed_forward):
+                x = net.normalized(net.op("Add", x, block(x)))
+    inputs, outputs = (
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", "sequence", width])]
+        for name in ("tokens", x)
+    )
+    graph = helper.make_graph(net.nodes, "transformer", inputs, outputs, net.weights)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+    onnx.save(model, path)
