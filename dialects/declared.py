@@ -439,8 +439,9 @@ def new_node(
     return node
 
 
-def make_misfits_generic(nodes: Iterable[NodeOp]) -> None:
-    """Turn nodes that only bear the name of a declared op into generic ones. For readers."""
+def make_misfits_generic(nodes: Iterable[NodeOp]) -> bool:
+    """For readers: turn nodes that only bear a declared op's name into generic ones, if any."""
+    has_misfits = False
     for node in nodes:
         if type(node) is GenericOp:
             continue
@@ -451,4 +452,5 @@ def make_misfits_generic(nodes: Iterable[NodeOp]) -> None:
             fits = False
         if not fits:
             node.properties["node_type"] = new_string(node.TYPE)
-            node.__class__ = GenericOp
+            node.__class__, has_misfits = GenericOp, True
+    return has_misfits

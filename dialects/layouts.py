@@ -19,6 +19,8 @@ Shape = tuple[int, ...]
 PLAIN_LAYOUTS = frozenset({"NCHW", "NHWC", "HWCN", "CHWN", "NCDHW", "NDHWC", "DHWCN", "DHWNC"})
 """Layouts that spell their axes."""
 
+UNPACKED_LAYOUTS = PLAIN_LAYOUTS | {"ND"}
+
 ROWS = 16
 """The height of a fractal block. Its width, C0, is the last dim of the packed shape."""
 
@@ -36,7 +38,7 @@ class Step(NamedTuple):
 
 
 def is_plain(layout: str) -> bool:
-    return layout == "ND" or layout in PLAIN_LAYOUTS
+    return layout in UNPACKED_LAYOUTS
 
 
 def inverse_perm(perm: Shape) -> Shape:
@@ -183,7 +185,7 @@ def names_its_axes(layout: str) -> bool:
 def packing_steps(shape: Shape, source: str, target: str, c0: int, groups: int) -> _Recipe | None:
     """How to pack a plain tensor, or None where no description applies."""
     packing = PACKED_LAYOUTS.get(target)
-    if packing is None or c0 < 1 or (source != "ND" and source not in PLAIN_LAYOUTS):
+    if packing is None or c0 < 1 or not is_plain(source):
         return None
     recipe = _Recipe(shape)
     if (source, target, len(shape)) == ("ND", "FRACTAL_Z", 2):

@@ -47,8 +47,7 @@ STATELESS = "_stateless"
 """Set by a reader whose framework vouches that the op is pure."""
 
 # xDSL's own indexing of results goes through Python, and takes ten times as long.
-_item: Callable[[object, int | slice], Any] = vars(tuple)["__getitem__"]
-_ALL_BUT_LAST = slice(-1)
+_item: Callable[[object, int], Any] = vars(tuple)["__getitem__"]
 _first_use = attrgetter("first_use")
 
 VERIFIED_BY_HAND: dict[type[NodeOp], object] = {}
@@ -176,7 +175,7 @@ class NodeOp(IRDLOperation):
 
     @property
     def outputs(self) -> tuple[Tensor, ...]:
-        return _item(self.results, _ALL_BUT_LAST)
+        return tuple(self.results)[:-1]  # pyright: ignore[reportReturnType]
 
     @property
     def token(self) -> Token:

@@ -16,6 +16,7 @@ from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue, SSAValues, 
 _Op = TypeVar("_Op", bound=Operation)
 _Type = TypeVar("_Type", bound=Attribute)
 _NO_LOCATION = UnknownLoc()
+_NO_VALUES = cast(SSAValues, SSAValues())
 _new = object.__new__
 
 
@@ -52,6 +53,9 @@ def assemble(
     op.properties = properties
     op.attributes = attributes
     op.location = _NO_LOCATION
+    # Python keeps instances compact only if the first ones get all their fields at once.
+    op.parent = op._prev_op = op._next_op = None
+    op._operands, op._operand_uses, op.regions = _NO_VALUES, (), ()
     return op
 
 

@@ -1,12 +1,14 @@
 """The values of an op's attributes: checked against their kinds, and to and from the IR."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from numbers import Integral, Real
 from typing import Any, cast
 
+from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Attribute
 
-from ..attributes import DenseAttr, DTypeAttr, ListAttr, NamedAttr, TypedList
+from ..attributes import DenseAttr, DTypeAttr, ListAttr, NamedAttr, TypedList, list_items
 from ..dtypes import DTYPE_BY_CPP, DTYPE_BY_SPELLING, DType
 from ..literals import quote, to_attribute, to_python
 from ..types import TensorType
@@ -40,7 +42,7 @@ def _is_flag(value: object) -> bool:
 
 
 def _integer(value: Any) -> Any:
-    if isinstance(value, Symbolic):  # A composite's body may pass a dim on.
+    if type(value) is int or isinstance(value, Symbolic):  # A composite's body may pass a dim on.
         return value
     return int(value) if isinstance(value, Integral) and not _is_flag(value) else None
 
@@ -63,18 +65,24 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def _converted(kind: str, value: Any) -> Any:
-    """The value in its one Python form, with tuples for lists. None if it is of another kind."""
+@cache
+def _converter(kind: str) -> Callable[[Any], Any]:
+    """It gives a value in its one Python form, with tuples for lists. None is for another kind."""
     if not kind.startswith("List"):
-        return _CONVERTERS[kind](value)
-    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
-        return None
-    items = tuple([_converted(kind[4:], item) for item in cast(Iterable[Any], value)])
-    return None if None in items else items
+        return _CONVERTERS[kind]
+    convert_item = _converter(kind[4:])
+
+    def convert(value: Any) -> Any:
+        if isinstance(value, (str, bytes)) or not isinstance(value, (tuple, list, Iterable)):
+            return None
+        items = tuple(map(convert_item, cast(Iterable[Any], value)))
+        return None if None in items else items
+
+    return convert
 
 
 def checked_value(attribute: AttributeDefinition, given: Any) -> Any:
-    kind, value = attribute.kind, _converted(attribute.kind, given)
+    kind, value = attribute.kind, _converter(attribute.kind)(given)
     if value is None:
         wanted = _IN_WORDS[kind][0] if kind in _IN_WORDS else f"a list of {_IN_WORDS[kind[4:]][1]}"
         raise Misfit(f"{attribute.name} must be {wanted}, not {spelled(given)}")
@@ -96,12 +104,10 @@ def spelled(value: Any) -> str:
 
 
 def from_ir(attribute: Attribute) -> Any:
-    value: Any = to_python(attribute)
-    if isinstance(value, ListAttr):
-        return tuple(map(from_ir, value.data.items))
-    if isinstance(value, tuple):
-        return tuple(map(from_ir, cast(Any, attribute).data))
-    return value.data if isinstance(value, DTypeAttr) else value
+    kind, given = type(attribute), cast(Any, attribute)
+    if kind is ArrayAttr or kind is ListAttr:
+        return tuple(map(from_ir, list_items(given)))
+    return given.data if kind is DTypeAttr else to_python(attribute)
 
 
 def to_ir(attribute: AttributeDefinition, value: Any) -> Attribute:

@@ -6,11 +6,12 @@ from collections.abc import Callable, Collection, Generator, Iterable, Mapping, 
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
+from operator import is_
 from typing import Any, Generic, Literal, Protocol, TypedDict, TypeVar, Unpack, cast, overload
 
 from xdsl.ir import OpResult
 
-from ..dtypes import INTEGER_RANGES, DType
+from ..dtypes import INTEGERS, DType
 from ..suggestions import did_you_mean
 from .attribute_values import checked_value
 from .dims import unknowns_made
@@ -31,6 +32,8 @@ from .traits import IMPLIED, Indexing, Role, Trait
 _Results = TypeVar("_Results", covariant=True)
 
 _MAX_REMEMBERED = 4096
+_MAY_BE_INTEGERS = INTEGERS | {DType.UNDEFINED}
+_EXTRA_PORT = PortDefinition("", "required")
 
 Recorder = Callable[["Definition[Any]", Sequence[Any], Mapping[str, Any]], Sequence[Any]]
 
@@ -73,6 +76,8 @@ class Options(TypedDict, total=False):
     """A source framework's names for attributes. A node may have one, if the two values agree."""
     element_types: Collection[DType]
     """For an op that fusions make, those that GE declares for its data. Others still fit."""
+    types: Callable[..., Facts]
+    """For a composite with a long body, a type function that is quicker. It takes the same."""
     internal: bool
     """It is no op of GE's, and only stands in the bodies of composites."""
 
@@ -113,6 +118,14 @@ class Definition(Generic[_Results]):
         return any(port.marks for port in self.signature.inputs)
 
     @cached_property
+    def repeats_input(self) -> bool:
+        return any(port.kind == "dynamic" for port in self.signature.inputs)
+
+    @cached_property
+    def repeats_output(self) -> bool:
+        return any(port.kind == "dynamic" for port in self.signature.outputs)
+
+    @cached_property
     def written_ports(self) -> tuple[int, ...]:
         if "writes" not in self.options:
             return ()
@@ -130,8 +143,7 @@ class Definition(Generic[_Results]):
             results = self.apply(operands, attributes).results
         else:
             results = tuple(record(self, operands, attributes))
-        outputs = self.signature.outputs
-        is_single = len(results) == 1 and all(port.kind != "dynamic" for port in outputs)
+        is_single = len(results) == 1 and not self.repeats_output
         return cast(_Results, results[0] if is_single else results)
 
     def apply(self, operands: Sequence[Operand | None], keywords: Mapping[str, Any]) -> Application:
@@ -154,56 +166,63 @@ class Definition(Generic[_Results]):
         self, operands: Sequence[Any], keywords: Mapping[str, Any]
     ) -> tuple[list[Any], dict[str, Any]]:
         """The operands by port, and the attributes."""
-        named = {key.removesuffix("_"): value for key, value in keywords.items()}
+        named = {key.removesuffix("_"): keywords[key] for key in keywords} if keywords else {}
         by_port, ports = list(operands), self.signature.inputs
-        if any(port.kind == "dynamic" for port in ports):
+        if self.repeats_input:
             for port in [port for port in ports if port.keyword and port.name in named]:
                 given = named.pop(port.name)
                 by_port += given if port.kind == "dynamic" else [given]
-        else:
+        elif len(by_port) < len(ports):
             by_port += [named.pop(port.name, None) for port in ports[len(by_port) :]]
         return by_port, named
 
     def completed_attributes(self, given: Mapping[str, Any], port_count: int) -> dict[str, Any]:
         """Each attribute of the op, checked, with its default if it is not given."""
         declared = self.signature.attributes
-        for name in given.keys() - declared.keys():
-            raise Misfit(f"it has no attribute {name}{did_you_mean(name, list(declared), 0.6)}")
+        for name in given:
+            if name not in declared:
+                raise Misfit(f"it has no attribute {name}{did_you_mean(name, list(declared), 0.6)}")
         values: dict[str, Any] = {}
         for name, attribute in declared.items():
             value = given.get(name)
-            if Mark.INPUT_COUNT in attribute.marks:
+            if attribute.marks and Mark.INPUT_COUNT in attribute.marks:
                 count = repeat_count(self.signature.inputs, port_count)
                 expect(value in (None, count), f"{name} is {value}, but {count} inputs repeat")
                 value = count
-            expect(value is not None or attribute.default is not REQUIRED, f"it needs {name}")
+            if value is None and attribute.default is REQUIRED:
+                raise Misfit(f"it needs {name}")
             values[name] = attribute.default if value is None else checked_value(attribute, value)
         return values
 
     def check_operands(self, operands: Sequence[Facts | None]) -> None:
         ports = self.signature.inputs
         spread = port_of_each(ports, len(operands))
-        if any(operand is not None for operand in operands[len(spread) :]):
+        if len(operands) > len(spread) and any(x is not None for x in operands[len(spread) :]):
             count = len(operands) - [*operands].count(None)
             raise Misfit(
                 f"it takes at most {len(ports)} input{'s' * (len(ports) != 1)}, not {count}"
             )
-        missing = [port for port in ports if port.kind == "required" and port not in spread]
+        missing: list[PortDefinition] = []
+        if len(spread) < len(ports):
+            missing += [port for port in ports if port.kind == "required" and port not in spread]
         for port, operand in zip(spread, operands, strict=False):
             if operand is None:
                 missing += [port] if port.kind != "optional" else []
-            elif Mark.INTEGERS in port.marks and operand.dtype is not DType.UNDEFINED:
-                is_integer = operand.dtype in INTEGER_RANGES
-                expect(is_integer, f"{port.name} takes integers, not {operand.dtype.spelling}")
+            elif port.marks and operand.dtype not in _MAY_BE_INTEGERS:
+                takes_floats = Mark.INTEGERS not in port.marks
+                expect(takes_floats, f"{port.name} takes integers, not {operand.dtype.spelling}")
         if missing:
             raise Misfit(f"it needs the input {missing[0].name}")
 
     def call_function(
-        self, operands: Sequence[Expr | None], attributes: Mapping[str, Any]
+        self,
+        operands: Sequence[Expr | None],
+        attributes: Mapping[str, Any],
+        function: Callable[..., Any] | None = None,
     ) -> Sequence[Any]:
-        """The results of the type function, or of the body."""
+        """The results of the type function or the body, or of a `function` that takes the same."""
         positional, keywords = self.arguments(operands, attributes)
-        results = self.function(*positional, **keywords)
+        results = (function or self.function)(*positional, **keywords)
         return [results] if isinstance(results, Facts) else tuple(results)
 
     def arguments(
@@ -230,10 +249,10 @@ class Definition(Generic[_Results]):
         self.check_operands(operands)
         unknowns = unknowns_made()
         try:
-            given = self.call_function(operands, attributes)
+            given = self.call_function(operands, attributes, self.options.get("types"))
         except NotKnown:
             given = [Facts(self._moved_dtype(operands), None)] * self._result_count(attributes)
-        facts = [Facts(x.dtype, x.shape, x.layout, x.elements) for x in given]
+        facts = [*map(Facts.copy, given)]  # An expression would keep all its operands alive.
         if unknowns_made() == unknowns:
             if len(self._remembered) >= _MAX_REMEMBERED:
                 self._remembered.clear()
@@ -256,15 +275,15 @@ class Definition(Generic[_Results]):
 
 def _as_expressions(signature: Signature, operands: Sequence[Any]) -> list[Expr | None]:
     """Python's numbers take the element type of the first tensor that they can be combined with."""
-    tensors = [_as_tensor(operand) for operand in operands]
-    if all(x is not None or given is None for x, given in zip(tensors, operands, strict=True)):
+    tensors = [*map(_as_tensor, operands)]
+    if all(map(is_, tensors, operands)):
         return tensors
     ports = port_of_each(signature.inputs, len(operands))
-    ports += [PortDefinition("", "required")] * (len(operands) - len(ports))
-    dtypes = [
-        x.dtype for x, port in zip(tensors, ports, strict=True) if x is not None and not port.marks
-    ]
-    like = next((dtype for dtype in dtypes if dtype is not DType.BOOL), None)
+    ports += (_EXTRA_PORT,) * (len(operands) - len(ports))
+    like = None
+    for x, port in zip(tensors, ports, strict=True):
+        if like is None and x is not None and not port.marks and x.dtype is not DType.BOOL:
+            like = x.dtype
     return [
         x if x is not None or given is None else constant(given, _dtype_for(given, port, like))
         for x, given, port in zip(tensors, operands, ports, strict=True)
@@ -272,7 +291,7 @@ def _as_expressions(signature: Signature, operands: Sequence[Any]) -> list[Expr 
 
 
 def _as_tensor(operand: Any) -> Expr | None:
-    if isinstance(operand, Expr):
+    if operand is None or isinstance(operand, Expr):
         return operand
     if isinstance(operand, OpResult):
         return leaf_of(cast(Any, operand))

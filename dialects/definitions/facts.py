@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product, zip_longest
-from typing import Any
+from typing import Any, cast
 
 from xdsl.utils.exceptions import VerifyException
 
@@ -15,6 +15,9 @@ from .dims import Dim, Symbolic, broadcast_dim, differ, named_dim, unknown_dim, 
 
 MAX_KNOWN_ELEMENTS = 128
 """The elements of larger tensors are not followed."""
+
+HOLD_DIMS = frozenset({DType.INT32, DType.INT64})
+"""The element types whose elements may be symbolic."""
 
 Dims = tuple[Dim, ...]
 
@@ -80,11 +83,18 @@ class Facts:
             elements = value.elements() if is_whole else None
         return Facts(type.dtype, shape, type.layout, elements)
 
+    def copy(self) -> Facts:
+        """Of an expression too, only the facts."""
+        facts = object.__new__(Facts)
+        facts.dtype, facts.shape = self.dtype, self.shape
+        facts.layout, facts.elements = self.layout, self.elements
+        return facts
+
     @property
     def type(self) -> TensorType:
         """The type that a value is declared with."""
-        if self.shape is None:
-            return tensor(None, self.dtype, self.layout)
+        if self.shape is None or Symbolic not in map(type, self.shape):
+            return tensor(cast("tuple[int, ...] | None", self.shape), self.dtype, self.layout)
         dims = [dim if isinstance(dim, int) else dim.name or UNKNOWN_DIM for dim in self.shape]
         return tensor(dims, self.dtype, self.layout)
 
@@ -172,9 +182,11 @@ def _in_range(elements: tuple[Any, ...], dtype: DType) -> tuple[Any, ...] | None
     """What overflows is not followed. Symbolic sizes are taken to fit in 32 bits with a sign."""
     if (allowed := INTEGER_RANGES.get(dtype)) is None:
         return elements
-    holds_symbols = dtype in (DType.INT32, DType.INT64)
-    fits = all(item in allowed if isinstance(item, int) else holds_symbols for item in elements)
-    return elements if fits else None
+    holds_symbols = dtype in HOLD_DIMS
+    for item in elements:
+        if not (item in allowed if isinstance(item, int) else holds_symbols):
+            return None
+    return elements
 
 
 def size_of(dims: Iterable[Dim]) -> Dim:
@@ -212,14 +224,16 @@ def positions(shape: Sequence[Dim]) -> Iterator[tuple[int, ...]]:
 
 
 def axis_in(rank: int, axis: int) -> int:
-    expect(-rank <= axis < rank, f"there is no axis {axis} in {rank} dims")
+    if not -rank <= axis < rank:
+        raise Misfit(f"there is no axis {axis} in {rank} dims")
     return axis % rank
 
 
 def axes_in(rank: int, axes: Iterable[int]) -> tuple[int, ...]:
     """Distinct axes, counted from the front."""
     counted = tuple([axis_in(rank, axis) for axis in axes])
-    expect(len(set(counted)) == len(counted), f"an axis repeats in {list(counted)}")
+    if len(set(counted)) < len(counted):
+        raise Misfit(f"an axis repeats in {list(counted)}")
     return counted
 
 

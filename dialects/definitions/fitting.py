@@ -119,12 +119,12 @@ class Fit:
             return
         operands = [Leaf(Facts.of(self._seen(edge), edge.value), None) for edge in self.inputs]
         results = self.output_facts(operands)
-        repeats = any(port.kind == "dynamic" for port in self.definition.signature.outputs)
-        is_unknown = all(result.shape is None for result in results)
-        is_enough = len(results) == len(self.outputs) or (
-            is_unknown if repeats else 0 < len(self.outputs) < len(results)
-        )
-        expect(is_enough, f"it gives {_outputs(len(results))}, not {len(self.outputs)}")
+        if len(results) != len(self.outputs):
+            if self.definition.repeats_output:
+                is_enough = all(result.shape is None for result in results)
+            else:
+                is_enough = 0 < len(self.outputs) < len(results)
+            expect(is_enough, f"it gives {_outputs(len(results))}, not {len(self.outputs)}")
         for index, (result, edge) in enumerate(zip(results, self.outputs, strict=False)):
             with suppress(NotKnown):
                 self._check_output(result, edge, f"output {index}" if index else "its result")
@@ -137,9 +137,10 @@ class Fit:
         if not self.is_on_stored:
             logical = Facts(given, shape, _axis_names(result, edge))
             shape = stored_shape(logical, declared, axes=edge.axes)
-        # GE's compiler stores a scalar as a vector of one.
-        if declared.shape is None or (self._is_compiled and declared.size == 1 == result.size):
+        if declared.shape is None or declared.shape == shape:
             return
+        if self._is_compiled and declared.size == 1 == result.size:
+            return  # GE's compiler stores a scalar as a vector of one.
         pairs = zip(shape, declared.shape, strict=False)
         is_other = any(isinstance(a, int) and b not in (a, UNKNOWN_DIM) for a, b in pairs)
         if is_other or len(shape) != len(declared.shape):
@@ -178,7 +179,8 @@ class Fit:
         signature, first = self.definition.signature, self.outputs[:1]
         has_dtype = any(edge.stored.dtype is not DType.UNDEFINED for edge in first)
         for name, attribute in signature.attributes.items():
-            marks = attribute.marks
+            if not (marks := attribute.marks):
+                continue
             if Mark.OUTPUT_COUNT in marks and name not in given:
                 implied[name] = len(self.outputs) - len(signature.outputs) + 1
             elif Mark.DECLARED in marks and first:
@@ -191,6 +193,8 @@ class Fit:
 
     def _converted(self, operands: Sequence[Expr]) -> Sequence[Expr]:
         """The operands in the element type that the node computes in."""
+        if not self._is_compiled and Trait.MAY_WIDEN not in self.definition.traits:
+            return operands
         data = {index for index, is_setting in enumerate(self.settings) if not is_setting}
         dtypes = {operands[index].dtype for index in data}
         result = self.outputs[0].stored.dtype if self.outputs else DType.UNDEFINED
@@ -272,8 +276,7 @@ def _unfed_operands(
     definition: Definition[Any], ports: PortsAttr, attributes: dict[str, Any]
 ) -> list[Expr | None]:
     """A place for each port. GE may turn a constant input into an attribute of the same name."""
-    declared = definition.signature.inputs
-    repeats = any(port.kind == "dynamic" for port in declared)
+    declared, repeats = definition.signature.inputs, definition.repeats_input
     count = ports.connected[-1] + 1 if ports.connected else 0
     operands: list[Expr | None] = [None] * (count if repeats else max(count, len(declared)))
     names = [port.name for port in declared]

@@ -6,7 +6,7 @@ from typing import Any, cast
 from xdsl.ir import Attribute, Operation, OpResult
 
 from ..attributes import DenseAttr
-from ..layouts import is_plain
+from ..layouts import UNPACKED_LAYOUTS, is_plain
 from ..origins import logical_type, origin_axes
 from ..ports import Port, PortsAttr
 from ..types import TensorType
@@ -38,24 +38,25 @@ def fit_of(
 ) -> Fit | str:
     """How a node of these parts fits the definition, or why it does not."""
     parts: list[object] = [ports, *attributes.values(), *map(type_of, outputs)]
-    takes_settings, places = definition.takes_settings, list[int]()
+    key: list[object] = [definition, *attributes]
+    takes_settings = definition.takes_settings
     for value in inputs:
-        type, source = type_of(value), value.op
-        parts += (type, _small_value(value) if takes_settings else None)
-        if not is_plain(type.data.layout):  # All that `_origin_at_source` goes by.
-            parts += (source.properties["node_ports"], _packed_from(source))
-            places.append(value.index)
-    key = (definition, *attributes, *places, *map(id, parts))
-
-    def fitted(is_compiled: bool) -> Fit | str:
-        if (known := _by_identity.get((key, is_compiled))) is None:
+        given = type_of(value)
+        parts += (given, _small_value(value) if takes_settings else None)
+        if given.data.layout not in UNPACKED_LAYOUTS:  # All that `_origin_at_source` goes by.
+            parts += (value.op.properties["node_ports"], _packed_from(value.op))
+            key.append(value.index)
+    key += map(id, parts)
+    fit: Fit | str = ""
+    for as_compiled in (False, True):  # Few nodes need the allowances of a compiled graph.
+        if as_compiled and not (type(fit) is str and is_compiled()):
+            break
+        if (known := _by_identity.get(identity := (as_compiled, *key))) is None:
             edges = _edges(ports, inputs, outputs, takes_settings)
-            fit = _checked_fit(definition, ports, attributes, *edges, is_compiled)
-            known = _remember(_by_identity, (key, is_compiled), fit, parts)
-        return known[0]
-
-    fit = fitted(False)
-    return fitted(True) if isinstance(fit, str) and is_compiled() else fit
+            fit = _checked_fit(definition, ports, attributes, *edges, as_compiled)
+            known = _remember(_by_identity, identity, fit, parts)
+        fit = known[0]
+    return fit
 
 
 def _checked_fit(

@@ -14,6 +14,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
+from functools import lru_cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
@@ -33,6 +34,8 @@ class Mark(Enum):
     OUTPUT_COUNT = auto()
     RESULT_TYPE = auto()
     DECLARED = auto()
+
+    __hash__ = object.__hash__  # Enum hashes its name, in Python.
 
 
 Integers = Annotated[Expr, Mark.INTEGERS]
@@ -154,14 +157,15 @@ def repeat_count(ports: Sequence[PortDefinition], count: int) -> int:
     return max(count - len(ports) + repeated, 0) // max(repeated, 1)
 
 
-def port_of_each(ports: Sequence[PortDefinition], count: int) -> list[PortDefinition]:
+@lru_cache(maxsize=1024)
+def port_of_each(ports: tuple[PortDefinition, ...], count: int) -> tuple[PortDefinition, ...]:
     """Which port each of so many inputs or outputs belongs to, as far as there are ports."""
     repeats = repeat_count(ports, count)
     spread = [p for port in ports for p in [port] * (repeats if port.kind == "dynamic" else 1)]
-    return spread[:count]
+    return tuple(spread[:count])
 
 
-def port_names(ports: Sequence[PortDefinition], count: int) -> list[str]:
+def port_names(ports: tuple[PortDefinition, ...], count: int) -> list[str]:
     """GE's names for so many inputs or outputs. Repeated ones are numbered from 0."""
     spread = port_of_each(ports, count)
     first = {port: spread.index(port) for port in set(spread)}

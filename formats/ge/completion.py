@@ -19,6 +19,7 @@ from ...dialects.definitions.signatures import (
     repeat_count,
 )
 from ...dialects.dtypes import DType
+from ...dialects.identity_cache import cached_by_identity
 from ...dialects.layouts import split_layout
 from ...dialects.literals import TRUE, as_text, to_attribute
 from ...dialects.node import NodeOp
@@ -27,7 +28,8 @@ from ...dialects.ports import NO_ENTRIES, MetaAttr, Port
 FED_TYPES = ("Data", "RefData")
 """atc reads the shape of these from an input that nothing is connected to."""
 
-_IMPLIED_LAYOUT = MetaAttr.of({}, {"_layout_is_implied": TRUE})
+_IS_IMPLIED = "_layout_is_implied"
+_IMPLIED_LAYOUT = MetaAttr.of({}, {_IS_IMPLIED: TRUE})
 """On a descriptor that is ND in the IR. It is ours, and GE ignores it."""
 
 _ONE_SPELLING = ("Tensor", "String")
@@ -62,7 +64,9 @@ def completed(node: Description) -> Description:
     node = _with_port_names(node)
     if definition.signature.attributes:
         node = node.with_attributes(dict(_missing_attributes(node, definition.signature)))
-    return _with_image_layouts(node, definition.signature) if _slides_window(definition) else node
+    if _slides_window(definition) and "ND" in [t.layout for t, _ in (*node.inputs, *node.outputs)]:
+        node = _with_image_layouts(node, definition.signature)
+    return node
 
 
 @lru_cache(maxsize=4096)
@@ -80,8 +84,9 @@ def abridged(node: Description, has_usual_names: bool) -> Description:
     A declared op `has_usual_names`, which the text does not show.
     """
     notes = [port.meta for _, port in (*node.inputs, *node.outputs) if port.meta is not None]
-    if any(note != _IMPLIED_LAYOUT for note in notes):
-        return node
+    for note in notes:
+        if _IS_IMPLIED not in note.data.attrs or note != _IMPLIED_LAYOUT:
+            return node
     names = _names(node.inputs), _names(node.outputs)
     # Equal names make a ref, and a name tells which input is unset.
     keeps_names = has_usual_names or not set(names[0]).isdisjoint(names[1])
@@ -175,6 +180,7 @@ def _missing_attributes(node: Description, signature: Signature) -> Iterator[tup
                 yield "groups", to_attribute(groups)
 
 
+@cached_by_identity
 def _in_kind(declared: AttributeDefinition, given: Attribute) -> Attribute | None:
     """None if it is in its kind already, or cannot be."""
     try:

@@ -139,7 +139,6 @@ class _Reader:
             size = len(wires[-1])
             message = parse_op(wires.pop())
             name, number, edges = message.name, message.id, message.input[:]
-            subgraph_names = message.subgraph_name[:]
             try:
                 attrs = None
                 if size > _HEAVY_OP_BYTES:
@@ -156,15 +155,15 @@ class _Reader:
             node = wiring.assemble(
                 template.op_class, template.result_types, properties, template.attributes.copy()
             )
-            *outputs, values[f"{name}:-1"] = node.results
-            for index, output in enumerate(outputs):
-                values[f"{name}:{index}"] = output
+            *outputs, values[name + ":-1"] = node.results
+            for output in outputs:
+                values[f"{name}:{output.index}"] = output
             rows.append((node, template, edges))
             node_names.append(name)
             if template.op_type in FED_TYPES:
                 to_place.append(node)
-            if subgraph_names:
-                parents.append((node, subgraph_names))
+            if template.subgraph_names:
+                parents.append((node, template.subgraph_names))
         nodes = [row[0] for row in rows]
         wiring.append_all(graph.block, nodes)
         graph.verify_names(node_names)
@@ -179,7 +178,10 @@ class _Reader:
             graph.block.add_op(ReturnOp([value for value in returned if value is not None]))
         if self._decoder.is_compiled:
             stored_types.type_constants_by_value(nodes)
-        make_misfits_generic(nodes)
+        # Nodes that share their ports are of one template, and so fit alike.
+        samples = {id(node.properties["node_ports"]): node for node in nodes}
+        if make_misfits_generic(samples.values()) or self._decoder.is_compiled:
+            make_misfits_generic(nodes)
         expect_no_cycle(nodes)
         return graph
 

@@ -12,7 +12,7 @@ from ...dialects.attributes import Descriptor, DTypeAttr
 from ...dialects.declared import StackPushOp, TransDataOp
 from ...dialects.definitions import Role
 from ...dialects.graph import GraphOp
-from ...dialects.layouts import PLAIN_LAYOUTS, is_plain
+from ...dialects.layouts import UNPACKED_LAYOUTS, is_plain
 from ...dialects.literals import as_int, to_attribute
 from ...dialects.names import UniqueNames
 from ...dialects.node import NodeOp, Tensor, consumers, producer
@@ -25,7 +25,7 @@ from .conventions import AS_READ, has_note
 if TYPE_CHECKING:
     from ...dialects.analysis.shapes import Shapes
 
-_UNPACKED_LAYOUTS = frozenset({*PLAIN_LAYOUTS, "ND", "NCL", "FORMAT_RESERVED", ""})
+_NEED_NO_ORIGIN = UNPACKED_LAYOUTS | {"NCL", "FORMAT_RESERVED", ""}
 _PLACED_TYPES = frozenset({*FED_TYPES, "Stack"})
 
 
@@ -107,7 +107,7 @@ def _with_indices(graph: GraphOp, fed: Sequence[NodeOp]) -> dict[NodeOp, Descrip
 def lacks_origin(descriptor: Descriptor) -> bool:
     """GE would take the packed shape of such a tensor for the logical one."""
     type, port = descriptor
-    if type.layout in _UNPACKED_LAYOUTS:
+    if type.layout in _NEED_NO_ORIGIN:
         return False
     return logical_type(type, port) is None or origin_layout(port) is None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from xdsl.ir import Attribute
 
@@ -17,13 +18,13 @@ from .decoding import MAX_CACHED_BYTES, Decoder, Memo
 from .schema import Message
 from .surroundings import lacks_origin
 
-_VARYING_FIELDS = ("name", "input", "id", "subgraph_name")
 _SPLIT_FIELDS = ("type", "attr", "input_desc", "output_desc")
+_type_of, _port_of = attrgetter("type"), attrgetter("port")
 
 
 @dataclass(slots=True)
 class Template:
-    """What ops share if they differ only in name, id, edges and subgraphs."""
+    """What ops share if they differ only in name, id and edges."""
 
     op_type: str
     op_class: type[NodeOp]
@@ -34,14 +35,15 @@ class Template:
     ports: PortsAttr
     """The ports of a node whose inputs are all set, with the types that it expects."""
     wire: bytes
-    """The op without the fields that vary. Empty for one that is too large to share."""
+    """The op without those fields and its subgraphs. Empty for one that is too large to share."""
+    subgraph_names: list[str]
     other_ports: dict[tuple[int, ...], PortsAttr] = field(default_factory=lambda: {})
 
 
 class Templates:
     def __init__(self, decoder: Decoder) -> None:
         self._decoder = decoder
-        self._templates: dict[bytes | None, Template] = {}
+        self._templates: dict[bytes, Template] = {}
         self._heads = Memo(self._head)
         self._ports = Memo(self._port)
         self._lacking: dict[int, object] = {}
@@ -60,25 +62,34 @@ class Templates:
     def of(self, message: Message, attrs: dict[str, Attribute] | None) -> Template:
         """This empties the message. `attrs` are its attributes, if they were taken out."""
         clear = message.ClearField
-        for name in _VARYING_FIELDS:
-            clear(name)
+        clear("name")
+        clear("id")
+        clear("input")
         wire = message.SerializeToString()
-        key = wire if attrs is None and len(wire) <= MAX_CACHED_BYTES else None
-        if (template := self._templates.get(key)) is not None:
-            return template
+        if attrs is not None or len(wire) > MAX_CACHED_BYTES:
+            return self._new(message, b"", attrs)
+        if (template := self._templates.get(wire)) is None:
+            template = self._templates[wire] = self._new(message, wire, None)
+        return template
+
+    def _new(self, message: Message, wire: bytes, attrs: dict[str, Attribute] | None) -> Template:
+        clear = message.ClearField
+        if subgraph_names := message.subgraph_name[:]:
+            clear("subgraph_name")
+            wire = wire and message.SerializeToString()
         op_type, entries = message.type, tuple(message.attr[:])
         input_wires, output_wires = message.input_desc[:], message.output_desc[:]
-        descriptor_of = self._decoder.descriptors.__getitem__
-        inputs, outputs = [*map(descriptor_of, input_wires)], [*map(descriptor_of, output_wires)]
         for name in _SPLIT_FIELDS:
             clear(name)
-        head = op_type, entries, len(inputs), len(outputs), message.SerializeToString()
+        head = op_type, entries, len(input_wires), len(output_wires), message.SerializeToString()
         op_class, properties, attributes, names = (
-            self._heads[head] if key else self._head(head, attrs)
+            self._heads[head] if wire else self._head(head, attrs)
         )
-        if not any(names[0] + names[1]):
+        if not (any(names[0]) or any(names[1])):
+            descriptors = self._decoder.descriptors
             own = [
-                [conventions.descriptor_name(d.port) for d in side] for side in (inputs, outputs)
+                [conventions.descriptor_name(descriptors[each].port) for each in side]
+                for side in (input_wires, output_wires)
             ]
             if any(own[0] + own[1]):
                 names = own
@@ -94,20 +105,18 @@ class Templates:
             properties = {**properties, "node_meta": self._marked[properties.get("node_meta")]}
         elif "node_meta" not in properties:
             _, _, inputs, outputs = abridged(read, has_usual_names=op_class is not GenericOp)
-        ports = PortsAttr.of([port for _, port in inputs], [port for _, port in outputs])
-        template = Template(
+        ports = PortsAttr.of(map(_port_of, inputs), map(_port_of, outputs))
+        return Template(
             op_type,
             op_class,
             {**properties, "node_ports": ports},
             attributes,
-            [descriptor.type for descriptor in inputs],
-            (*[descriptor.type for descriptor in outputs], CONTROL),
+            [*map(_type_of, inputs)],
+            (*map(_type_of, outputs), CONTROL),
             ports,
-            key or b"",
+            wire,
+            subgraph_names,
         )
-        if key:
-            self._templates[key] = template
-        return template
 
     def _head(
         self,

@@ -1,6 +1,7 @@
 """What the editor guarantees, whichever edits a pass makes."""
 
 import pytest
+from invariants import views_in
 from support import apply_passes
 from xdsl.context import Context
 from xdsl.passes import PassPipeline
@@ -16,7 +17,7 @@ from xdsl_ge.dialects.types import tensor
 from xdsl_ge.formats import load, save
 from xdsl_ge.interpreters import Session
 from xdsl_ge.transforms import GraphEditor
-from xdsl_ge.transforms.rewriting.views import views_in
+from xdsl_ge.transforms.rewriting.views import view_at, viewed_operands
 
 ROW, COLUMN = tensor([1, 3], "f32"), tensor([3, 1], "f32")
 
@@ -52,7 +53,7 @@ def test_a_reshape_stands_for_a_unit_transpose(name):
     else:
         apply_passes(module, name)
     assert [node.kind for node in g.graph.nodes()][1:4] == ["Const", "Reshape", "Sub"]
-    assert not views_in(g.graph.nodes())
+    assert not views_in(g.graph)
     assert (Session(module, input_seed=0).run()[0] == expected).all()
 
 
@@ -60,7 +61,9 @@ def test_a_compiled_graph_gets_a_view():
     g, _, _ = unit_transpose()
     g.graph.attributes[ALREADY_ADDED] = TRUE
     apply_passes(g.module(), "ge-simplify")
-    assert views_in(g.graph.nodes()) == {(ROW, COLUMN)}
+    assert {view_at(node, 0) for node in g.graph.nodes() if viewed_operands(node)} == {
+        (ROW, COLUMN)
+    }
 
 
 @pytest.mark.parametrize("size", [0, 512])

@@ -7,6 +7,7 @@ import random
 
 import numpy as np
 import pytest
+from invariants import views_in
 from support import apply_passes
 
 from xdsl_ge.dialects.analysis.conversions import is_conversion
@@ -16,7 +17,6 @@ from xdsl_ge.formats.mlir.text import print_mlir
 from xdsl_ge.interpreters import Session
 from xdsl_ge.interpreters.check import Verdict, check
 from xdsl_ge.transforms.layouts.cut import FORBIDDEN, Charge, cheapest_moves
-from xdsl_ge.transforms.rewriting.views import views_in
 
 SEEDS = range(5 * int(os.environ.get("PROPERTY_SEEDS", "5")))
 
@@ -138,7 +138,7 @@ def test_pass_keeps_its_guarantees(world):
         assert report.verdict is Verdict.AGREE, f"seed {seed}: {report}"
         assert (totals(after) <= totals(before)).all(), f"seed {seed}"
         assert interface(after) == interface(before), f"seed {seed}"
-        assert not views_in(nodes_of(after)), f"seed {seed}"
+        assert not views_in(after), f"seed {seed}"
         text = print_mlir(after)
         assert print_mlir(apply_passes(after, "propagate-layouts")) == text, f"seed {seed}"
         improved += (totals(after) < totals(before)).any()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
@@ -13,17 +14,18 @@ from ...dialects.definitions.traits import INPUTS, Role
 from ...dialects.graph import GraphOp
 from ...dialects.node import NodeOp, Tensor, consumers, is_returned, producer
 from ...dialects.types import TensorType
+from ...dialects.wiring import type_of
 from . import stale
 from .control_edits import ControlEdits
 from .streams import stream_label_of
-from .views import View, can_reshape, new_reshape, only_hides_the_shape, viewed_operands, views_in
+from .views import View, can_reshape, new_reshape, only_hides_the_shape, view_at, viewed_operands
 
 if TYPE_CHECKING:
     from xdsl.pattern_rewriter import PatternRewriterListener
 
 
 def _expect_same_shape(old: Tensor, new: Tensor) -> None:
-    if old.type is not new.type and not (
+    if type_of(old) is not type_of(new) and not (
         old.type.shape == new.type.shape and old.type.dtype is new.type.dtype
     ):
         raise ValueError(f"{producer(old).describe()}: {new.type} cannot replace its {old.type}")
@@ -32,7 +34,8 @@ def _expect_same_shape(old: Tensor, new: Tensor) -> None:
 class DataEdits(ControlEdits):
     def __init__(self, graph: GraphOp, listener: PatternRewriterListener | None = None) -> None:
         super().__init__(graph, listener)
-        self._given_views: set[View] | None = None
+        self._given_views: set[View] = set()
+        """Those that the graph came with. One is noted here at the latest when an edit meets it."""
         self._new_views: dict[tuple[NodeOp, int], TensorType] = {}
         """The operands that may have got a view, each with the type of the value that it had."""
 
@@ -42,20 +45,23 @@ class DataEdits(ControlEdits):
         self, node: NodeOp, operand: int, value: Tensor, view: TensorType | None = None
     ) -> None:
         """Feed a node from another value of the same shape, or from one that it sees as `view`."""
+        operands = self._open.operands(node)
         old = node.all_inputs[operand]
+        had_view = self._note_given_view(node, operand)
         if view is None:
             _expect_same_shape(old, value)
-            view = node.input_type(operand)
-        self._note_given_views()
+            view = had_view or type_of(old)
         name = self._output_name_at(node, operand)
-        if view is not value.type:
-            self._new_views.setdefault((node, operand), old.type)
+        has_view = view is not type_of(value)
+        if has_view or had_view:
+            self._new_views.setdefault((node, operand), type_of(old))
         self._note_other_users(producer(old), producer(value))
-        self._open.operands(node).replace(operand, value)
+        operands.replace(operand, value)
         self._keep_output_name(node, operand, name)
         if "node_meta" in node.properties:
             stale.forget_inputs(node)
-        self.see_as(node, operand, view)
+        if has_view or had_view:
+            self.see_as(node, operand, view)
         self.notify_changed(node)
 
     def see_as(self, node: NodeOp, operand: int, view: TensorType) -> None:
@@ -63,10 +69,10 @@ class DataEdits(ControlEdits):
         index, given = node.ports.connected[operand], node.all_inputs[operand].type
         port = node.input_ports[index]
         own = None if view.is_like(given) else view
+        self._note_given_view(node, operand)
         if own is not None:
             self._new_views.setdefault((node, operand), given)
         if own is not port.type:
-            self._note_given_views()
             self._set_input_port(node, index, port._replace(type=own))
 
     def retype(self, value: Tensor, type: TensorType) -> None:
@@ -75,8 +81,8 @@ class DataEdits(ControlEdits):
         node = producer(value)
         if is_returned(value) or self.is_end(node) or node.role in INPUTS:
             raise ValueError(f"{node.describe()} cannot change its type, which users rely on")
-        self._note_given_views()
         for user, operand, _ in views:
+            self._note_given_view(user, operand)
             self._new_views.setdefault((user, operand), value.type)
         wiring.set_type(value, type)
         self.set_output_port(node, value.index, stale.for_new_type(node.output_ports[value.index]))
@@ -102,7 +108,6 @@ class DataEdits(ControlEdits):
         assert end is not None
         old = cast(Tensor, end.operands[position])
         _expect_same_shape(old, value)
-        self._note_given_views()
         if not value.type.is_like(old.type):
             value = self._reshape(value, old.type)
         if self._names_returns and (name := output_name(old)) != output_name(value):
@@ -136,19 +141,26 @@ class DataEdits(ControlEdits):
     def allows_views(self) -> bool:
         return self.graph.is_compiled
 
-    def _note_given_views(self) -> None:
-        """Before the first edit that may add or drop a view."""
-        if self._given_views is None:
-            self._given_views = set() if self.allows_views else views_in(self.graph.nodes())
+    def _note_given_view(self, node: NodeOp, operand: int) -> TensorType | None:
+        """Before an edit that may drop an operand's view, which this returns."""
+        ports = node.ports
+        view = ports.data.inputs[ports.connected[operand]].type
+        if view is not None and (node, operand) not in self._new_views:
+            self._given_views.add(view_at(node, operand))
+        return view
+
+    def _note_given_views(self, nodes: Iterable[NodeOp]) -> None:
+        for node in nodes:
+            for operand in viewed_operands(node):
+                self._note_given_view(node, operand)
 
     def insert(self, node: NodeOp, behind: NodeOp) -> NodeOp:
-        self._note_given_views()
         for operand in viewed_operands(node):
             self._new_views[node, operand] = node.all_inputs[operand].type
         return super().insert(node, behind)
 
     def _discard(self, node: NodeOp) -> None:
-        self._note_given_views()
+        self._note_given_views([node])
         super()._discard(node)
 
     def reshape_views(self) -> None:
@@ -156,22 +168,31 @@ class DataEdits(ControlEdits):
 
         A view that the graph came with may stay, or move to another node.
         """
-        pending, self._new_views = self._new_views, {}
+        pending = {} if self.allows_views else self._views_to_reshape()
+        if pending:
+            self._note_given_views(self.graph.nodes())
         made: dict[tuple[int, TensorType], Tensor] = {}
-        for (node, operand), earlier in () if self.allows_views else pending.items():
-            if node.parent is None:
-                continue
+        for (node, operand), earlier in pending.items():
             value, view = node.all_inputs[operand], node.input_type(operand).unnamed
-            given = self._given_views or ()
-            if view.is_like(value.type) or (value.type.unnamed, view) in given:
+            given = self._given_views
+            if view_at(node, operand) in given:
                 continue
-            if is_variable_ref(node) and only_hides_the_shape(value.type, view):
-                continue  # As GE gives it. A node in between would make the ref store a copy.
             wanted = earlier if (earlier.unnamed, view) in given else view
             if (id(value), wanted) not in made:
                 made[id(value), wanted] = self._reshape(value, wanted)
             self.set_input(node, operand, made[id(value), wanted], view)
         self._new_views.clear()
+
+    def _views_to_reshape(self) -> dict[tuple[NodeOp, int], TensorType]:
+        """A ref keeps its view as GE gives it. A node in between would make it store a copy."""
+        found: dict[tuple[NodeOp, int], TensorType] = {}
+        for (node, operand), earlier in self._new_views.items():
+            if node.parent is not None:
+                given, view = view_at(node, operand)
+                stays = is_variable_ref(node) and only_hides_the_shape(given, view)
+                if not (view.is_like(given) or stays):
+                    found[node, operand] = earlier
+        return found
 
     def _reshape(self, value: Tensor, type: TensorType) -> Tensor:
         source = producer(value)

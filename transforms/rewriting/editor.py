@@ -15,7 +15,6 @@ from ...dialects.analysis.memory import mutable_values
 from ...dialects.graph import GraphOp
 from ...dialects.node import NodeOp
 from .data_edits import DataEdits
-from .views import views_in
 
 
 def _expect_same_types(old: NodeOp, new: NodeOp) -> None:
@@ -78,8 +77,7 @@ class GraphEditor(DataEdits):
 
     def adopt(self, subgraph: GraphOp, nodes: Sequence[NodeOp], behind: NodeOp) -> None:
         """Move these nodes out of a subgraph, whose other ops are dropped."""
-        self._note_given_views()
-        self._given_views = views_in(subgraph.nodes()).union(self._given_views or ())
+        self._note_given_views(subgraph.nodes())
         self._mutable.update(mutable_values(subgraph))
         for node in nodes:
             subgraph.block.detach_op(node)

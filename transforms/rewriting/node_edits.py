@@ -137,8 +137,9 @@ class NodeEdits:
         """An output that had the node's name keeps that name."""
         if self._is_root and node.role in INPUTS:
             raise ValueError(f"{node.describe()} is an input of its graph, and must keep its name")
-        uses = [(*use, self._output_name_at(*use)) for v in node.outputs for use in consumers(v)]
-        own = [(v, output_name(v)) for v in node.outputs] if self.names_an_output(node) else []
+        outputs = node.outputs
+        uses = [(*use, self._output_name_at(*use)) for v in outputs for use in consumers(v)]
+        own = [(v, output_name(v)) for v in outputs] if self.names_an_output(node) else []
         self._names.taken.discard(node.node_name)
         node.node_name = self._names.take(wanted)
         self.notify_changed(node)
@@ -167,7 +168,8 @@ class NodeEdits:
         if (name := self._names.take(wanted)) != wanted:
             node.node_name = name
         wiring.insert_after(behind, node)
-        self._note_other_users(node, *node.predecessors())
+        if self._has_open_ends:
+            self._note_other_users(node, *node.predecessors())
         self._changes.inserted(node)
         return node
 
@@ -183,7 +185,8 @@ class NodeEdits:
         self._discard(node)
 
     def _discard(self, node: NodeOp) -> None:
-        self._note_other_users(*node.predecessors())
+        if self._has_open_ends:
+            self._note_other_users(*node.predecessors())
         self._changes.removing(node)
         self.graph.block.detach_op(node)
         node.drop_all_references()

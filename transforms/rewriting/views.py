@@ -4,7 +4,8 @@ GE's shape inference overwrites each input's type from its producer. So only a g
 compiled can have a node see a value as another type.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from operator import attrgetter
 
 from ...dialects.attributes import DenseAttr
 from ...dialects.builder import new_node
@@ -17,24 +18,23 @@ View = tuple[TensorType, TensorType]
 """The type of a value, and the type as which a node sees it."""
 
 _RESHAPE_PORTS = PortsAttr.of([Port("x"), Port("shape")], [Port("y")])
+_own_type = attrgetter("type")
 
 
 def has_plain_layout(type: TensorType) -> bool:
     return is_plain(type.layout)
 
 
-def viewed_operands(node: NodeOp) -> list[int]:
-    ports = node.input_ports
-    return [i for i, port in enumerate(node.ports.connected) if ports[port].type is not None]
+def viewed_operands(node: NodeOp) -> Sequence[int]:
+    ports = node.ports
+    inputs = ports.data.inputs
+    if not any(map(_own_type, inputs)):
+        return ()
+    return [i for i, port in enumerate(ports.connected) if inputs[port].type is not None]
 
 
-def views_in(nodes: Iterable[NodeOp]) -> set[View]:
-    viewing = {node for node in nodes for port in node.input_ports if port.type is not None}
-    return {
-        (node.all_inputs[operand].type.unnamed, node.input_type(operand).unnamed)
-        for node in viewing
-        for operand in viewed_operands(node)
-    }
+def view_at(node: NodeOp, operand: int) -> View:
+    return node.all_inputs[operand].type.unnamed, node.input_type(operand).unnamed
 
 
 def only_hides_the_shape(given: TensorType, seen: TensorType) -> bool:

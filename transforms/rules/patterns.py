@@ -108,7 +108,7 @@ def repeated_variable(pattern: Any) -> Variable | None:
         return pattern if pattern.binds is Binds.REPEATED_TENSORS else None
     if not isinstance(pattern, PatternResult):
         return None
-    if any(port.kind == "dynamic" for port in pattern.op.definition.signature.inputs):
+    if pattern.op.definition.repeats_input:
         return None  # It repeats inside this op.
     repeated = [each for each in map(repeated_variable, pattern.op.operands) if each is not None]
     return repeated[0] if repeated else None
