@@ -253,10 +253,8 @@ class TransposeLikeOp(NodeOp):
         if source.shape is None or target.shape is None:
             return
         expected = permute(source.shape, perm)
-        if any(
-            a != b and UNKNOWN_DIM not in (a, b)
-            for a, b in zip(expected, target.shape, strict=True)
-        ):
+        pairs = zip(expected, target.shape, strict=True)
+        if expected != target.shape and any(a != b and UNKNOWN_DIM not in (a, b) for a, b in pairs):
             raise VerifyException(
                 f"perm {list(perm)} gives shape {list(expected)}, not {list(target.shape)}"
             )

@@ -7,7 +7,7 @@ integer of a list. These helpers print what xDSL's parser reads back unchanged.
 import math
 import re
 import struct
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar, cast
@@ -62,6 +62,10 @@ def new_string(text: str) -> StringAttr:
     return unchecked(StringAttr, text)
 
 
+def new_array(items: Iterable[Attribute]) -> Attribute:
+    return unchecked(ArrayAttr, tuple(items))  # pyright: ignore
+
+
 @lru_cache(maxsize=4096)
 def _shared_int(number: int) -> Attribute:
     if not -(2**63) <= number < 2**63:
@@ -88,7 +92,7 @@ def to_attribute(value: Value) -> Attribute:
         case Attribute():
             return value
         case _:
-            return unchecked(ArrayAttr, tuple(map(to_attribute, value)))  # pyright: ignore
+            return new_array(map(to_attribute, value))
 
 
 def to_python(attr: Attribute | None) -> object:

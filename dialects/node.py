@@ -46,8 +46,6 @@ Token = OpResult[ControlType]
 STATELESS = "_stateless"
 """Set by a reader whose framework vouches that the op is pure."""
 
-# xDSL's own indexing of results goes through Python, and takes ten times as long.
-_item: Callable[[object, int], Any] = vars(tuple)["__getitem__"]
 _first_use = attrgetter("first_use")
 
 VERIFIED_BY_HAND: dict[type[NodeOp], object] = {}
@@ -171,7 +169,7 @@ class NodeOp(IRDLOperation):
 
     @property
     def control_inputs(self) -> Sequence[Token]:
-        return tuple(self.all_inputs)[len(self.ports.connected) :]
+        return tuple(self._operands)[len(self.ports.connected) :]  # pyright: ignore
 
     @property
     def outputs(self) -> tuple[Tensor, ...]:
@@ -179,13 +177,13 @@ class NodeOp(IRDLOperation):
 
     @property
     def token(self) -> Token:
-        return _item(self.results, -1)
+        return wiring.item_of(self.results, -1)
 
     def input_type(self, operand: int) -> TensorType:
         """How this node sees a data operand. Passes ask here, never the value."""
         ports = self.ports
         view = ports.data.inputs[ports.connected[operand]].type
-        return view or self._operands[operand].type  # pyright: ignore[reportReturnType]
+        return view or type_of(wiring.operand_at(self, operand))
 
     @property
     def graph(self) -> GraphOp:
@@ -381,19 +379,18 @@ class NodeOp(IRDLOperation):
 
     def expect_arity(self, inputs: int | range, outputs: int | range, subgraphs: int = 0) -> None:
         connected = self.ports.connected
-        counts = len(connected), len(self.results) - 1, len(self.subgraphs) if self.regions else 0
-        if counts != (inputs, outputs, subgraphs):
-            self._verify_counts(counts, (inputs, outputs, subgraphs))
-        if connected and connected[-1] >= len(connected):
+        if (count := len(connected)) != inputs:
+            self._expect_within(count, inputs, "input")
+        if len(self.results) - 1 != outputs:
+            self._expect_within(len(self.results) - 1, outputs, "output")
+        if subgraphs or self.regions:
+            self._expect_within(len(self.subgraphs), subgraphs, "subgraph")
+        if connected and connected[-1] >= count:
             raise VerifyException(f"{self.TYPE} cannot have an unset input before a set one")
 
-    def _verify_counts(self, counts: Sequence[int], limits: Sequence[int | range]) -> None:
-        for index, allowed in enumerate(limits):
-            if (count := counts[index]) != allowed and (
-                type(allowed) is not range or count not in allowed
-            ):
-                what = ("input", "output", "subgraph")[index]
-                raise VerifyException(f"{self.TYPE} takes {_amount(allowed, what)}, not {count}")
+    def _expect_within(self, count: int, allowed: int | range, what: str) -> None:
+        if count not in allowed if isinstance(allowed, range) else count != allowed:
+            raise VerifyException(f"{self.TYPE} takes {_amount(allowed, what)}, not {count}")
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -439,9 +436,12 @@ def names_of(nodes: Iterable[NodeOp]) -> list[str]:
 
 def consumers(value: OpResult[Any]) -> list[tuple[NodeOp, int]]:
     """The nodes that use a value, each with its operand index. `ge.return` is not a node."""
-    return [use for use in wiring.uses_of(value) if use[0].name != "ge.return"]  # pyright: ignore
+    return wiring.uses_of(value, but="ge.return")  # pyright: ignore[reportReturnType]
 
 
 def is_returned(value: OpResult[Any]) -> bool:
     """Whether `ge.return` hands a value out of its graph."""
+    end = value.op.parent and value.op.parent.last_op
+    if end is not None and end.name != "ge.return":
+        return False
     return any(user.name == "ge.return" for user, _ in wiring.uses_of(value))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from immutabledict import immutabledict
 from xdsl.ir import Attribute
@@ -20,7 +20,10 @@ from .types import TensorType, parse_tensor_type, tensor
 
 _Item = TypeVar("_Item")
 
-Entries = immutabledict[str, Attribute]
+if TYPE_CHECKING:
+    Entries = immutabledict[str, Attribute]
+else:
+    Entries = immutabledict  # Calling a subscripted class takes twice as long.
 NO_ENTRIES = Entries()
 
 UNSET_TYPE = tensor((), "undefined", "FORMAT_RESERVED")
@@ -37,6 +40,10 @@ _PORT_TEXT = re.compile(r'(?:[\w :!.#]++|<[^<>"]*+>|\{[^{}"]*+\})++(?=[,)])')
 
 _MIN_SHARED_ATTRS = 8
 """From this many attributes that were printed before, an alias of their own pays."""
+
+
+def _as_entries(given: Mapping[str, Attribute]) -> Entries:
+    return cast(Entries, given) if type(given) is immutabledict else Entries(given)
 
 
 class Meta(NamedTuple):
@@ -58,9 +65,9 @@ class MetaAttr(TextAttribute[Meta]):
 
     @staticmethod
     def of(fields: Mapping[str, Attribute], attrs: Mapping[str, Attribute]) -> MetaAttr | None:
-        return (
-            unchecked(MetaAttr, Meta(Entries(fields), Entries(attrs))) if fields or attrs else None
-        )
+        if not (attrs or fields):
+            return None
+        return unchecked(MetaAttr, Meta(_as_entries(fields), _as_entries(attrs)))
 
     @cached_property
     def shows_fusion(self) -> bool:

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from xdsl.ir import Data, ParametrizedAttribute, TypeAttribute
 from xdsl.irdl import irdl_attr_definition
@@ -15,7 +15,7 @@ from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
 from .dtypes import DTYPE_BY_SPELLING, DType
-from .literals import format_name, parse_name
+from .literals import format_name, parse_name, unchecked
 from .syntax.parse_cache import parse_cached
 
 UNKNOWN_DIM = -1
@@ -163,12 +163,14 @@ def tensor(shape: Iterable[int | str] | None, dtype: DType | str, layout: str = 
 
 @lru_cache(maxsize=2**18)
 def _shared_tensor(dims: tuple[int | str, ...] | None, dtype: DType, layout: str) -> TensorType:
-    return TensorType(_spec(dims, dtype, layout))
+    type = unchecked(TensorType, _spec(dims, dtype, layout))
+    type.verify()
+    return type
 
 
 def _spec(dims: tuple[int | str, ...] | None, dtype: DType, layout: str) -> TensorSpec:
-    if dims is None:
-        return TensorSpec(None, dtype, layout)
+    if dims is None or {int}.issuperset(map(type, dims)):
+        return TensorSpec(cast("tuple[int, ...] | None", dims), dtype, layout)
     shape = tuple([UNKNOWN_DIM if isinstance(dim, str) else dim for dim in dims])
     names = tuple([dim if isinstance(dim, str) else "" for dim in dims])
     return TensorSpec(shape, dtype, layout, names if any(names) else ())

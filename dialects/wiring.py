@@ -33,6 +33,15 @@ operands_of: Callable[[Operation], Sequence[SSAValue]] = attrgetter("_operands")
 successors_of: Callable[[Operation], Sequence[Block]] = attrgetter("_successors")
 
 
+item_of: Callable[[Sequence[Any], int], Any] = vars(tuple)["__getitem__"]
+"""An item of xDSL's tuples of values, whose own indexing takes several times as long."""
+
+
+def operand_at(op: Operation, index: int) -> OpResult[Any]:
+    operands: Any = op._operands
+    return operands[index] if type(operands) is _OpenValues else item_of(operands, index)
+
+
 def assemble(
     op_class: type[_Op],
     result_types: Iterable[Attribute],
@@ -120,20 +129,21 @@ def ops_with_regions(block: Block) -> list[Operation]:
     return ops
 
 
-def uses_of(value: SSAValue) -> list[tuple[Operation, int]]:
-    """Each user with its operand index, oldest first."""
+def uses_of(value: SSAValue, but: str = "") -> list[tuple[Operation, int]]:
+    """Each user with its operand index, oldest first. Ops of the name `but` are left out."""
     uses: list[tuple[Operation, int]] = []
     use = value.first_use
     while use is not None:
-        uses.append((use._operation, use._index))
+        if use._operation.name != but:
+            uses.append((use._operation, use._index))
         use = use._next_use
     uses.reverse()
     return uses
 
 
-def use_count(op: Operation) -> int:
-    """How many operands list this op as a user: all, or none once it is erased."""
-    return len(op._operand_uses)
+def is_erased(op: Operation) -> bool:
+    """Whether its operands no longer list it as a user."""
+    return len(op._operand_uses) != len(op._operands)
 
 
 class _OpenValues(list[SSAValue]):
@@ -190,8 +200,9 @@ class OpenOperands:
             last._index = use._index
             self._values[use._index], self._uses[use._index] = value, last
 
-    def tail(self, start: int) -> Iterable[tuple[SSAValue, Use]]:
-        return zip(self._values[start:], self._uses[start:], strict=True)
+    def tail(self, start: int) -> Iterable[tuple[Any, Use]]:
+        values = self._values[start:]
+        return zip(values, self._uses[start:], strict=True) if values else ()
 
     def close(self) -> None:
         op: Any = self._op

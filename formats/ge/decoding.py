@@ -1,6 +1,7 @@
 """GE's attributes and descriptors, from their bytes. Each distinct one is converted once."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, TypeVar
 
 from xdsl.dialects.builtin import ArrayAttr
@@ -23,7 +24,7 @@ from ...dialects.attributes import (
 )
 from ...dialects.dtypes import DTYPE_BY_CPP, DTYPE_BY_PROTO
 from ...dialects.layout_codes import layout_of_code
-from ...dialects.literals import FALSE, as_int, as_text, to_attribute
+from ...dialects.literals import FALSE, as_int, as_text, new_array, to_attribute
 from ...dialects.ports import NO_ENTRIES, Entries, MetaAttr, Port
 from ...dialects.types import UNKNOWN_DIM, shape_from_ints, tensor
 from ..errors import FormatError
@@ -37,6 +38,8 @@ MAX_CACHED_BYTES = 4096
 """Longer attributes are weights. Their bytes must not stay alive as the keys of a cache."""
 
 MAX_ATTRIBUTE_NESTING = 24
+
+_PLAIN_FIELDS = ("s", "i", "f", "b")
 
 # The field of ListValue that holds each kind of list.
 LIST_FIELDS = dict(
@@ -62,7 +65,7 @@ class _NoAttribute(Exception):
 
 def _with_names(dims: tuple[int, ...], attrs: dict[str, Attribute]) -> tuple[int | str, ...]:
     """Takes the names out of a descriptor's attributes, unless GE has since changed its dims."""
-    names = [as_text(item) for item in list_items(attrs.get(conventions.DIM_NAMES))]
+    names = [as_text(item) for item in list_items(attrs[conventions.DIM_NAMES])]
     if len(names) != len(dims) or not any(names) or None in names:
         return dims
     pairs = list(zip(names, dims, strict=True))
@@ -77,6 +80,7 @@ class Decoder:
         self.proto = messages(shallow=True)
         self.descriptors: dict[bytes, Descriptor] = Memo(self._descriptor)
         self._entries: dict[bytes, tuple[str, Attribute]] = Memo(self.entry)
+        self._descriptor_fields = Memo(self._other_descriptor_fields)
         self._depth = 0
         self.is_compiled = False
         """Whether descriptors may declare other types than those that are stored."""
@@ -124,23 +128,26 @@ class Decoder:
         message = self.proto.TensorDescriptor.FromString(wire)
         if message.dtype not in DTYPE_BY_PROTO:
             raise FormatError(f"unknown data type {message.dtype}")
-        attrs = self.attributes(message.attr)
+        attrs = self.attributes(message.attr[:])
         spelled, has_shape = message.layout, message.HasField("shape")
         layout = layout_of_code(as_int(attrs.get(conventions.FORMAT_CODE))) or spelled
-        shape = shape_from_ints(message.shape.dim)
-        dims = shape and _with_names(shape, attrs)
+        shape = shape_from_ints(message.shape.dim[:])
+        dims = _with_names(shape, attrs) if shape and conventions.DIM_NAMES in attrs else shape
         type = tensor(dims, DTYPE_BY_PROTO[message.dtype], layout)
         for name in ("dtype", "shape", "layout", "attr"):
             message.ClearField(name)
-        fields = self.flagged_fields(message)
+        fields = self._descriptor_fields[message.SerializeToString()]
         if layout != spelled:
-            fields["layout"] = to_attribute(spelled)
+            fields = fields.set("layout", to_attribute(spelled))
         if not has_shape:
-            fields[conventions.HAS_SHAPE] = FALSE
-        keys = sorted(conventions.SHOWN_DESCRIPTOR_ATTRS & attrs.keys())
-        meaningful = Entries({key: attrs.pop(key) for key in keys}) if keys else NO_ENTRIES
+            fields = fields.set(conventions.HAS_SHAPE, FALSE)
+        keys = conventions.SHOWN_DESCRIPTOR_ATTRS.intersection(attrs)
+        meaningful = Entries({key: attrs.pop(key) for key in sorted(keys)}) if keys else NO_ENTRIES
         descriptor = Descriptor(type, Port("", None, meaningful, MetaAttr.of(fields, attrs)))
         return stored_types.with_packed_shape(descriptor) if self.is_compiled else descriptor
+
+    def _other_descriptor_fields(self, wire: bytes) -> Entries:
+        return Entries(self.flagged_fields(self.proto.TensorDescriptor.FromString(wire)))
 
     def _value(self, message: Message) -> Attribute:
         field = message.WhichOneof("value")
@@ -163,16 +170,17 @@ class Decoder:
         if not filled:
             return ArrayAttr(()) if kind == "int" else ListAttr(TypedList(kind, ()))
         field, values = filled[0]
-        items = tuple([self._item(field, value) for value in values])
+        convert = to_attribute if field in _PLAIN_FIELDS else partial(self._item, field)
+        items = tuple(map(convert, values[:]))
         if kind == "untyped":
             return ListAttr(TypedList(kind, items))
         if LIST_FIELDS[kind] != field:
             raise _NoAttribute
-        return ArrayAttr(items)
+        return new_array(items)
 
     def _item(self, field: str | None, value: Any) -> Attribute:
         match field:
-            case "s" | "i" | "f" | "b":
+            case _ if field in _PLAIN_FIELDS:
                 return to_attribute(value)
             case "bt":
                 return BufferAttr(value)

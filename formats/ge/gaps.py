@@ -46,8 +46,9 @@ def gaps_in(module: ModuleOp) -> list[str]:
 
 def _came_from_ge(root: GraphOp) -> bool:
     """GE gives every model a header. TorchAir writes none, but its nodes are marked as read."""
-    is_as_read = any(has_note(node, AS_READ) for node in root.nodes())
-    return root.model is not None or is_accepted_by_ge(root) or is_as_read
+    if root.model is not None or is_accepted_by_ge(root):
+        return True
+    return any(has_note(node, AS_READ) for node in root.nodes())
 
 
 def _named(nodes: list[NodeOp]) -> str:

@@ -8,9 +8,9 @@ place. The declared type stays in the bookkeeping, and the writer puts it back.
 from collections.abc import Iterable
 
 from xdsl.dialects.builtin import ArrayAttr
-from xdsl.rewriter import Rewriter
 from xdsl.utils.exceptions import VerifyException
 
+from ...dialects import wiring
 from ...dialects.attributes import Dense, DenseAttr, Descriptor, DescriptorAttr, list_items
 from ...dialects.declared import ConstantLikeOp
 from ...dialects.dtypes import DType
@@ -91,7 +91,7 @@ def type_constants_by_value(nodes: Iterable[NodeOp]) -> None:
                 before = declared(Descriptor(output.type, seen))
                 user.set_input_port(index, _restated(before, stored.type, origin).port)
         node.set_output_port(0, _restated(own, stored.type, origin).port)
-        Rewriter.replace_value_with_new_type(output, stored.type)
+        wiring.set_type(output, stored.type)
 
 
 def declared(descriptor: Descriptor) -> Descriptor:

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Attribute, OpResult
+from xdsl.ir import Attribute
 
 from ...dialects.attributes import DenseAttr, list_items
 from ...dialects.graph import GraphOp, graphs_in
 from ...dialects.literals import TRUE, as_int, as_ints, as_text, to_attribute
-from ...dialects.node import NodeOp, producer
+from ...dialects.node import NodeOp
 from ...dialects.ports import meta_parts
 from ...dialects.types import ControlType
-from ...dialects.wiring import type_of
+from ...dialects.wiring import operands_of, type_of
 from ..errors import FormatError
 from . import conventions
 from .completion import Description, completed, deciding_attributes
@@ -93,6 +93,7 @@ class _Writer:
         self._originals = originals
         encoder.learn_descriptors(originals.descriptors)
         self._encoder, self._names, self._store = encoder, names, store
+        self._new_op = encoder.proto.OpDef
         self._origins = Origins()
         self._notes: dict[tuple[object, ...], bytes] = {}
         self._signatures: dict[tuple[object, ...], _Signature] = {}
@@ -141,15 +142,15 @@ class _Writer:
 
     def _own_fields(self, node: NodeOp, input_count: int) -> bytes:
         """The fields that name the node and its neighbours."""
-        properties, edges = node.properties, _edges(node.all_inputs)
+        properties, edges = node.properties, _edges(operands_of(node))
         meta: Any = properties.get("node_meta")
         noted: Mapping[str, Attribute] = _NOTHING if meta is None else meta.data.fields
         if conventions.INPUT_ORDER in noted or len(node.ports.connected) < input_count:
             order = as_text(noted.get(conventions.INPUT_ORDER))
             edges = _with_slots(node.ports.connected, input_count, edges, order)
-        message = self._encoder.proto.OpDef(
-            name=node.node_name, input=edges, id=as_int(properties.get("node_id"))
-        )
+        message = self._new_op(name=node.node_name, input=edges)
+        if "node_id" in properties:
+            message.id = as_int(properties["node_id"]) or 0
         if node.regions or "subgraph_name" in noted:
             names = [self._names[graph] for graph in node.subgraphs]
             slots = [as_text(slot) or "" for slot in list_items(noted.get("subgraph_name"))]
@@ -164,7 +165,7 @@ class _Writer:
         op_type, attributes, meta = node.op_type, node.attributes, node.properties.get("node_meta")
         is_as_read = meta is not None and conventions.has_note(node, conventions.AS_READ)
         deciding = () if is_as_read else map(attributes.get, deciding_attributes(op_type))
-        types = map(type_of, node.inputs + node.outputs)
+        types = map(type_of, (*node.inputs, *node.results))
         key = op_type, *map(id, (meta, node.ports, *types, *deciding))
         if in_place is None and (signature := self._signatures.get(key)) is not None:
             return signature
@@ -174,7 +175,7 @@ class _Writer:
                 description, is_shared = self._origins.supplied(node, description), False
             description = completed(description)
         supplied = {k: v for k, v in description.attributes.items() if attributes.get(k) is not v}
-        type_field = self._encoder.proto.OpDef(type=op_type).SerializeToString()
+        type_field = self._new_op(type=op_type).SerializeToString()
         wire = self._encoded(node, description)
         signature = _Signature(type_field, wire, supplied, len(description.inputs))
         if is_shared:
@@ -190,7 +191,7 @@ class _Writer:
             names = (("",) * len(inputs), ("",) * len(outputs)) if is_named else names
         if (notes := self._notes.get((id(meta), names))) is None:
             notes = self._notes[id(meta), names] = self._encoded_notes(node, names)
-        descriptors = encoder.proto.OpDef(
+        descriptors = self._new_op(
             input_desc=[encoder.descriptor(*each) for each in inputs],
             output_desc=[encoder.descriptor(*each) for each in outputs],
         )
@@ -227,9 +228,9 @@ def _with_value_stored(
     }
 
 
-def _edges(values: Iterable[OpResult[Any]]) -> list[str]:
+def _edges(values: Iterable[Any]) -> list[str]:
     return [
-        f"{producer(value).node_name}:{-1 if type(type_of(value)) is ControlType else value.index}"
+        f"{value.op.node_name}:{-1 if type(type_of(value)) is ControlType else value.index}"
         for value in values
     ]
 

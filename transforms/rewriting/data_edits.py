@@ -14,7 +14,7 @@ from ...dialects.definitions.traits import INPUTS, Role
 from ...dialects.graph import GraphOp
 from ...dialects.node import NodeOp, Tensor, consumers, is_returned, producer
 from ...dialects.types import TensorType
-from ...dialects.wiring import type_of
+from ...dialects.wiring import operand_at, type_of
 from . import stale
 from .control_edits import ControlEdits
 from .streams import stream_label_of
@@ -46,7 +46,7 @@ class DataEdits(ControlEdits):
     ) -> None:
         """Feed a node from another value of the same shape, or from one that it sees as `view`."""
         operands = self._open.operands(node)
-        old = node.all_inputs[operand]
+        old = operand_at(node, operand)
         had_view = self._note_given_view(node, operand)
         if view is None:
             _expect_same_shape(old, value)
@@ -66,14 +66,13 @@ class DataEdits(ControlEdits):
 
     def see_as(self, node: NodeOp, operand: int, view: TensorType) -> None:
         """Set the type as which a node sees an input."""
-        index, given = node.ports.connected[operand], node.all_inputs[operand].type
-        port = node.input_ports[index]
+        given, earlier = type_of(operand_at(node, operand)), self._note_given_view(node, operand)
         own = None if view.is_like(given) else view
-        self._note_given_view(node, operand)
         if own is not None:
             self._new_views.setdefault((node, operand), given)
-        if own is not port.type:
-            self._set_input_port(node, index, port._replace(type=own))
+        if own is not earlier:
+            index = node.ports.connected[operand]
+            self._set_input_port(node, index, node.input_ports[index]._replace(type=own))
 
     def retype(self, value: Tensor, type: TensorType) -> None:
         """Change an output's type. Its users go on seeing it as they did."""

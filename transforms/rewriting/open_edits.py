@@ -12,7 +12,7 @@ from xdsl.ir import Operation, Use
 
 from ...dialects import wiring
 from ...dialects.literals import unchecked
-from ...dialects.node import NodeOp
+from ...dialects.node import NodeOp, producer
 from ...dialects.ports import Port, Ports, PortsAttr
 
 MAX_COPIED_PORTS = 16
@@ -27,7 +27,7 @@ class OpenEdits:
     def operands(self, op: Operation) -> wiring.OpenOperands:
         operands = self._operands.get(op)
         if operands is None or not operands.is_current:
-            if len(wiring.operands_of(op)) != wiring.use_count(op):
+            if wiring.is_erased(op):
                 raise ValueError(f"{cast(NodeOp, op).describe()} has been erased")
             operands = self._operands[op] = wiring.OpenOperands(op)
             self._controls.pop(cast(NodeOp, op), None)
@@ -40,7 +40,7 @@ class OpenEdits:
         if controls is None:
             controls = self._controls[node] = {}
             for token, use in operands.tail(len(node.ports.connected)):
-                controls.setdefault(cast(NodeOp, token.owner), []).append(use)
+                controls.setdefault(producer(token), []).append(use)
         return controls
 
     def set_input_port(self, node: NodeOp, index: int, port: Port) -> None:

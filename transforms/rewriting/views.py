@@ -26,11 +26,10 @@ def has_plain_layout(type: TensorType) -> bool:
 
 
 def viewed_operands(node: NodeOp) -> Sequence[int]:
-    ports = node.ports
-    inputs = ports.data.inputs
+    inputs = node.input_ports
     if not any(map(_own_type, inputs)):
         return ()
-    return [i for i, port in enumerate(ports.connected) if inputs[port].type is not None]
+    return [i for i, port in enumerate(node.ports.connected) if inputs[port].type is not None]
 
 
 def view_at(node: NodeOp, operand: int) -> View:

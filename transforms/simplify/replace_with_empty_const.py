@@ -7,17 +7,16 @@ from ...dialects.attributes import Dense, DenseAttr, Descriptor
 from ...dialects.declared import new_node
 from ...dialects.definitions.traits import Role
 from ...dialects.graph import GraphOp
+from ...dialects.identity_cache import cached_by_identity
 from ...dialects.literals import quote
 from ...dialects.node import NodeOp, Tensor, is_returned, producer
-from ...dialects.ports import Port, PortsAttr
-from ...dialects.wiring import type_of
+from ...dialects.ports import Entries, MetaAttr, Port, PortsAttr
+from ...dialects.types import TensorType
+from ...dialects.wiring import item_of, type_of
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 from ..rewriting.inherited_order import InheritedOrder
 from ..rewriting.streams import stream_label_of
-
-_SharedParts = dict[tuple[int, ...], tuple[DenseAttr, PortsAttr]]
-"""By the ids of a descriptor's parts. The writers encode what nodes share only once."""
 
 
 @dataclass(frozen=True)
@@ -36,17 +35,17 @@ class ReplaceWithEmptyConst(GraphPass):
         names = (f"dynamic_const_{number}" for number in count())
         order = InheritedOrder(editor)
         constants: list[NodeOp] = []
-        parts: _SharedParts = {}
         for node in graph.nodes():
-            outputs = node.outputs
-            may_be_empty = outputs and 0 in (type_of(outputs[0]).data.shape or ())
+            first = type_of(item_of(node.results, 0))
+            may_be_empty = type(first) is TensorType and 0 in (first.data.shape or ())
             if not may_be_empty or node.role is Role.CONSTANT:
                 continue
-            if (reason := _why_not(node, editor)) is not None:
+            # GE's pass goes by the declared result, even where inputs are left out.
+            is_pure = node.is_pure or node.is_pure_op_with_missing_inputs
+            if reason := _why_not(node, editor) or (None if is_pure else node.misfit):
                 self.decline(node, reason)
                 continue
-            is_pure = node.is_pure_op_with_missing_inputs or node.is_pure
-            used = [output for output in outputs if output.first_use is not None]
+            used = [output for output in node.outputs if output.first_use is not None]
             after = order.before(node) if is_pure and used else [node]
             shared: dict[object, NodeOp] = {}
             for output in used:
@@ -54,7 +53,7 @@ class ReplaceWithEmptyConst(GraphPass):
                 own = output.index if is_returned(output) else None
                 key = output.type, node.output_ports[output.index].attrs, own
                 if key not in shared:
-                    constant = _empty_const(next(names), output, after, parts)
+                    constant = _empty_const(next(names), output, after)
                     shared[key] = editor.insert(constant, node)
                     self.remark(node, f"its users now read {quote(shared[key].node_name)}")
                 editor.replace_uses(output, shared[key].outputs[0])
@@ -81,18 +80,13 @@ def _why_not(node: NodeOp, editor: GraphEditor) -> str | None:
         return "it is marked _do_not_constant_folding"
     if editor.is_end(node):
         return "it is an output of the graph"
-    # GE's pass goes by the declared result, even where the inputs that give it are left out.
-    return None if node.is_pure_op_with_missing_inputs else node.misfit
+    return None
 
 
-def _empty_const(name: str, output: Tensor, after: list[NodeOp], parts: _SharedParts) -> NodeOp:
+def _empty_const(name: str, output: Tensor, after: list[NodeOp]) -> NodeOp:
     node = producer(output)
     port = node.output_ports[output.index]
-    key = id(output.type), id(port.attrs), id(port.meta)
-    if key not in parts:
-        value = DenseAttr(Dense(Descriptor(output.type, Port(meta=port.meta)), b""))
-        parts[key] = value, PortsAttr.of([], [port._replace(name="y")])
-    value, ports = parts[key]
+    value, ports = _value_and_ports(output.type, port.attrs, port.meta)
     return new_node(
         "Const",
         name,
@@ -101,3 +95,11 @@ def _empty_const(name: str, output: Tensor, after: list[NodeOp], parts: _SharedP
         attributes={"value": value, **stream_label_of(node)},
         ports=ports,
     )
+
+
+@cached_by_identity  # The writers encode what nodes share only once.
+def _value_and_ports(
+    type: TensorType, attrs: Entries, meta: MetaAttr | None
+) -> tuple[DenseAttr, PortsAttr]:
+    value = DenseAttr(Dense(Descriptor(type, Port(meta=meta)), b""))
+    return value, PortsAttr.of([], [Port("y", None, attrs, meta)])

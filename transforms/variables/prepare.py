@@ -8,9 +8,10 @@ from typing import NamedTuple
 from ...dialects.declared import VariableOp, new_node
 from ...dialects.definitions.traits import Role
 from ...dialects.graph import GraphOp
+from ...dialects.identity_cache import cached_by_identity
 from ...dialects.literals import new_string, quote
 from ...dialects.node import NodeOp, Tensor, consumers, producer
-from ...dialects.ports import SOURCE_VARIABLE, Port, PortsAttr
+from ...dialects.ports import SOURCE_VARIABLE, Entries, MetaAttr, Port, PortsAttr
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 from ..rewriting.streams import stream_label_of
@@ -67,25 +68,19 @@ def _has_ref(value: Tensor, variable: VariableOp) -> bool:
     )
 
 
+@cached_by_identity  # The writers encode what nodes share only once.
+def _default_ports(attrs: Entries, meta: MetaAttr | None) -> PortsAttr:
+    """One input and one output with this bookkeeping, under GE's default names."""
+    return PortsAttr.of(
+        [Port("__input0", None, attrs, meta)], [Port("__output0", None, attrs, meta)]
+    )
+
+
 @dataclass
 class _Preparation:
     owner: VariablePrepare
     editor: GraphEditor
     nodes: list[NodeOp]
-
-    def _ports_like(self, port: Port) -> PortsAttr:
-        """One input and one output with this port's descriptor, under GE's default names."""
-        key = id(port.attrs), id(port.meta)  # The result keeps both alive.
-        if key not in self._shared_ports:
-            self._shared_ports[key] = PortsAttr.of(
-                [Port("__input0", None, port.attrs, port.meta)],
-                [Port("__output0", None, port.attrs, port.meta)],
-            )
-        return self._shared_ports[key]
-
-    @cached_property
-    def _shared_ports(self) -> dict[tuple[int, int], PortsAttr]:
-        return {}
 
     @cached_property
     def _positions(self) -> dict[NodeOp, int]:
@@ -134,7 +129,8 @@ class _Preparation:
         name = (
             f"RefIdentity_{producer(source).node_name}_{source.index}_TO_{writer.node_name}_{index}"
         )
-        identity = new_node("RefIdentity", name, [source], [view], ports=self._ports_like(port))
+        ports = _default_ports(port.attrs, port.meta)
+        identity = new_node("RefIdentity", name, [source], [view], ports=ports)
         self.editor.insert(identity, producer(source))
         self.editor.see_as(identity, 0, view)
         self.editor.set_input(writer, operand, identity.outputs[0])
@@ -149,7 +145,7 @@ class _Preparation:
         after: Sequence[NodeOp] = (),
     ) -> None:
         waiting = self._users_to_order(writer, source)
-        type = variable.outputs[0].type
+        type, own = variable.outputs[0].type, variable.output_ports[0]
         ref = new_node(
             "Variable",
             f"{variable.node_name}_TO_{writer.node_name}_REF_{port}",
@@ -157,7 +153,7 @@ class _Preparation:
             [type],
             after=[node.token for node in after],
             attributes={SOURCE_VARIABLE: new_string(variable.node_name), **stream_label_of(writer)},
-            ports=self._ports_like(variable.output_ports[0]),
+            ports=_default_ports(own.attrs, own.meta),
         )
         self.editor.insert(ref, writer)
         if self.editor.allows_views or only_hides_the_shape(source.type, type):
