@@ -164,8 +164,9 @@ class NodeOp(IRDLOperation):
     @property
     def inputs(self) -> tuple[Tensor, ...]:
         """The data operands. Unset ports have none: `ports.connected` gives each one's port."""
+        operands: Any = self._operands
         count = len(self.properties["node_ports"].connected)  # pyright: ignore
-        return tuple(islice(self._operands, count))  # pyright: ignore[reportReturnType]
+        return tuple(operands if len(operands) == count else islice(operands, count))
 
     @property
     def control_inputs(self) -> Sequence[Token]:
@@ -271,6 +272,12 @@ class NodeOp(IRDLOperation):
         return definition is not None and trait in definition.traits and self.misfit is None
 
     @property
+    def may_be_pure(self) -> bool:
+        """A quick test by the type alone, without fitting the node."""
+        definition = definition_of(self.op_type)
+        return STATELESS in self.attributes or bool(definition and definition.is_pure)
+
+    @property
     def is_pure(self) -> bool:
         if self.ports.touches_variable or self.regions:
             return False
@@ -282,7 +289,7 @@ class NodeOp(IRDLOperation):
     def is_pure_op_with_missing_inputs(self) -> bool:
         """Such a node cannot run, so its declared types are all that tells what it gives."""
         definition = definition_of(self.op_type)
-        if definition is None or Trait.PURE not in definition.traits or not self.is_what_it_says:
+        if definition is None or not definition.is_pure or not self.is_what_it_says:
             return False
         required = sum(port.kind == "required" for port in definition.signature.inputs)
         return len(self.input_ports) < required

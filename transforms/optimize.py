@@ -110,6 +110,7 @@ class Optimize(ModulePass):
         ):
             has_changed |= each.rewrite(op)
         if has_changed:
+            RemoveRedundantControl().apply(ctx, op)  # It is most of what the refs leave to do.
             _until_settled(simplifications, op)
 
 

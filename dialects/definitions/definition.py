@@ -101,7 +101,7 @@ class Definition(Generic[_Results]):
             held.add(Trait.PURE)
         for trait, implied in IMPLIED.items():
             held.update(implied if trait in held else ())
-        self.traits = frozenset(held)
+        self.traits, self.is_pure = frozenset(held), Trait.PURE in held
         self._remembered: dict[object, Sequence[Facts]] = {}
         register(self)
 

@@ -16,7 +16,7 @@ from .expressions import constant_value
 from .facts import MAX_KNOWN_ELEMENTS, Misfit
 from .fitting import Edge, Fit
 
-_MAX_REMEMBERED = 500_000
+MAX_REMEMBERED_FITS = 500_000
 """A graph with more distinct nodes than this is fitted anew by each pass."""
 
 _Value = OpResult[TensorType]
@@ -93,7 +93,7 @@ def _content(edge: Edge) -> object:
 def _remember(
     fits: dict[object, tuple[Fit | str, object]], key: object, fit: Fit | str, kept_alive: object
 ) -> tuple[Fit | str, object]:
-    if len(fits) >= _MAX_REMEMBERED:
+    if len(fits) >= MAX_REMEMBERED_FITS:
         fits.clear()
     return fits.setdefault(key, (fit, kept_alive))
 

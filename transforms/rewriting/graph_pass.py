@@ -12,10 +12,11 @@ from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import PassFailedException
 
 from ...dialects.collector import garbage_collector_paused
-from ...dialects.graph import GraphOp, graphs_in
+from ...dialects.graph import GraphOp, root_graphs
 from ...dialects.node import NodeOp
+from ...dialects.wiring import ops_with_regions
 from .editor import GraphEditor
-from .shared_analyses import forget_analyses
+from .shared_analyses import forget_analyses, shared_result
 
 REMARKS = logging.getLogger("xdsl_ge.remarks")
 """At level INFO, what each pass changes, and which guard makes it decline."""
@@ -65,6 +66,10 @@ def each_remark_once() -> Generator[None]:
         REMARKS.removeFilter(is_new)
 
 
+def _subgraphs_of(graph: GraphOp) -> list[GraphOp]:
+    return [each for node in ops_with_regions(graph.block) for each in root_graphs(node)]
+
+
 class GraphPass(ModulePass):
     """Runs on every graph of the module, parents before their subgraphs."""
 
@@ -91,14 +96,15 @@ class GraphPass(ModulePass):
         self, module: ModuleOp, after_each: Callable[[GraphEditor], None] = lambda _: None
     ) -> bool:
         """Whether an editor made a change, or was told of one."""
-        has_changed = False
-        for graph in graphs_in(module):
-            with GraphEditor(graph) as editor:
+        has_changed, pending = False, root_graphs(module)[::-1]
+        while pending:
+            with GraphEditor(graph := pending.pop()) as editor:
                 self.run(graph, editor)
             has_changed |= editor.has_changed
             after_each(editor)
             if editor.has_changed:
                 forget_analyses()
+            pending += reversed(shared_result(_subgraphs_of, graph))
         return has_changed
 
     @abstractmethod

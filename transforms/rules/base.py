@@ -36,6 +36,11 @@ class LocalRewrite(ABC):
         """How many nodes above its result a match may reach."""
         return 1
 
+    @property
+    def families(self) -> frozenset[str] | None:
+        """The families of ops, by `family_of`, in which a match can end. None stands for any."""
+        return None
+
     @abstractmethod
     def may_match(self, fit: Fit) -> bool:
         """A quick test, whose answer is kept for all nodes of this fit."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
 from typing import Any, cast
 
 from ...dialects.definitions import Application, Definition, Expr, NotKnown
@@ -14,7 +13,7 @@ from .base import AsExpression, Replacement
 from .matching import Match
 from .remembering import fit_for_rules
 from .rule import Rule
-from .spellings import simpler_forms, spelled_as
+from .spellings import families_of, family_of, simpler_forms, spelled_as
 
 FitTest = Callable[[Fit], bool]
 Finder = Callable[[NodeOp], Iterable[Sequence[NodeOp]]]
@@ -34,6 +33,10 @@ class ClusterRule(Rule):
     @property
     def depth(self) -> int:
         return 2
+
+    @property
+    def families(self) -> frozenset[str] | None:
+        return self._fits.families if isinstance(self._fits, _IsA) else None
 
     def may_match(self, fit: Fit) -> bool:
         return bool(simpler_forms(fit)) and self._fits(fit)
@@ -86,14 +89,19 @@ def node_satisfies(node: NodeOp, test: FitTest) -> bool:
     return fit is not None and bool(simpler_forms(fit)) and test(fit)
 
 
+class _IsA:
+    def __init__(self, *definitions: Definition[Any]) -> None:
+        self._definitions, self.families = definitions, frozenset(map(family_of, definitions))
+
+    def __call__(self, fit: Fit) -> bool:
+        if self.families.isdisjoint(families_of(fit)):
+            return False
+        return any(spelled_as(fit, each) is not None for each in self._definitions)
+
+
 def is_a(*definitions: Definition[Any]) -> FitTest:
     """A test for any spelling of these ops."""
-
-    @lru_cache(maxsize=4096)
-    def test(fit: Fit) -> bool:
-        return any(spelled_as(fit, each) is not None for each in definitions)
-
-    return test
+    return _IsA(*definitions)
 
 
 def application_of(result: Expr) -> Application:

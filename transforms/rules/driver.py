@@ -18,6 +18,7 @@ from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass, remark
 from .base import Declined, LocalRewrite
 from .guards import GUARDS, GUARDS_OF_EVALUATIONS
+from .index import index_of
 from .matching import Match
 from .proposals import Proposal
 from .remembering import Answers, fit_for_rules, remembering
@@ -28,16 +29,20 @@ _MAX_ANSWERS = 4096
 
 
 def _fits_of_nodes(graph: GraphOp) -> dict[NodeOp, Fit | None]:
-    return {node: fit_for_rules(node) for node in graph.nodes()}
+    return {node: _fit_as_root(node) for node in graph.nodes()}
+
+
+def _fit_as_root(node: NodeOp) -> Fit | None:
+    """The guards would refuse any match that ends in an op with effects, so that is not fitted."""
+    return fit_for_rules(node) if node.may_be_pure else None
 
 
 class Driver:
     """Applies rules to one graph. Of those that match a node, the earliest goes first."""
 
     def __init__(self, rules: Sequence[LocalRewrite], editor: GraphEditor, label: str = "") -> None:
-        self._rules, self._editor, self._label = rules, editor, label
+        self._index, self._editor, self._label = index_of(tuple(rules)), editor, label
         self._replacer = Replacer(editor)
-        self._by_fit: dict[Fit | None, list[LocalRewrite]] = {None: []}
         self._declined: dict[NodeOp, None] = {}
         self._last_rule = ""
 
@@ -45,9 +50,9 @@ class Driver:
         """Rewrite until no rule applies."""
         fits = self._editor.result_of(_fits_of_nodes)
         allowed = _MAX_REWRITES_A_NODE * len(fits) + 100
-        pending = deque(producers_first(n for n, fit in fits.items() if self._rules_for(fit)))
+        rules_for = self._index.rules_for
+        pending = deque(producers_first(n for n, fit in fits.items() if rules_for(fit)))
         waiting, has_changed = set(pending), False
-        depth = max([rule.depth for rule in self._rules], default=1)
         answers: Answers = {}
         while pending:
             waiting.discard(node := pending.popleft())
@@ -64,26 +69,20 @@ class Driver:
                     )
                 pending.extendleft(reversed(added))
                 waiting.update(added)
-                pending += self._below(users, depth, waiting)
+                pending += self._below(users, waiting)
             if not pending and has_changed:  # What a guard stopped may be safe by now.
                 pending, self._declined, has_changed = deque(self._declined), {}, False
                 waiting.update(pending)
 
-    def _below(self, users: Iterable[NodeOp], depth: int, waiting: set[NodeOp]) -> list[NodeOp]:
+    def _below(self, users: Iterable[NodeOp], waiting: set[NodeOp]) -> list[NodeOp]:
         """The nodes whose matches may reach a changed value, and that are not waiting yet."""
         found: list[NodeOp] = []
-        for _ in range(depth):
+        for _ in range(self._index.depth):
             level = [n for n in dict.fromkeys(users) if n not in waiting and n.parent and n.fit]
             waiting.update(level)
             found += level
             users = [user for node in level for user in node.users()]
         return found
-
-    def _rules_for(self, fit: Fit | None) -> Sequence[LocalRewrite]:
-        rules = self._by_fit.get(fit)
-        if rules is None:
-            rules = self._by_fit[fit] = [r for r in self._rules if fit and r.may_match(fit)]
-        return rules
 
     def rewrite(self, node: NodeOp) -> list[NodeOp] | None:
         """Apply the first rule that matches here and is safe. Returns the nodes that it added."""
@@ -93,7 +92,7 @@ class Driver:
     def _first_safe(self, node: NodeOp, answers: Answers) -> Proposal | None:
         with remembering(answers):
             self._replacer.catch_up(node)
-            for rule in self._rules_for(fit_for_rules(node)):
+            for rule in self._index.rules_for(_fit_as_root(node)):
                 reason = None
                 for match in rule.matches(node):
                     proposal = self._propose(rule, match)

@@ -102,7 +102,7 @@ class PatternRule(Rule):
         return max(map(depth_of, self.patterns)) * (2 if self.regroups else 1)
 
     @cached_property
-    def _families(self) -> frozenset[str]:
+    def families(self) -> frozenset[str]:
         root = self.patterns[0].op.definition
         roots = PRODUCT_OPS if self.regroups and root in PRODUCT_OPS else [root]
         return frozenset(map(family_of, roots))
@@ -135,7 +135,7 @@ class PatternRule(Rule):
         return given[0], lambda _: given[1]
 
     def may_match(self, fit: Fit) -> bool:
-        return not self._families.isdisjoint(families_of(fit))
+        return not self.families.isdisjoint(families_of(fit))
 
     def matches(self, node: NodeOp) -> Iterator[Match]:
         if not self._operand_families <= _families_above(node):

@@ -16,6 +16,7 @@ from ...dialects import ops
 from ...dialects.definitions import Application, Definition, Expr, Facts, Misfit, NotKnown
 from ...dialects.definitions.expressions import Leaf, Literal, Result
 from ...dialects.definitions.fitting import Fit
+from ...dialects.layouts import UNPACKED_LAYOUTS
 
 _IF_NO_AXES = "noop_with_empty_axes"
 
@@ -53,8 +54,16 @@ def _forms(results: Sequence[Expr]) -> list[Application]:
     with suppress(NotKnown):
         while (op := _single_op(results)) is not None:
             forms.append(op)
-            results = op.expansion if op.definition.form == "composite" else ()
+            results = op.expansion if op.definition.form == "composite" and not _packs(op) else ()
     return forms
+
+
+def _packs(op: Application) -> bool:
+    """Packing or unpacking is never just one other op, and its body is long."""
+    if op.definition is not ops.TransData:
+        return False
+    layouts = {x.layout for x in (*op.operands, *op.results) if x is not None}
+    return len(layouts) > 1 and not layouts <= UNPACKED_LAYOUTS
 
 
 def _single_op(results: Sequence[Expr]) -> Application | None:

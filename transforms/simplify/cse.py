@@ -50,7 +50,7 @@ def _with_shared_inputs(graph: GraphOp) -> Iterator[tuple[object, NodeOp]]:
     """
     held_back: dict[object, NodeOp | None] = {}
     for node in topological_order(graph.nodes()):
-        if not node.outputs:
+        if not (node.may_be_pure and node.outputs):
             continue
         place = node.kind, *map(id, node.inputs), frozenset(map(id, node.control_inputs))
         first = held_back.setdefault(place, node)
