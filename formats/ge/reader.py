@@ -163,7 +163,7 @@ class _Reader:
             if template.op_type in FED_TYPES:
                 to_place.append(node)
             if template.subgraph_names:
-                parents.append((node, template.subgraph_names))
+                parents.append((node, list(template.subgraph_names)))
         nodes = [row[0] for row in rows]
         wiring.append_all(graph.block, nodes)
         graph.verify_names(node_names)

@@ -36,7 +36,7 @@ class Template:
     """The ports of a node whose inputs are all set, with the types that it expects."""
     wire: bytes
     """The op without those fields and its subgraphs. Empty for one that is too large to share."""
-    subgraph_names: list[str]
+    subgraph_names: tuple[str, ...]
     other_ports: dict[tuple[int, ...], PortsAttr] = field(default_factory=lambda: {})
 
 
@@ -115,7 +115,7 @@ class Templates:
             (*map(_type_of, outputs), CONTROL),
             ports,
             wire,
-            subgraph_names,
+            tuple(subgraph_names),
         )
 
     def _head(

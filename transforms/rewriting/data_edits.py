@@ -50,7 +50,7 @@ class DataEdits(ControlEdits):
         had_view = self._note_given_view(node, operand)
         if view is None:
             _expect_same_shape(old, value)
-            view = had_view or type_of(old)
+            view = had_view or cast(TensorType, type_of(old))
         name = self._output_name_at(node, operand)
         has_view = view is not type_of(value)
         if has_view or had_view:

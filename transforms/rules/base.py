@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, TypeAlias, cast
 
 from ...dialects.definitions import Expr, Operand
@@ -36,7 +37,7 @@ class LocalRewrite(ABC):
         """How many nodes above its result a match may reach."""
         return 1
 
-    @property
+    @cached_property
     def families(self) -> frozenset[str] | None:
         """The families of ops, by `family_of`, in which a match can end. None stands for any."""
         return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, cast
 
 from ...dialects.definitions import Application, Definition, Expr, NotKnown
@@ -34,7 +35,7 @@ class ClusterRule(Rule):
     def depth(self) -> int:
         return 2
 
-    @property
+    @cached_property
     def families(self) -> frozenset[str] | None:
         return self._fits.families if isinstance(self._fits, _IsA) else None
 
