@@ -16,7 +16,7 @@ from .terms import Term, has_trait
 
 _Forms = dict[Hashable, int]
 _Literals = dict[tuple[int, str], dict[Hashable, Term]]
-"""By the form of an op and a description of the literal, each value and an op that has it."""
+"""By the form of an op and the literal in words, each value or constant, and an op that has it."""
 
 
 class Change(NamedTuple):
@@ -32,8 +32,10 @@ def changed_literals(first: Cone, second: Cone, leaders: Mapping[Term, Term]) ->
     ours, theirs = (_forms_of(cone, leaders, forms) for cone in (first, second))
     is_alone = ours[first.root] == theirs[second.root]
     before, after = _literals(first, ours), _literals(second, theirs)
-    for key, values in after.items():
-        if was := before.get(key):
+    for key, literals in after.items():
+        # Most are weights that both have, whose elements need not be read.
+        if key in before and not literals.keys() <= before[key].keys():
+            was, values = _by_value(before[key]), _by_value(literals)
             gone = [term for value, term in was.items() if value not in values] or [*was.values()]
             new = [term for value, term in values.items() if value not in was]
             yield from (Change(gone[0], term, key[1], is_alone) for term in new)
@@ -60,8 +62,15 @@ def _literals(cone: Cone, forms: Mapping[Term, int]) -> _Literals:
             # Samples show all that the other operands of a reshape do.
             for arg in args[:1] if has_trait(term, Trait.ONLY_RESHAPES) else args:
                 if arg.is_constant:
-                    found[forms[term], "a constant that it takes"][_elements(arg)] = term
+                    found[forms[term], "a constant that it takes"][arg] = term
     return found
+
+
+def _by_value(literals: dict[Hashable, Term]) -> dict[Hashable, Term]:
+    return {
+        _elements(literal) if isinstance(literal, Term) else literal: term
+        for literal, term in literals.items()
+    }
 
 
 def _elements(constant: Term) -> Hashable:

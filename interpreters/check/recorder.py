@@ -175,8 +175,12 @@ class Recorder:
         event.args = [
             symbol.initial if isinstance(symbol, Storage) else symbol for symbol in inputs
         ]
-        event.storages, event.misfit = storages, node.misfit
-        event.fit = None if is_known else node.fit
+        event.storages = storages
+        # To fit a node takes long, so it is done only where the answer can matter.
+        if role is Significance.UNKNOWN:
+            event.misfit = node.misfit
+        if not is_known and any(output.type.size is None for output in node.outputs):
+            event.fit = node.fit
         for storage in storages:
             storage.writers.append(event)
         results = self.results_of(event, node)

@@ -45,6 +45,13 @@ class Scope:
         self.guards: dict[int, Guard] = {}
         self.sites: dict[NodeOp, Site] = {}
         self.net_inputs: dict[NodeOp, list[Term]] = {}
+        self._at_risk = {
+            id(value)
+            for node in self.nodes
+            if node.regions or node.ports.refs or node.written_ports or node.hands_on_ref
+            for value in node.inputs
+        }
+        """The inputs of the nodes that write anything, or hand it on."""
         self._start = [] if entry is None else [entry]
         has_loops = any(node.role is Role.ENTER for node in self.nodes)
         self._frames = frames_of(self.nodes) if has_loops else {}
@@ -58,6 +65,9 @@ class Scope:
     def _mutable(self) -> Container[int]:
         """Few graphs write anything but variables, and only those pay for this."""
         return mutable_values(self.graph)
+
+    def _is_mutable(self, value: Tensor) -> bool:
+        return may_be_written_through(value) and id(value) in self._mutable
 
     def start_of(self, node: NodeOp, guard: Guard) -> Site:
         """When a node can run that needs all its inputs."""
@@ -116,11 +126,7 @@ class Scope:
             if name and symbol is not (variable := out.variable(name, output)):
                 site = self.sites[node] = self.site_after([node], guard)
                 out.store(variable, out.read(symbol, site, where), node, site)
-        if (
-            isinstance(symbol, Term)
-            and may_be_written_through(output)
-            and id(output) in self._mutable
-        ):
+        if isinstance(symbol, Term) and id(output) in self._at_risk and self._is_mutable(output):
             symbol = Storage(f"the output of {where}", symbol)
         self.symbols[id(output)], self.guards[id(output)] = symbol, guard
 
