@@ -69,6 +69,10 @@ class Options(TypedDict, total=False):
     """It hands on a variable that it gets, without reading or writing it."""
     indexes: Indexing
     """Which input holds indices, and into what, so that random ones can stay in range."""
+    transposes: tuple[str, str]
+    """For a matrix product, the flags that swap the last two axes of its first and second input."""
+    pools_by: Definition[Any]
+    """For a pool with a `data_format`, the primitive that does all its work."""
     subgraphs: str
     notes: str
     """Attributes that converters leave on such nodes, and that GE's op never reads."""

@@ -14,6 +14,10 @@ class Trait(Enum):
     """Each output element depends on the same element of the broadcast inputs, and no other."""
     COMMUTATIVE = auto()
     """Its two inputs can change places."""
+    AFFINE = auto()
+    """Unless it trains, it scales and shifts its first input by amounts not computed from it."""
+    CLAMPS = auto()
+    """It raises or lowers its first input to limits not computed from it."""
     MOVES_DATA = auto()
     """It does no arithmetic: each output element is a copy of an input element, or a zero."""
     ONLY_RESHAPES = auto()

@@ -15,12 +15,12 @@ from .logic import SelectV2
 SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 
 
-@composite(Trait.ELEMENTWISE, Trait.KEEPS_FINITE)
+@composite(Trait.ELEMENTWISE, Trait.KEEPS_FINITE, Trait.CLAMPS)
 def Relu(x: Expr) -> Expr:
     return Maximum(x, 0)
 
 
-@composite(Trait.ELEMENTWISE, Trait.KEEPS_FINITE)
+@composite(Trait.ELEMENTWISE, Trait.KEEPS_FINITE, Trait.CLAMPS)
 def Relu6(x: Expr) -> Expr:
     return ClipByValue(x, 0, 6)
 

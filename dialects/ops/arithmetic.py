@@ -31,19 +31,23 @@ def _of_reals(element: Callable[..., Any] | None, *operands: Expr) -> Facts:
     return _of_numbers(element, *operands)
 
 
-@primitive(Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.COMMUTATIVE, Trait.SKIPS_ZERO)
+@primitive(
+    Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.COMMUTATIVE, Trait.SKIPS_ZERO, Trait.AFFINE
+)
 def Add(x1: Expr, x2: Expr) -> Facts:
     return with_floats(
         _of_numbers(operator.add, x1, x2, allowed=_WITH_STRINGS), operator.add, x1, x2
     )
 
 
-@primitive(Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.SKIPS_ZERO)
+@primitive(Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.SKIPS_ZERO, Trait.AFFINE)
 def Sub(x1: Expr, x2: Expr) -> Facts:
     return with_floats(_of_numbers(operator.sub, x1, x2), operator.sub, x1, x2)
 
 
-@primitive(Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.COMMUTATIVE, Trait.ABSORBS_ZERO)
+@primitive(
+    Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.COMMUTATIVE, Trait.ABSORBS_ZERO, Trait.AFFINE
+)
 def Mul(x1: Expr, x2: Expr) -> Facts:
     return with_floats(
         _of_numbers(operator.mul, x1, x2, allowed=_WITH_BOOLEANS), operator.mul, x1, x2
@@ -62,7 +66,13 @@ def _towards_zero(dividend: Dim, divisor: Dim) -> Dim | None:
     return quotient if are_sizes or quotient * divisor == dividend else None
 
 
-@primitive(Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.MAY_WIDEN, Trait.PARTIAL_ON_INTEGERS)
+@primitive(
+    Trait.ELEMENTWISE,
+    Trait.BROADCASTS_ON_CHIP,
+    Trait.MAY_WIDEN,
+    Trait.PARTIAL_ON_INTEGERS,
+    Trait.AFFINE,
+)
 def RealDiv(x1: Expr, x2: Expr) -> Facts:
     """With a result of integers, it rounds towards zero, and a division by zero gives 0."""
     return with_floats(_of_numbers(_towards_zero, x1, x2), _quotient, x1, x2)
@@ -99,13 +109,17 @@ def Pow(x1: Expr, x2: Expr) -> Facts:
     return _of_numbers(None, x1, x2)
 
 
-@primitive(Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.COMMUTATIVE, Trait.KEEPS_FINITE)
+@primitive(
+    Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.COMMUTATIVE, Trait.KEEPS_FINITE, Trait.CLAMPS
+)
 def Maximum(x1: Expr, x2: Expr) -> Facts:
     """NaN if either is."""
     return _of_reals(maximum, x1, x2)
 
 
-@primitive(Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.COMMUTATIVE, Trait.KEEPS_FINITE)
+@primitive(
+    Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.COMMUTATIVE, Trait.KEEPS_FINITE, Trait.CLAMPS
+)
 def Minimum(x1: Expr, x2: Expr) -> Facts:
     """NaN if either is."""
     return _of_reals(minimum, x1, x2)
@@ -156,7 +170,9 @@ def Round(x: Expr, *, decimals: int = 0) -> Expr:
     return Rint(x / 10.0**-decimals) * 10.0**-decimals if decimals else Rint(x)
 
 
-@composite(Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.COMMUTATIVE, Trait.SKIPS_ZERO)
+@composite(
+    Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.COMMUTATIVE, Trait.SKIPS_ZERO, Trait.AFFINE
+)
 def AddV2(x1: Expr, x2: Expr) -> Expr:
     return x1 + x2
 
@@ -180,17 +196,17 @@ def _with_number(x: Expr, combine: Callable[[Expr, float], Expr], number: float)
     return cast(combine(cast(x, DType.FLOAT), number), x.dtype)
 
 
-@composite(Trait.ELEMENTWISE)
+@composite(Trait.ELEMENTWISE, Trait.AFFINE)
 def Adds(x: Expr, *, value: float) -> Expr:
     return _with_number(x, operator.add, value)
 
 
-@composite(Trait.ELEMENTWISE)
+@composite(Trait.ELEMENTWISE, Trait.AFFINE)
 def Muls(x: Expr, *, value: float) -> Expr:
     return _with_number(x, operator.mul, value)
 
 
-@composite(Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.MAY_WIDEN)
+@composite(Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.MAY_WIDEN, Trait.AFFINE)
 def Div(x1: Expr, x2: Expr) -> Expr:
     """Integers round towards zero."""
     return x1 / x2
@@ -212,13 +228,13 @@ def SquaredDifference(x1: Expr, x2: Expr) -> Expr:
     return Square(x1 - x2)
 
 
-@composite(Trait.ELEMENTWISE, Trait.KEEPS_FINITE)
+@composite(Trait.ELEMENTWISE, Trait.KEEPS_FINITE, Trait.CLAMPS)
 def ClipByValue(x: Expr, clip_value_min: Expr, clip_value_max: Expr) -> Expr:
     """Where the limits cross, the lower one wins, as in TensorFlow."""
     return Maximum(Minimum(x, clip_value_max), clip_value_min)
 
 
-@composite(Trait.ELEMENTWISE, Trait.KEEPS_FINITE)
+@composite(Trait.ELEMENTWISE, Trait.KEEPS_FINITE, Trait.CLAMPS)
 def ClipByValueV2(x: Expr, clip_value_min: Expr, clip_value_max: Expr) -> Expr:
     return ClipByValue(x, clip_value_min, clip_value_max)
 
@@ -265,7 +281,7 @@ def AxpyV2(x1: Expr, x2: Expr, alpha: Expr) -> Expr:
     return x1 + x2 * alpha
 
 
-@composite(Trait.ELEMENTWISE)
+@composite(Trait.ELEMENTWISE, Trait.AFFINE)
 def FusedMulAdd(x1: Expr, x2: Expr, x3: Expr) -> Expr:
     return x1 * x2 + x3
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-from ..definitions import Expr, Misfit, composite, constant, expect
+from ..definitions import Expr, Misfit, Trait, composite, constant, expect
 from ..definitions.dims import differ
 from ..definitions.facts import same_shape, size_of
 from ..dtypes import DType
@@ -38,6 +38,7 @@ def _unbiased(variance: Expr, x: Expr, axis: int) -> Expr:
 
 
 @composite(
+    Trait.AFFINE,
     outputs="y batch_mean batch_variance reserve_space_1 reserve_space_2 reserve_space_3",
     notes="onnx",
 )
@@ -69,7 +70,7 @@ def BatchNorm(
     return y, mean, reported, mean, variance, constant([0], mean.dtype)
 
 
-@composite(outputs="y batch_mean batch_variance reserve_space_1 reserve_space_2")
+@composite(Trait.AFFINE, outputs="y batch_mean batch_variance reserve_space_1 reserve_space_2")
 def BatchNorm3D(
     x: Expr,
     scale: Expr,
@@ -94,7 +95,7 @@ def BatchNorm3D(
     return results
 
 
-@composite
+@composite(Trait.AFFINE)
 def BNInfer(
     x: Expr, scale: Expr, offset: Expr, mean: Expr, variance: Expr, *, epsilon: float
 ) -> Expr:
@@ -104,7 +105,7 @@ def BNInfer(
     return cast(scaled_by_channel(y, scale, offset, axis), x.dtype)
 
 
-@composite(notes="moving_average_fraction")
+@composite(Trait.AFFINE, notes="moving_average_fraction")
 def BNInference(
     x: Expr,
     mean: Expr,
@@ -125,7 +126,7 @@ def BNInference(
     return BNInferenceD(x, -(widened(mean) * factor), spread, scale, offset)
 
 
-@composite
+@composite(Trait.AFFINE)
 def BNInferenceD(
     x: Expr,
     mean: Expr,

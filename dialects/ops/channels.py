@@ -11,15 +11,15 @@ from ..definitions.dims import differ
 from ..definitions.facts import same_dim, same_shape
 from .arithmetic import Add, Maximum, Mul, scaled
 from .logic import SelectV2
-from .products import along_axis
+from .products import along_axis, channel_position
 from .shapes import Transpose, reshaped
 
 DataFormat = Literal["NHWC", "NCHW", "NDHWC", "NCDHW"]
 
 
 def channel_axis(x: Expr, data_format: str) -> int:
-    """The second axis or the last, whatever the rank."""
-    return x.axis(-1 if data_format[-1] == "C" or x.rank == 1 else 1)
+    """Counted from the front. A vector has nothing but channels."""
+    return 0 if x.rank == 1 else x.axis(channel_position(data_format))
 
 
 def layout_channel_axis(x: Expr) -> int:
@@ -81,7 +81,7 @@ def _from_axis(weight: Expr, x: Expr, axis: int, num_axes: int, is_blob: bool) -
     return reshaped(weight, [*weight.dims, *[1] * (x.rank - end)])
 
 
-@composite
+@composite(Trait.AFFINE)
 def Scale(
     x: Expr,
     scale: Expr,
@@ -98,7 +98,7 @@ def Scale(
     return Bias(y, bias, axis=axis, num_axes=num_axes, bias_from_blob=scale_from_blob)
 
 
-@composite
+@composite(Trait.AFFINE)
 def Bias(
     x: Expr, bias: Expr, *, axis: int = 1, num_axes: int = 1, bias_from_blob: bool = True
 ) -> Expr:

@@ -157,7 +157,7 @@ def _expect_no_empty_window(window: Window, image: Dims) -> None:
     expect(not any(map(differ, kept, window.counts(image))), "its last window is behind the image")
 
 
-@composite(notes="explicit_paddings")
+@composite(notes="explicit_paddings", pools_by=PoolMaximum)
 def MaxPool(
     x: Expr, *, ksize: Ints, strides: Ints, padding: _Padding, data_format: str = "NHWC"
 ) -> Expr:
@@ -165,7 +165,7 @@ def MaxPool(
     return _pool(PoolMaximum, x, layout, _window(layout, ksize, strides, padding))
 
 
-@composite
+@composite(pools_by=PoolMaximum)
 def MaxPoolV2(
     x: Expr, ksize: Integers, strides: Integers, *, padding: _Padding, data_format: str = "NHWC"
 ) -> Expr:
@@ -178,7 +178,7 @@ def MaxPoolV2(
     )
 
 
-@composite
+@composite(pools_by=PoolMaximum)
 def MaxPoolV3(
     x: Expr,
     *,
@@ -199,7 +199,7 @@ def MaxPoolV3(
     return _pool(PoolMaximum, x, layout, window)
 
 
-@composite
+@composite(pools_by=PoolMaximum)
 def MaxPool3D(
     x: Expr,
     *,
@@ -217,7 +217,7 @@ def MaxPool3D(
     return _pool(PoolMaximum, x, layout, window)
 
 
-@composite
+@composite(pools_by=PoolAverage)
 def AvgPool(
     x: Expr, *, ksize: Ints, strides: Ints, padding: _Padding, data_format: str = "NHWC"
 ) -> Expr:
@@ -226,7 +226,7 @@ def AvgPool(
     return _average(x, layout, _window(layout, ksize, strides, padding), counts_pads=False)
 
 
-@composite
+@composite(pools_by=PoolAverage)
 def AvgPoolV2(
     x: Expr,
     *,
@@ -251,7 +251,7 @@ def AvgPoolV2(
     return _average(x, layout, window, not exclusive, divisor_override)
 
 
-@composite
+@composite(pools_by=PoolAverage)
 def AvgPool3D(
     x: Expr,
     *,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from ..definitions import Declared, Expr, Facts, Trait, composite, expect, primitive
+from ..definitions.definition import Options
 from ..definitions.facts import (
     broadcast_shape,
     expect_dtype,
@@ -22,7 +23,19 @@ ON_THE_CUBE = (Trait.MAY_WIDEN, Trait.LEAVES_FINITE_PADDING)
 """The traits of the ops that run on the chip's matrix unit, its cube."""
 
 
-@primitive(*ON_THE_CUBE, aliases={"adj_x": "adj_x1", "adj_y": "adj_x2"}, notes="has_bias")
+_OF_BATCHES = Options(
+    transposes=("adj_x1", "adj_x2"),
+    aliases={"adj_x": "adj_x1", "adj_y": "adj_x2"},
+    notes="has_bias",
+)
+_OF_MATRICES = Options(
+    transposes=("transpose_x1", "transpose_x2"),
+    aliases={"transpose_a": "transpose_x1", "transpose_b": "transpose_x2"},
+    notes="has_bias grad_a grad_b",
+)
+
+
+@primitive(*ON_THE_CUBE, **_OF_BATCHES)
 def BatchMatMul(x1: Expr, x2: Expr, *, adj_x1: bool = False, adj_x2: bool = False) -> Facts:
     """NumPy's `matmul`. `adj` transposes the last two axes, and conjugates. i8 gives i32."""
     dtype = same_dtype(x1, x2)
@@ -52,12 +65,7 @@ def with_bias(product: Expr, bias: Expr | None) -> Expr:
     return product + bias
 
 
-@composite(
-    *ON_THE_CUBE,
-    aliases={"adj_x": "adj_x1", "adj_y": "adj_x2"},
-    notes="has_bias",
-    element_types=UP_TO_F32 | {DType.INT32},
-)
+@composite(*ON_THE_CUBE, **_OF_BATCHES | Options(element_types=UP_TO_F32 | {DType.INT32}))
 def BatchMatMulV2(
     x1: Expr,
     x2: Expr,
@@ -72,10 +80,7 @@ def BatchMatMulV2(
     return with_bias(BatchMatMul(x1, x2, adj_x1=adj_x1, adj_x2=adj_x2), bias)
 
 
-_FROM_TENSORFLOW = {"transpose_a": "transpose_x1", "transpose_b": "transpose_x2"}
-
-
-@composite(*ON_THE_CUBE, aliases=_FROM_TENSORFLOW, notes="has_bias grad_a grad_b")
+@composite(*ON_THE_CUBE, **_OF_MATRICES)
 def MatMul(
     x1: Expr,
     x2: Expr,
@@ -93,7 +98,7 @@ def MatMul(
     return with_bias(BatchMatMul(x1, x2, adj_x1=transpose_x1, adj_x2=transpose_x2), bias)
 
 
-@composite(*ON_THE_CUBE, aliases=_FROM_TENSORFLOW, notes="has_bias grad_a grad_b")
+@composite(*ON_THE_CUBE, **_OF_MATRICES)
 def MatMulV2(
     x1: Expr,
     x2: Expr,
@@ -108,7 +113,7 @@ def MatMulV2(
     return MatMul(x1, x2, bias, transpose_x1=transpose_x1, transpose_x2=transpose_x2)
 
 
-@composite(*ON_THE_CUBE)
+@composite(*ON_THE_CUBE, transposes=("transpose_a", "transpose_b"))
 def GEMM(
     a: Expr,
     b: Expr,
@@ -151,17 +156,22 @@ def FullyConnection(
     return reshaped(product, [*outer, num_output, *[1] * (x.rank - len(outer) - 1) * keeps_rank])
 
 
+def channel_position(data_format: str) -> int:
+    """The channels are the second axis or the last, whatever the rank."""
+    return -1 if data_format[-1] == "C" else 1
+
+
 def along_axis(vector: Expr, axis: int, rank: int) -> Expr:
     """A vector in the shape that broadcasts along one axis of so many."""
     return reshaped(vector, [vector.size, *[1] * (rank - 1 - axis % rank)])
 
 
-@composite(Trait.SKIPS_ZERO)
+@composite(Trait.SKIPS_ZERO, Trait.AFFINE)
 def BiasAdd(
     x: Expr, bias: Expr, *, data_format: Literal["NHWC", "NCHW", "NDHWC", "NCDHW"] = "NHWC"
 ) -> Expr:
     """Adds a vector along the channels."""
-    axis = 1 if data_format[1] == "C" else -1
+    axis = channel_position(data_format)
     if x.shape is not None:
         channels = x.dims[x.axis(axis)]
         same_dim(channels, bias.size, f"a bias of {bias.size} does not fit {channels} channels")

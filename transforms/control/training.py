@@ -18,17 +18,25 @@ from ..rewriting.constants import new_const
 from ..rewriting.editor import GraphEditor
 from ..rewriting.inherited_order import InheritedOrder
 from ..rewriting.streams import stream_label_of
-from ..rules import Rule, RulePass, node_rule, require, rule
+from ..rules import Rule, RulePass, node_rule, require, rule, value_of
 from ..rules.base import AsExpression, Replacement
+from ..rules.clusters import is_a
 from ..rules.constants import FREE_BYTES
 from ..rules.matching import Match
 
-_COPIES = (ops.StopGradient, ops.PreventGradient, ops.Snapshot, ops.AddN, ops.AccumulateNV2)
-_FILLS = {ops.ZerosLike: 0, ops.OnesLike: 1}
+_FILL_TRAITS = {Trait.ELEMENTWISE, Trait.READS_ONLY_SHAPES}
+
+_is_identity = is_a(ops.Identity)
 
 
 def _is_a_copy(fit: Fit) -> bool:
-    return fit.definition in _COPIES and len(fit.inputs) == 1
+    """Its body is its one input, as that of a gradient marker or of a sum of one term is."""
+    definition = fit.definition
+    if len(fit.inputs) != 1 or definition.form != "composite" or definition is ops.IdentityN:
+        return False
+    return not definition.traits.isdisjoint((Trait.IDENTITY, Trait.ELEMENTWISE)) and _is_identity(
+        fit
+    )
 
 
 @node_rule(_is_a_copy)
@@ -58,15 +66,15 @@ def drop_custom_gradient(x: Expr) -> Expr:
     return x
 
 
-@node_rule(lambda fit: fit.definition in _FILLS)
+@node_rule(lambda fit: fit.definition.traits >= _FILL_TRAITS and len(fit.inputs) == 1)
 def fill_known_shape(op: Application, outputs: Sequence[Expr]) -> Replacement:
     """ZerosLike(x: 2)  =>  [0, 0]"""
     (y,) = outputs
     if (size := y.type.byte_size) is None or y.dtype not in PLAIN:
         return None
     require(size <= FREE_BYTES, "the model would grow")
-    filled = np.full(static(y.dims), _FILLS[op.definition], numpy_dtype(y.dtype))
-    return constant(filled, layout=y.layout)
+    (element,) = op.definition.apply_checked([constant(0, y.dtype)], op.attributes).results
+    return constant(np.broadcast_to(value_of(element), static(y.dims)), layout=y.layout)
 
 
 @rule

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...dialects import ops
-from ...dialects.definitions import Definition, Expr, Ints
+from ...dialects.definitions import Definition, Expr, Ints, Trait
 from ...dialects.dtypes import FLOATS, DType
 from ...dialects.ops.reductions import log_softmax, softmax
 from ..rules import Rule, RulePass, require, rule
 from ..rules.rule import Steps
-from .effects import CLAMPS, Limits, first_computed_operand, limits_after
+from .effects import Limits, first_computed_operand, limits_after
 from .element_types import if_ge_supports
-from .links import Link, link_rule
+from .links import Link, link_rule, with_trait
 
 
 def _fusing(name: str, spelling: Callable[[Expr], Expr], op: Definition[Expr], **how: Any) -> Rule:
@@ -92,7 +92,7 @@ def log_softmax_(x: Expr, *, axes: Ints) -> Steps:
     return if_ge_supports(ops.LogSoftmaxV2(x, axes=axes))
 
 
-@link_rule(CLAMPS, CLAMPS)
+@link_rule(with_trait(Trait.CLAMPS), with_trait(Trait.CLAMPS))
 def merge_clamps(link: Link) -> Expr | None:
     """Minimum(Relu(x), 6)  =>  Relu6(x)"""
     x = first_computed_operand(link.first)

@@ -90,13 +90,6 @@ _AFFINE_STEPS: dict[Definition[Any], _Step[Affine]] = {
     ops.RealDiv: lambda x, c, is_first: None if is_first else x.times(1 / c.astype(np.float64)),
 }
 
-SCALES = frozenset({ops.Mul, ops.Muls, ops.RealDiv, ops.Div, ops.Scale})
-SUMS = frozenset({ops.Add, ops.AddV2, ops.BiasAdd})
-AFFINE_OPS = SCALES | SUMS | {
-    ops.Adds, ops.Sub, ops.Bias, ops.FusedMulAdd,
-    ops.BatchNorm, ops.BatchNorm3D, ops.BNInfer, ops.BNInference, ops.BNInferenceD,
-}  # fmt: skip
-
 
 def affine_effect(op: Application, x: Expr) -> Affine | None:
     if x.dtype not in ALL_FLOATS:
@@ -121,8 +114,6 @@ def _limiting(choose: Callable[[float, float], float]) -> _Step[Limits]:
 
 
 _LIMITING_STEPS = {ops.Maximum: _limiting(max), ops.Minimum: _limiting(min)}
-
-CLAMPS = frozenset({*_LIMITING_STEPS, ops.Relu, ops.Relu6, ops.ClipByValue, ops.ClipByValueV2})
 
 
 def limits_after(op: Application, x: Expr, before: Limits) -> Limits | None:

@@ -19,7 +19,7 @@ from ...dialects.ops.windows import image_layout
 from ...interpreters.arrays import Array
 from ..rules import require
 from .element_types import if_ge_supports
-from .links import inputs_of
+from .links import inputs_of, one_of
 
 _WITH_A_BIAS: dict[Definition[Any], Definition[Any]] = {
     ops.BatchMatMul: ops.BatchMatMulV2,
@@ -100,10 +100,8 @@ class Product(Layer, ABC):
 class MatrixProduct(Product):
     def __init__(self, op: Application) -> None:
         super().__init__(op, -1, "x1", "x2", "bias")
-        transposes_data, self.transposes_weights = (
-            bool(op.attributes.get(f"adj_{port}") or op.attributes.get(f"transpose_{port}"))
-            for port in ("x1", "x2")
-        )
+        flags = op.definition.options.get("transposes", ())
+        transposes_data, self.transposes_weights = [bool(op.attributes[flag]) for flag in flags]
         require(self.weights.rank > 1, "it multiplies by a vector")
         self.input_axis = max(self.data.rank - 1 - transposes_data, 0)
 
@@ -166,8 +164,8 @@ def _by_format(x: Expr, op: Application) -> int:
     return channel_axis(x, op.attributes["data_format"])
 
 
-MATRIX_PRODUCTS = (ops.MatMul, ops.MatMulV2, ops.BatchMatMul, ops.BatchMatMulV2)
-CONVOLUTIONS: dict[Definition[Any], type[Convolution]] = {
+_MATRIX_PRODUCTS = (ops.MatMul, ops.MatMulV2, ops.BatchMatMul, ops.BatchMatMulV2)
+_CONVOLUTIONS: dict[Definition[Any], type[Convolution]] = {
     ops.Conv2D: Convolution,
     ops.Conv3D: Convolution,
     ops.DepthwiseConv2D: DepthwiseConvolution,
@@ -179,8 +177,8 @@ _TRANSPOSED_CONVOLUTIONS = (
 )  # fmt: skip
 
 PRODUCTS: dict[Definition[Any], Callable[[Application], Product]] = {
-    **dict.fromkeys(MATRIX_PRODUCTS, MatrixProduct),
-    **CONVOLUTIONS,
+    **dict.fromkeys(_MATRIX_PRODUCTS, MatrixProduct),
+    **_CONVOLUTIONS,
     **dict.fromkeys(_TRANSPOSED_CONVOLUTIONS, TransposedConvolution),
 }
 LAYERS: dict[Definition[Any], Callable[[Application], Layer]] = {
@@ -195,3 +193,6 @@ LAYERS: dict[Definition[Any], Callable[[Application], Layer]] = {
     ops.BatchNorm3D: _normalization("scale", "offset", _by_format),
     ops.BNInfer: _normalization("scale", "offset", lambda x, op: layout_channel_axis(x)),
 }
+
+is_layer, is_product = one_of(LAYERS), one_of(PRODUCTS)
+is_matrix_product, is_convolution = one_of(_MATRIX_PRODUCTS), one_of(_CONVOLUTIONS)

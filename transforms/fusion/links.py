@@ -8,19 +8,17 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
-from ...dialects import ops
 from ...dialects.definitions import Application, Definition, Expr, Trait
 from ...dialects.definitions.facts import size_of
 from ...dialects.definitions.fitting import Fit
 from ...dialects.node import NodeOp, Tensor, producer
+from ...dialects.ops import Transpose
 from ..rules.base import AsExpression, Replacement
-from ..rules.clusters import application_of
+from ..rules.clusters import FitTest, application_of, is_a, node_satisfies, read_as
 from ..rules.matching import Match
 from ..rules.remembering import fit_for_rules
 from ..rules.rule import Rule
 from ..rules.spellings import simpler_forms
-
-Ops = Collection[Definition[Any]]
 
 _MAX_MOVES = 4
 
@@ -60,8 +58,8 @@ class Link(NamedTuple):
 def _axis_before(move: Application, axis: int) -> int | None:
     before, after = cast(Expr, move.operands[0]).dims, move.results[0].dims
     if Trait.ONLY_RESHAPES not in move.definition.traits:
-        perm = move.attributes.get("perm") or cast(Expr, move.operands[-1]).numbers()
-        return perm[axis] % len(before)
+        perm = cast(Application, read_as(move.results[0], Transpose)).operands[1]
+        return cast(Expr, perm).numbers()[axis] % len(before)
     for index, dim in enumerate(before):
         if dim == after[axis] and size_of(before[index + 1 :]) == size_of(after[axis + 1 :]):
             return index
@@ -80,24 +78,29 @@ def inputs_of(op: Application) -> dict[str, Expr | None]:
     )
 
 
-def is_one_of(fit: Fit | None, definitions: Ops) -> bool:
-    """Whether a node is just one of these ops, with no cast that its types imply."""
-    return fit is not None and fit.definition in definitions and bool(simpler_forms(fit))
+def one_of(definitions: Collection[Definition[Any]]) -> FitTest:
+    return lambda fit: fit.definition in definitions
 
 
-def _is_move(node: NodeOp) -> bool:
-    if (fit := fit_for_rules(node)) is None:
-        return False
-    is_reshape = Trait.ONLY_RESHAPES in fit.definition.traits and len(node.outputs) == 1
-    definitions = [fit.definition] if is_reshape else []
-    return is_one_of(fit, [*definitions, ops.Transpose, ops.TransposeD])
+def with_trait(trait: Trait) -> FitTest:
+    return lambda fit: trait in fit.definition.traits
+
+
+_is_transpose = is_a(Transpose)
+
+
+def _is_move(fit: Fit) -> bool:
+    is_reshape = Trait.ONLY_RESHAPES in fit.definition.traits and len(fit.outputs) == 1
+    return is_reshape or _is_transpose(fit)
 
 
 _Function = Callable[[Link], Replacement]
 
 
 class LinkRule(Rule):
-    def __init__(self, function: _Function, first: Ops, last: Ops, through: Ops) -> None:
+    def __init__(
+        self, function: _Function, first: FitTest, last: FitTest, through: FitTest | None
+    ) -> None:
         super().__init__(function)
         self._first, self._last, self._through = first, last, through
 
@@ -106,7 +109,7 @@ class LinkRule(Rule):
         return _MAX_MOVES + 2
 
     def may_match(self, fit: Fit) -> bool:
-        return is_one_of(fit, self._last)
+        return self._last(fit) and bool(simpler_forms(fit))
 
     def matches(self, node: NodeOp) -> Iterator[Match]:
         for value in dict.fromkeys(node.inputs):
@@ -116,14 +119,14 @@ class LinkRule(Rule):
     def _path_to(self, value: Tensor) -> list[NodeOp]:
         path: list[NodeOp] = []
         if self._through:
-            if not is_one_of(fit_for_rules(node := producer(value)), self._through):
+            if not node_satisfies(node := producer(value), self._through):
                 return []
             path, value = [node], node.inputs[0]
         while value.index == 0 and len(path) <= _MAX_MOVES:
             path.append(node := producer(value))
-            if is_one_of(fit_for_rules(node), self._first):
+            if node_satisfies(node, self._first):
                 return path
-            if not _is_move(node):
+            if not node_satisfies(node, _is_move):
                 break
             value = node.inputs[0]
         return []
@@ -137,9 +140,11 @@ class LinkRule(Rule):
         return self.function(Link(first, moves, last, last.operands.index(taken), nodes))
 
 
-def link_rule(first: Ops, last: Ops, through: Ops = ()) -> Callable[[_Function], LinkRule]:
+def link_rule(
+    first: FitTest, last: FitTest, through: FitTest | None = None
+) -> Callable[[_Function], LinkRule]:
     """Make a rule of a function that gets a `Link`, and returns what replaces its last op.
 
-    With `through`, the last of the moves is one of those ops, by way of its first input.
+    With `through`, the last of the moves is such an op, by way of its first input.
     """
     return lambda function: LinkRule(function, first, last, through)

@@ -16,12 +16,12 @@ from ...dialects.ops.pooling import PoolAverage, PoolMaximum
 from ...dialects.ops.shapes import reshaped
 from ...dialects.ops.windows import image_layout
 from ..rules import RulePass, require
-from .layers import CONVOLUTIONS, expect_zero_pads, format_for
-from .links import Link, inputs_of, is_one_of, link_rule
+from ..rules.clusters import FitTest, is_a, node_satisfies
+from .layers import expect_zero_pads, format_for, is_convolution
+from .links import Link, inputs_of, link_rule, one_of
 
-_PADS = (ops.Pad, ops.PadD, ops.PadV2, ops.PadV2D, ops.PadV3, ops.PadV3D)
-_MAX_POOLS = (ops.MaxPool, ops.MaxPoolV2, ops.MaxPoolV3, ops.MaxPool3D)
-_AVERAGE_POOLS = (ops.AvgPool, ops.AvgPoolV2, ops.AvgPool3D)
+_is_pad = is_a(ops.PadV3)
+_is_rectifier = one_of([ops.Relu, ops.Relu6])
 
 _MAX_PAD = 255
 """The most that GE's convolutions take."""
@@ -87,7 +87,11 @@ def _primitive(op: Application, wanted: Definition[Any]) -> Application:
     return op
 
 
-@link_rule(_PADS, CONVOLUTIONS)
+def _slides(pool: Definition[Any]) -> FitTest:
+    return lambda fit: fit.definition.options.get("pools_by") is pool
+
+
+@link_rule(_is_pad, is_convolution)
 def pad_into_convolution(link: Link) -> Expr:
     """Conv2D(Pad(x, p), w)  =>  Conv2D(x, w, pads=p)"""
     expect_zero_pads(op := link.last)
@@ -99,18 +103,18 @@ def pad_into_convolution(link: Link) -> Expr:
     return op.definition(**inputs_of(op) | attributes | {"x": padded.images, "pads": padded.pads})
 
 
-@link_rule(_PADS, _MAX_POOLS)
+@link_rule(_is_pad, _slides(PoolMaximum))
 def pad_into_max_pool(link: Link) -> Expr:
     """A pool ignores its pads, which is the same if no element is less than the Pad's value."""
     padded = _Padded(link, PoolMaximum)
-    is_rectified = is_one_of(producer(link.nodes[0].inputs[0]).fit, (ops.Relu, ops.Relu6))
+    is_rectified = node_satisfies(producer(link.nodes[0].inputs[0]), _is_rectifier)
     least = 0 if is_rectified else float("-inf")
     require(padded.value <= least, "the value that it pads with may be the largest")
     how = {"padding": "CALCULATED"} if len(padded.layout) == 5 else {}
     return padded.pooled(ops.MaxPoolV3, ops.MaxPool3D, **how)
 
 
-@link_rule(_PADS, _AVERAGE_POOLS)
+@link_rule(_is_pad, _slides(PoolAverage))
 def pad_into_average_pool(link: Link) -> Expr:
     """The zeros count, so the pool's own pads must too."""
     padded = _Padded(link, PoolAverage)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...dialects import ops
-from ...dialects.definitions import Application, Expr, constant
+from ...dialects.definitions import Application, Expr, Trait, constant
 from ...dialects.definitions.facts import static
 from ...dialects.dtypes import DType
 from ...dialects.literals import quote
@@ -16,17 +16,19 @@ from ...dialects.node import NodeOp
 from ...dialects.ops.channels import channel_axis
 from ...interpreters.arrays import Array, numpy_dtype
 from ..rules import RulePass, node_rule, require, value_of
-from .effects import (
-    AFFINE_OPS,
-    SCALES,
-    SUMS,
-    Affine,
-    affine_effect,
-    first_computed_operand,
-    is_constant,
+from .effects import Affine, affine_effect, first_computed_operand, is_constant
+from .layers import (
+    LAYERS,
+    PRODUCTS,
+    Layer,
+    expect_own_weights,
+    is_layer,
+    is_matrix_product,
+    is_product,
 )
-from .layers import LAYERS, MATRIX_PRODUCTS, PRODUCTS, Layer, expect_own_weights
-from .links import Link, link_rule
+from .links import Link, link_rule, one_of, with_trait
+
+_is_affine = with_trait(Trait.AFFINE)
 
 
 def _only_names_a_layout(node: NodeOp) -> bool:
@@ -43,7 +45,7 @@ def name_layout_of_weights(op: Application, outputs: Sequence[Expr]) -> Expr | N
     return constant(value_of(weights), layout=outputs[0].layout)
 
 
-@link_rule(LAYERS, AFFINE_OPS)
+@link_rule(is_layer, _is_affine)
 def fold_scale_and_shift(link: Link) -> Expr | None:
     """layer(x, w, b) * s + t  =>  layer(x, w * s, b * s + t)"""
     if (effect := affine_effect(link.last, link.taken)) is None:
@@ -54,7 +56,7 @@ def fold_scale_and_shift(link: Link) -> Expr | None:
     return _with_effect(link, layer, effect)
 
 
-@link_rule(PRODUCTS, SCALES, through=MATRIX_PRODUCTS)
+@link_rule(is_product, _is_affine, through=is_matrix_product)
 def fold_scale_of_scores(link: Link) -> Expr | None:
     """(product(x, w) @ k) * s  =>  product(x, w * s) @ k, as in an attention layer"""
     effect, (_, keys, *bias) = affine_effect(link.last, link.taken), link.moves[-1].operands
@@ -78,7 +80,7 @@ def _with_effect(link: Link, layer: Layer, effect: Affine) -> Expr:
     return link.moved(layer.rebuilt(layer.data, weights, bias))
 
 
-@link_rule(SCALES, PRODUCTS)
+@link_rule(_is_affine, is_product)
 def fold_input_scale(link: Link) -> Expr | None:
     """product(x * s, w)  =>  product(x, w * s)
 
@@ -96,7 +98,7 @@ def fold_input_scale(link: Link) -> Expr | None:
     return layer.rebuilt(link.moved(x), weights, layer.bias)
 
 
-@link_rule(PRODUCTS, SUMS)
+@link_rule(is_product, one_of([ops.Add, ops.AddV2, ops.BiasAdd]))
 def take_in_bias(link: Link) -> Expr | None:
     """product(x, w) + b  =>  product(x, w, b), for a vector that need not be constant"""
     layer = PRODUCTS[link.first.definition](link.first)

@@ -12,10 +12,11 @@ from ...dialects.definitions.fitting import Fit
 from ...dialects.node import NodeOp, producer
 from ..rules import Rule, RulePass, require
 from ..rules.base import AsExpression, Replacement
+from ..rules.clusters import node_satisfies
 from ..rules.constants import literal_of
 from ..rules.matching import Match
-from .layers import MATRIX_PRODUCTS, MatrixProduct, expect_own_weights
-from .links import applied, is_one_of
+from .layers import MatrixProduct, expect_own_weights, is_matrix_product
+from .links import applied
 
 _MIN_SIBLINGS = 3
 """One product and a Split are as many nodes as two products."""
@@ -25,7 +26,7 @@ _MAX_SEARCHED_USES = 32
 
 def _sibling_key(node: object) -> object:
     """What siblings have in common, or None for a node that can be none."""
-    if not (isinstance(node, NodeOp) and node.fit and is_one_of(node.fit, MATRIX_PRODUCTS)):
+    if not (isinstance(node, NodeOp) and node_satisfies(node, is_matrix_product) and node.fit):
         return None
     x, *parameters = node.inputs
     # One that waits for something may run later than the others, or not at all.
@@ -38,7 +39,7 @@ def _sibling_key(node: object) -> object:
 
 class MergeSiblings(Rule):
     def may_match(self, fit: Fit) -> bool:
-        return is_one_of(fit, MATRIX_PRODUCTS)
+        return is_matrix_product(fit)
 
     def matches(self, node: NodeOp) -> Iterator[Match]:
         if (key := _sibling_key(node)) is not None:

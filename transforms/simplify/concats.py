@@ -2,22 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, cast
 
-from ...dialects.definitions import Expr
-from ...dialects.definitions.fitting import Fit
+from ...dialects.definitions import Application, Expr
+from ...dialects.definitions.signatures import port_of_each
 from ...dialects.node import NodeOp, producer
-from ...dialects.ops import Concat, ConcatD, ConcatV2, SplitV
+from ...dialects.ops import ConcatD, SplitV
 from ..rules import RulePass, require
 from ..rules.base import Replacement
 from ..rules.clusters import application_of, chain_rule, cluster_rule, is_a, node_satisfies, read_as
+from ..rules.spellings import family_of
 
 _MAX_PARTS = 64
 """Wider Concats are not made, so that a long chain of them takes linear time."""
 
 
-def is_concat(fit: Fit) -> bool:
-    return fit.definition.name in ("Concat", "ConcatD", "ConcatV2", "ConcatV2D")
+is_concat, is_split = is_a(ConcatD), is_a(SplitV)
 
 
 def parts_and_axis(expr: Expr) -> tuple[list[Expr], int] | None:
@@ -27,14 +27,16 @@ def parts_and_axis(expr: Expr) -> tuple[list[Expr], int] | None:
 
 
 def _joined_like(parts: Sequence[Expr], model: Expr) -> Expr:
-    """Other parts, joined in the spelling of a Concat and along its axis."""
+    """Other parts, joined along the axis of a Concat, and in its spelling if it is one of GE's."""
     op = application_of(model)
     if len(parts) == 1:
         return parts[0]
-    before = op.operands[:1] if op.definition is Concat else ()
-    after = op.operands[-1:] if op.definition is ConcatV2 else ()
-    attributes = {**op.attributes, "N": len(parts)}
-    return op.definition.apply_checked([*before, *parts, *after], attributes).results[0]
+    if family_of(op.definition) != family_of(ConcatD):
+        op = cast(Application, read_as(model, ConcatD))
+    kinds = [port.kind for port in port_of_each(op.definition.signature.inputs, len(op.operands))]
+    operands, first = list(op.operands), kinds.index("dynamic")
+    operands[first : first + kinds.count("dynamic")] = parts
+    return op.definition.apply_checked(operands, {**op.attributes, "N": len(parts)}).results[0]
 
 
 @chain_rule(is_concat)
@@ -74,10 +76,10 @@ def join_concats(y: Expr) -> Replacement:
 
 
 def _with_its_split(node: NodeOp) -> Iterator[Sequence[NodeOp]]:
-    # The middle input is a part, whether the axis comes first or, in a ConcatV2, last.
-    split = producer(node.inputs[len(node.inputs) // 2 - (node.kind == "ConcatV2")])
-    if len(split.outputs) > 1 and node_satisfies(split, is_a(SplitV)):
-        yield node, split
+    """The first part is the first input, or follows the axis."""
+    for split in dict.fromkeys(map(producer, node.inputs[:2])):
+        if len(split.outputs) > 1 and node_satisfies(split, is_split):
+            yield node, split
 
 
 @cluster_rule(is_concat, _with_its_split)

@@ -16,6 +16,7 @@ from ..rules.clusters import (
     node_satisfies,
     read_as,
 )
+from .concats import is_split
 from .reshape_targets import dims_not_zero, is_reshape, with_dims
 from .transposes import perm_of
 
@@ -27,7 +28,7 @@ def _one_for_each_part(test: FitTest) -> Finder:
 
     def find(node: NodeOp) -> Iterator[Sequence[NodeOp]]:
         split = producer(node.inputs[0])
-        if 1 < len(split.outputs) <= _MAX_PARTS and node_satisfies(split, is_a(SplitV)):
+        if 1 < len(split.outputs) <= _MAX_PARTS and node_satisfies(split, is_split):
             uses = [use for part in split.outputs if part.has_one_use() for use in consumers(part)]
             readers = [
                 user for user, operand in uses if operand == 0 and node_satisfies(user, test)

@@ -21,14 +21,6 @@ from ..rules.clusters import (
 from .elementwise_clusters import applied_to, elementwise_between, is_elementwise_result
 from .reshape_targets import with_dims
 
-_TRANSPOSE_FLAGS = {
-    "BatchMatMul": ("adj_x1", "adj_x2"),
-    "BatchMatMulV2": ("adj_x1", "adj_x2"),
-    "MatMul": ("transpose_x1", "transpose_x2"),
-    "MatMulV2": ("transpose_x1", "transpose_x2"),
-    "GEMM": ("transpose_a", "transpose_b"),
-}
-
 _is_transpose = is_a(Transpose)
 
 
@@ -115,12 +107,12 @@ def _transposed_factors(product: NodeOp) -> Iterator[Sequence[NodeOp]]:
             yield product, producer(value)
 
 
-@cluster_rule(lambda fit: fit.definition.name in _TRANSPOSE_FLAGS, _transposed_factors)
+@cluster_rule(lambda fit: "transposes" in fit.definition.options, _transposed_factors)
 def transpose_into_product(y: Expr) -> Replacement:
     """MatMul(a, Transpose(b))  =>  MatMul(a, b, transpose_x2=True), for the last two axes."""
     op = application_of(y)
     operands, attributes = list(op.operands), dict(op.attributes)
-    for index, flag in enumerate(_TRANSPOSE_FLAGS[op.definition.name]):
+    for index, flag in enumerate(op.definition.options.get("transposes", ())):
         factor = operands[index]
         if factor is None or factor.dtype in COMPLEX:  # The flag would conjugate them too.
             return None

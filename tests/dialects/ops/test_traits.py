@@ -98,6 +98,24 @@ def test_skips_zero(definition):
         np.testing.assert_array_equal(abs(result[0]), abs(values))
 
 
+@pytest.mark.parametrize("definition", with_trait(Trait.CLAMPS), ids=str)
+def test_clamps(definition):
+    x = np.linspace(-9, 9, 19, dtype=np.float32)
+    limits = [np.float32(limit) for limit in (-2, 3)[: len(definition.signature.inputs) - 1]]
+    (result,) = run_op(definition.name, [x, *limits])
+    np.testing.assert_array_equal(result, x.clip(result.min(), result.max()))
+
+
+@pytest.mark.parametrize("definition", with_trait(Trait.AFFINE), ids=str)
+def test_affine(definition):
+    signature, vector = definition.signature, np.float32([1, 2])
+    attributes = {"is_training": False} if "is_training" in signature.attributes else {}
+    others = [vector[: 1 if port.name == "momentum" else 2] for port in signature.inputs[1:]]
+    ones = np.ones([2] * (5 if "3D" in definition.name else 4), np.float32)
+    y = [run_op(definition.name, [ones * x, *others], **attributes)[0] for x in (-4, 0, 8)]
+    np.testing.assert_allclose(y[2] - y[1], 2 * (y[1] - y[0]), 1e-5)
+
+
 def test_each_op_with_ports_has_a_python_name():
     built_in = [
         each
