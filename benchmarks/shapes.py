@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from xdsl.dialects.builtin import ModuleOp
 
+from xdsl_ge.dialects import ops
 from xdsl_ge.dialects.ge import GraphBuilder, GraphOp, Tensor, producer, tensor
 from xdsl_ge.formats import save
 
@@ -69,6 +70,18 @@ def distinct_shapes(g: GraphBuilder, nodes: int) -> None:
     g.output(*[packed(g, f"n{n}", g.data(f"x{n}", type)) for n, type in enumerate(types)])
 
 
+def symbolic_shapes(g: GraphBuilder, nodes: int) -> None:
+    """A sequence that grows with each layer, and is reshaped by way of its own shape."""
+    x, step = g.data("x", tensor(["batch", "length", 8], "f32")), tensor(["batch", 1, 8], "f32")
+    token, last = g.data("token", step), g.const("last", tensor([2], "i32"), [2, 4])
+    for _ in range(nodes // 8):
+        longer = ops.ConcatD(x, token, concat_dim=1)
+        leading = ops.SliceD(ops.Shape(longer), offsets=[0], size=[2])
+        heads = ops.Reshape(longer, ops.ConcatD(leading, last, concat_dim=0))
+        x = g.add(ops.Relu(ops.FlattenV2(ops.Tanh(heads), axis=2)))
+    g.output(x)
+
+
 def weights(g: GraphBuilder, nodes: int) -> None:
     """125 constants, which weigh 500 MB where other shapes have 100,000 nodes."""
     type = tensor([nodes * _WEIGHT_BYTES_PER_NODE // 125], "i8")
@@ -80,7 +93,10 @@ def weights(g: GraphBuilder, nodes: int) -> None:
 
 SHAPES: dict[str, Callable[[GraphBuilder, int], None]] = {
     shape.__name__.replace("_", "-"): shape
-    for shape in (chain, consumers, control_inputs, subgraphs, ref_chain, distinct_shapes, weights)
+    for shape in (
+        *(chain, consumers, control_inputs, subgraphs, ref_chain),
+        *(distinct_shapes, symbolic_shapes, weights),
+    )
 }
 
 

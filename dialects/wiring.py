@@ -38,9 +38,9 @@ item_of: Callable[[Sequence[Any], int], Any] = vars(tuple)["__getitem__"]
 
 
 def operand_at(op: Operation, index: int) -> OpResult[Any]:
-    operands: Any = op._operands
+    operands = op._operands
     is_open = type(operands) is _OpenValues
-    return operands[index] if is_open else item_of(operands, index)
+    return cast(Any, operands)[index] if is_open else item_of(operands, index)
 
 
 def assemble(
