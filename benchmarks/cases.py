@@ -75,6 +75,11 @@ def _check(files: Inputs) -> Command:
     return [tool("ge-check"), files.graph(".air"), files.rewritten(FOUR_PASSES)]
 
 
+def _many_rules(files: Inputs) -> Command:
+    rules = Path(__file__).with_name("many_rules.py")
+    return [*on_shape("chain", "many-rules")(files), "--load", rules]
+
+
 YARDSTICK = Case("Y: `xdsl-opt`, yardstick, no pass", reprint(tool("xdsl-opt")))
 
 _FOUR_PASSES = [
@@ -88,6 +93,7 @@ _COMMANDS = [
     Case("`ge-opt --ge-optimize`, .air to .air", opt(".air", ".air", "ge-optimize")),
     Case("`ge-opt`, no pass, .txt to .mlir", opt(".txt", ".mlir", passes="")),
     Case("`xdsl-opt`, four passes, .mlir to .mlir", opt(".mlir", ".mlir", name="xdsl-opt")),
+    Case("`ge-opt` with 500 rules loaded, chain", _many_rules),
     Case("`ge-check`, before and after the four passes", _check),
     Case(
         "`ge-run`, chain", lambda files: [tool("ge-run"), files.shape("chain"), "--random-inputs"]

@@ -78,7 +78,7 @@ def symbolic_shapes(g: GraphBuilder, nodes: int) -> None:
         longer = ops.ConcatD(x, token, concat_dim=1)
         leading = ops.SliceD(ops.Shape(longer), offsets=[0], size=[2])
         heads = ops.Reshape(longer, ops.ConcatD(leading, last, concat_dim=0))
-        x = g.add(ops.Relu(ops.FlattenV2(ops.Tanh(heads), axis=2)))
+        x = ops.Relu(ops.FlattenV2(ops.Tanh(heads), axis=2))
     g.output(x)
 
 

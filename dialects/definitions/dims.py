@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from operator import attrgetter
 from typing import Self, TypeAlias
 
 _MAX_TERMS = 16
@@ -35,6 +37,8 @@ class Atom(str):
 
 Product = tuple[Atom, ...]
 
+_is_size = attrgetter("is_size")
+
 
 class Symbolic:
     """An integer that is not a plain number. Arithmetic gives an `int` where the names cancel."""
@@ -52,14 +56,22 @@ class Symbolic:
         return type(other) is Symbolic and self.terms == other.terms
 
     def __add__(self, other: Dim) -> Dim:
-        return _sum([*self.terms, *_terms(other)])
+        if not isinstance(other, int):
+            return _sum([*self.terms, *other.terms])
+        product, factor = self.terms[0]  # A plain number comes first.
+        number, rest = (other, self.terms) if product else (other + factor, self.terms[1:])
+        return Symbolic((((), number), *rest) if number else rest)
 
     __radd__ = __add__
 
     def __mul__(self, other: Dim) -> Dim:
+        if not isinstance(other, int):
+            return _sum(
+                (tuple(sorted(p + q)), a * b) for p, a in self.terms for q, b in other.terms
+            )
         if other == 1:
             return self
-        return _sum((tuple(sorted(p + q)), a * b) for p, a in self.terms for q, b in _terms(other))
+        return Symbolic(tuple([(p, factor * other) for p, factor in self.terms])) if other else 0
 
     __rmul__ = __mul__
 
@@ -87,14 +99,15 @@ class Symbolic:
     @property
     def atom(self) -> Atom | None:
         """The one factor, if that is all there is."""
-        (product, factor), *others = self.terms
-        return product[0] if factor == 1 and len(product) == 1 and not others else None
+        product, factor = self.terms[0]
+        return product[0] if factor == len(product) == len(self.terms) == 1 else None
 
     @property
     def name(self) -> str:
-        """The formula, or nothing if a part of it has no name."""
+        """The formula, or nothing if it is long, or a part of it has no name."""
         text = _text(self)
-        return "" if _UNNAMED in text else text
+        is_long = len(text) > _MAX_TEXT_LENGTH and self.atom is None
+        return "" if is_long or _UNNAMED in text else text
 
     def __repr__(self) -> str:
         return self.name or "?"
@@ -103,6 +116,7 @@ class Symbolic:
 Dim: TypeAlias = int | Symbolic
 
 
+@lru_cache(maxsize=4096)
 def named_dim(name: str) -> Symbolic:
     return _alone(Atom(name))
 
@@ -136,7 +150,7 @@ def at_least(first: Dim, second: Dim) -> bool:
     difference = first - second
     if isinstance(difference, int):
         return difference >= 0
-    if all(k > 0 and all(atom.is_size for atom in product) for product, k in difference.terms):
+    if _is_sum_of_sizes(difference):
         return True
     return first in _arguments(second, "min") or second in _arguments(first, "max")
 

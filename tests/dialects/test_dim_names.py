@@ -4,6 +4,7 @@ import pytest
 from support import apply_passes
 
 from xdsl_ge.dialects.ge import GraphBuilder, root_graphs, tensor
+from xdsl_ge.dialects.ops import ConcatD, Relu
 from xdsl_ge.formats import FormatError, load, parse_mlir, print_mlir, save
 from xdsl_ge.interpreters.check import Verdict, check
 
@@ -71,3 +72,20 @@ def test_passes_and_the_check_look_past_names():
     assert [node.node_name for node in nodes(module)] == ["x", "a", "sum", "y", "main_output"]
     assert not any(port.type for node in nodes(module) for port in node.input_ports)
     assert check(two_relus(-1, "k", "k"), module).verdict is Verdict.AGREE
+
+
+def test_a_name_does_not_grow_with_each_node():
+    g = GraphBuilder()
+    x, one = g.data("x", tensor(["n"], "f32")), g.data("one", tensor([1], "f32"))
+    names = []
+    for _ in range(100):
+        x = g.add(ConcatD(x, one, concat_dim=0))
+        names += x.type.dim_names
+    assert names[0] == "n + 1"
+    assert max(map(len, names)) <= 160
+
+
+def test_a_long_name_that_a_user_gave_stays():
+    g = GraphBuilder()
+    x = g.data("x", tensor(["n" * 500], "f32"))
+    assert g.add(Relu(x)).type == x.type

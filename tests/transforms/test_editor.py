@@ -66,6 +66,43 @@ def test_a_compiled_graph_gets_a_view():
     }
 
 
+def viewing_graph():
+    """The Relu "viewing" sees a row as a column, and the Neg reads a true column."""
+    g = GraphBuilder()
+    x, column = g.data("x", ROW), g.data("column", COLUMN)
+    viewing, other = producer(g.op("Relu", "viewing", [x], COLUMN)), g.op("Neg", "other", [column])
+    viewing.set_input_port(0, Port("x", COLUMN))
+    g.output(other)
+    return g.graph, viewing, producer(other), x, column
+
+
+@pytest.mark.parametrize("edit", ["keep", "erase", "rewire", "drop the view"])
+def test_a_given_view_may_move_to_another_node(edit):
+    graph, viewing, other, x, column = viewing_graph()
+    with GraphEditor(graph) as editor:
+        if edit == "erase":
+            editor.erase(viewing)
+        elif edit == "rewire":
+            editor.set_input(viewing, 0, column, COLUMN)
+        elif edit == "drop the view":
+            editor.see_as(viewing, 0, ROW)
+        editor.set_input(other, 0, x, COLUMN)
+    assert other.inputs == (x,)
+
+
+@pytest.mark.parametrize("edit", ["keep", "erase"])
+def test_a_view_that_the_same_block_made_is_not_a_given_one(edit):
+    graph, viewing, other, x, _ = viewing_graph()
+    viewing.set_input_port(0, Port("x"))
+    with GraphEditor(graph) as editor:
+        editor.see_as(viewing, 0, COLUMN)
+        if edit == "erase":
+            editor.erase(viewing)
+        editor.set_input(other, 0, x, COLUMN)
+    assert producer(other.inputs[0]).kind == "Reshape"
+    assert not views_in(graph)
+
+
 @pytest.mark.parametrize("size", [0, 512])
 def test_a_model_is_compiled_once_it_has_memory(size):
     inner, g = GraphBuilder("inner").graph, GraphBuilder()

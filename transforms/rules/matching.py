@@ -49,12 +49,13 @@ class Match(NamedTuple):
 
     def binding(self, variable: Variable, value: Any) -> Iterator[Match]:
         if variable not in self.bound:
-            yield self._replace(bound={**self.bound, variable: value})
+            yield Match({**self.bound, variable: value}, self.nodes, self.roots)
         elif _is_same(self.bound[variable], value):
             yield self
 
     def including(self, *nodes: NodeOp) -> Match:
-        return self._replace(nodes=(*self.nodes, *[n for n in nodes if n not in self.nodes]))
+        bound, known, roots = self
+        return Match(bound, (*known, *[node for node in nodes if node not in known]), roots)
 
 
 def _is_same(first: Any, second: Any) -> bool:

@@ -24,6 +24,7 @@ from .patterns import (
     OTHER_ATTRIBUTES,
     BadRule,
     Binds,
+    PatternOp,
     PatternResult,
     Variable,
     depth_of,
@@ -108,11 +109,13 @@ class PatternRule(Rule):
         return frozenset(map(family_of, roots))
 
     @cached_property
-    def _operand_families(self) -> frozenset[str]:
-        """Those that must feed a node. With hundreds of rules, this spares most of the matching."""
-        operands = () if self.regroups else self.patterns[0].op.operands
-        ops = [each.op for each in operands if isinstance(each, PatternResult)]
-        return frozenset(family_of(op.definition) for op in ops)
+    def _families_above(self) -> tuple[frozenset[str], frozenset[str]]:
+        """Those that must feed a node, and those that must feed them.
+
+        With hundreds of rules, this spares most of the matching.
+        """
+        first = [] if self.regroups else _feeding([self.patterns[0].op])
+        return _families_of_ops(first), _families_of_ops(_feeding(first))
 
     def pattern_on(self, values: Mapping[Variable, Any]) -> tuple[Any, Callable[[Any], Any]]:
         """The pattern on these values, and the way on to the replacement."""
@@ -138,7 +141,8 @@ class PatternRule(Rule):
         return not self.families.isdisjoint(families_of(fit))
 
     def matches(self, node: NodeOp) -> Iterator[Match]:
-        if not self._operand_families <= _families_above(node):
+        first, second = self._families_above
+        if not first <= _feeding_families(node) or (second and not second <= _two_above(node)):
             return iter(())
         return self._matcher.matches(self.patterns, node)
 
@@ -157,10 +161,23 @@ class PatternRule(Rule):
         return go_on(results[0] if isinstance(pattern, Expr) else results)
 
 
+def _families_of_ops(ops: Sequence[PatternOp]) -> frozenset[str]:
+    return frozenset(family_of(op.definition) for op in ops)
+
+
+def _feeding(ops: Sequence[PatternOp]) -> list[PatternOp]:
+    return [each.op for op in ops for each in op.operands if isinstance(each, PatternResult)]
+
+
 @remembered
-def _families_above(node: NodeOp) -> set[str]:
+def _feeding_families(node: NodeOp) -> set[str]:
     fits = filter(None, map(fit_for_rules, map(producer, node.inputs)))
     return {family for fit in fits for family in families_of(fit)}
+
+
+@remembered
+def _two_above(node: NodeOp) -> set[str]:
+    return {family for value in node.inputs for family in _feeding_families(producer(value))}
 
 
 def _stand_in(variable: Variable) -> Any:

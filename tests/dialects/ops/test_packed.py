@@ -7,8 +7,10 @@ import pytest
 from op_runs import run_op
 from xdsl.utils.exceptions import InterpretationError
 
-from xdsl_ge.dialects.definitions import constant
+from xdsl_ge.dialects.definitions import Facts, all_definitions, constant
+from xdsl_ge.dialects.definitions.expressions import Leaf
 from xdsl_ge.dialects.ge import GraphBuilder, tensor
+from xdsl_ge.dialects.ops import TransData
 from xdsl_ge.formats import parse_mlir
 from xdsl_ge.interpreters import Session
 
@@ -103,3 +105,18 @@ def test_trans_data_takes_unknown_dims_from_its_input(source, target, static, gr
 def test_trans_data_refuses_dims_that_its_input_does_not_give(layout, shape, target):
     with pytest.raises(InterpretationError):
         convert((None, layout), target, shape)
+
+
+@pytest.mark.parametrize("batch", [2, "batch"])
+@pytest.mark.parametrize("source", ["NCHW", "NHWC", "HWCN", "ND"])
+@pytest.mark.parametrize("target", ["NCHW", "NHWC", "NC1HWC0", "FRACTAL_Z", "FRACTAL_NZ"])
+def test_the_type_function_of_trans_data_agrees_with_its_body(batch, source, target):
+    x = Leaf(Facts.of(tensor([batch, 20, 3, 5], "f16", source)), None)
+    there = TransData(x, dst_format=target)
+    for result in (there, TransData(there, result=x.type)):
+        (by_body,) = result.application.expansion
+        assert result.type == by_body.type
+
+
+def test_no_other_composite_has_a_type_function_that_nothing_holds_to_its_body():
+    assert [each for each in all_definitions().values() if "types" in each.options] == [TransData]
