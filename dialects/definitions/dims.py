@@ -150,7 +150,7 @@ def at_least(first: Dim, second: Dim) -> bool:
     difference = first - second
     if isinstance(difference, int):
         return difference >= 0
-    if _is_sum_of_sizes(difference):
+    if all(factor > 0 and all(map(_is_size, product)) for product, factor in difference.terms):
         return True
     return first in _arguments(second, "min") or second in _arguments(first, "max")
 

@@ -100,7 +100,7 @@ def _resized(
     )
     y = Resize(x, sizes=sizes, coordinate_transformation_mode=mode, **how)
     if not size.is_constant:  # Inference sees no sizes then, not even those that stay.
-        y = in_layout(Reshape(y, [*kept, 0, 0]), x.layout)
+        y = in_layout(Reshape(y, [*kept, *y.dims[2:]], allowzero=1), x.layout)
     return back_in(y, layout)
 
 

@@ -53,3 +53,10 @@ def test_an_input_with_notes_comes_back_without_the_port_that_the_writer_added()
     module = parse_mlir(GRAPH)
     module.ops.first.nodes()[0].meta = MetaAttr.of({}, {"_tf_device": to_attribute("/cpu:0")})
     assert print_mlir(read_model(written(module))) == print_mlir(module)
+
+
+def test_equal_nodes_that_do_not_fit_their_op_are_all_generic():
+    line = '%{0}, %{0}.done = ge.node Identity "{0}"(%x, %x) : !ge.tensor<6xf32>\n'
+    text = GRAPH.replace("ge.return", f"{line.format('a')}{line.format('b')}ge.return")
+    module = read_model(b"".join(write_model(parse_mlir(text))))
+    assert print_mlir(module).count("ge.node Identity") == 2

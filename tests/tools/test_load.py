@@ -116,3 +116,12 @@ def test_plug_ins_wait_for_an_unknown_type_and_replace_none(plug_in):
         "print(definition_of('Relu') is relu)"
     )
     assert run(sys.executable, "-c", script).stdout.split() == ["False", "None", "True", "True"]
+
+
+def test_a_pass_of_several_rules_gets_a_flag(tmp_path):
+    rules = (PROJECT / "examples" / "rules.py").read_text()
+    both = 'Both = pass_of(drop_add_zero, fuse_matmul_add, name="both")'
+    (tmp_path / "both.py").write_text(
+        f"{rules}\nfrom xdsl_ge.transforms.rules import pass_of\n{both}"
+    )
+    assert "both" in run("ge-opt", "--load", "both.py", "--list-passes").stdout.split()

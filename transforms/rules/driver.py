@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from xdsl.utils.exceptions import PassFailedException
 
@@ -138,6 +139,8 @@ def pass_of(*rules: LocalRewrite, name: str | None = None) -> type[RulePass]:
     """A pass of these rules, by default under the name of the first."""
     name = name or rules[0].name
     members = {"name": name, "rules": rules, "__doc__": rules[0].__doc__}
+    # As for a class statement, which is how `--load` tells a file's own passes.
+    members["__module__"] = cast(Any, inspect.currentframe()).f_back.f_globals["__name__"]
     return dataclass(frozen=True)(type(name, (RulePass,), members))
 
 
