@@ -51,6 +51,10 @@ class OnnxKind(NamedTuple):
     def is_standard(self) -> bool:
         return self.domain == STANDARD_DOMAIN
 
+    def is_op(self, op_type: str) -> bool:
+        """Whether it is this op of the standard domain."""
+        return self.is_standard and self.op_type == op_type
+
     @property
     def proto_domain(self) -> str:
         """The domain as ONNX's libraries spell it."""

@@ -1,11 +1,13 @@
-"""A FrameworkOp from ONNX as the node that it was. It is run and written from this."""
+"""Nodes, attributes, tensors and types as ONNX's messages, for running and for writing them."""
 
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import Any, cast
 
 from xdsl.ir import Attribute
 
 from .attributes import BufferAttr, DenseAttr, ListAttr
+from .definitions import Facts
 from .dtypes import DType
 from .literals import as_ints, to_python
 from .onnx_conventions import (
@@ -15,7 +17,7 @@ from .onnx_conventions import (
     OnnxKind,
     onnx_attribute_name,
 )
-from .onnx_package import AttributeProto, NodeProto, TensorProto
+from .onnx_package import AttributeProto, NodeProto, TensorProto, TypeProto
 from .string_tensors import decode_strings
 
 ATTRIBUTE_FIELDS: dict[int, str] = {
@@ -29,11 +31,13 @@ ATTRIBUTE_FIELDS: dict[int, str] = {
     AttributeProto.STRINGS: "strings",
     AttributeProto.TENSORS: "tensors",
 }
-_EMPTY_LISTS = {
-    "float": AttributeProto.FLOATS,
-    "string": AttributeProto.STRINGS,
-    "dense": AttributeProto.TENSORS,
+LIST_KIND_BY_ONNX: dict[int, str] = {
+    AttributeProto.FLOATS: "float",
+    AttributeProto.STRINGS: "string",
+    AttributeProto.TENSORS: "dense",
 }
+"""For a list without items to tell its kind. A plain empty one holds integers."""
+_ONNX_BY_LIST_KIND: dict[str, Any] = {kind: number for number, kind in LIST_KIND_BY_ONNX.items()}
 _KINDS = (
     (int, AttributeProto.INT, AttributeProto.INTS),
     (int | float, AttributeProto.FLOAT, AttributeProto.FLOATS),
@@ -45,7 +49,7 @@ _KINDS = (
 def to_node_proto(
     kind: OnnxKind, attributes: Mapping[str, Attribute], is_set: Sequence[bool], output_count: int
 ) -> NodeProto:
-    """The node that the reader was given, with its values named by position."""
+    """A FrameworkOp as the node that it was, with its values named by position."""
     omitted = as_ints(attributes.get(OMITTED_OUTPUTS)) or ()
     return NodeProto(
         op_type=kind.op_type,
@@ -65,7 +69,7 @@ def _attribute(name: str, attribute: Attribute) -> AttributeProto:
     if isinstance(attribute, BufferAttr):
         return AttributeProto.FromString(attribute.data)
     if isinstance(attribute, ListAttr):
-        return AttributeProto(name=name, type=_EMPTY_LISTS[attribute.data.kind])
+        return AttributeProto(name=name, type=_ONNX_BY_LIST_KIND[attribute.data.kind])
     return to_attribute_proto(name, to_python(attribute))
 
 
@@ -96,3 +100,16 @@ def to_tensor_proto(value: DenseAttr) -> TensorProto:
     else:
         proto.raw_data = value.content
     return proto
+
+
+def to_type_proto(facts: Facts, dim_names: Sequence[str] = ()) -> TypeProto:
+    """An unknown dim gets the name in its place, if there is one."""
+    inner = TypeProto.Tensor(elem_type=ONNX_BY_DTYPE.get(facts.dtype, 0))
+    if facts.shape is not None:
+        inner.shape.SetInParent()
+    for dim, name in zip_longest(facts.shape or (), dim_names):
+        if isinstance(dim, int):
+            inner.shape.dim.add(dim_value=dim)
+        else:
+            inner.shape.dim.add(dim_param=name or None)
+    return TypeProto(tensor_type=inner)

@@ -175,6 +175,18 @@ def reshaped(x: Expr, dims: Sequence[Dim]) -> Expr:
     return x if x.shape == tuple(dims) else Reshape(x, list(dims), allowzero=int(may_be_zero))
 
 
+def added_ones(shorter: Sequence[Dim], longer: Sequence[Dim]) -> list[int] | None:
+    """The axes of the Unsqueeze that leads from one shape to the other, if there is one."""
+    added: list[int] = []
+    for axis, dim in enumerate(longer):
+        place = axis - len(added)
+        if dim not in shorter[place : place + 1]:
+            if dim != 1:
+                return None
+            added.append(axis)
+    return added if len(longer) - len(added) == len(shorter) else None
+
+
 @composite(Trait.ONLY_RESHAPES, aliases={"squeeze_dims": "axis"})
 def Squeeze(x: Expr, *, axis: Ints = ()) -> Expr:
     """With no axes, all dims of 1 go."""

@@ -13,7 +13,7 @@ from ...dialects.onnx_conventions import (
     onnx_attribute_name,
 )
 from ...dialects.onnx_package import AttributeProto
-from ...dialects.onnx_protos import ATTRIBUTE_FIELDS
+from ...dialects.onnx_protos import ATTRIBUTE_FIELDS, LIST_KIND_BY_ONNX
 from ...dialects.string_tensors import encode_strings
 from ...dialects.types import tensor
 from ..errors import FormatError
@@ -22,7 +22,6 @@ from .names import text
 from .tensors import TensorReader
 
 _KINDS = {field: kind for kind, field in ATTRIBUTE_FIELDS.items()}
-_EMPTY_LISTS = {"floats": "float", "strings": "string", "tensors": "dense"}
 
 
 def kind_of(proto: AttributeProto) -> int:
@@ -46,8 +45,8 @@ def read_attribute(proto: AttributeProto, tensors: TensorReader) -> Attribute:
     value: Any = getattr(proto, field)
     if field == "t":
         return tensors.dense(value)
-    if field in _EMPTY_LISTS and not value:
-        return ListAttr(TypedList(_EMPTY_LISTS[field], ()))
+    if kind in LIST_KIND_BY_ONNX and not value:
+        return ListAttr(TypedList(LIST_KIND_BY_ONNX[kind], ()))
     return to_attribute([*map(tensors.dense, value)] if field == "tensors" else value)
 
 
@@ -58,8 +57,6 @@ def python_value(proto: AttributeProto, tensors: TensorReader) -> Any:
             return proto.i
         case AttributeProto.INTS:
             return tuple(proto.ints)
-        case AttributeProto.GRAPH:
-            return proto.g
         case _:
             return from_ir(read_attribute(proto, tensors))
 

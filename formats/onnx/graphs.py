@@ -22,12 +22,13 @@ from ...dialects.ops import Identity, Reshape
 from ...dialects.ops.shapes import dims_beside_minus_one
 from ..errors import FormatError
 from .framework_ops import framework_op
-from .inference import ValueType, declared_type, inferred_types
+from .inference import inferred_types
 from .mappings import Call, translated
 from .nonzero_dims import NonzeroDims, joined
 from .scopes import Graph, Node, Value
-from .subgraph_types import argument_types, is_standard, may_run, output_types
+from .subgraph_types import argument_types, may_run, output_types
 from .tensors import TensorReader
+from .value_types import ValueType, declared_type
 
 
 def root_graph(name: str, graph: Graph, tensors: TensorReader) -> GraphOp:
@@ -100,7 +101,7 @@ class _GraphBuilder:
         nonzero = joined(filter(None, map(self._nonzero_dims.get, node.inputs)))
         if node.subgraphs or not self._as_ge_ops(node, nonzero):
             self._as_one_node(node)
-        elif is_standard(node, "Reshape") and (shape := node.inputs[1]) and (y := node.outputs[0]):
+        elif node.kind.is_op("Reshape") and (shape := node.inputs[1]) and (y := node.outputs[0]):
             nonzero = joined([nonzero], dims_beside_minus_one(self._values[shape], self._values[y]))
         if nonzero:
             self._nonzero_dims.update(dict.fromkeys(filter(None, node.outputs), nonzero))
@@ -160,7 +161,7 @@ class _GraphBuilder:
             results += [[*map(builder.type_of, body.outputs)]] if runs else []
         found = output_types(node, given, results) if subgraphs else inferred_types(node, given)
         types = [each.facts.type for each in found]
-        if is_standard(node, "If"):
+        if node.kind.is_op("If"):
             inputs[0] = self._scalar(inputs[0], f"{node.name}_cond")
             result = new_node("If", name, inputs, types, subgraphs=subgraphs)
         else:

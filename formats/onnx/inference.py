@@ -1,90 +1,24 @@
-"""The types that a model declares, and those that ONNX's shape inference gives a FrameworkOp.
-
-Of the declared shapes, only those of the model's inputs count. Exporters often note the shape of
-one traced run on other values, which is false for another branch or iteration.
-"""
+"""The types that ONNX's own shape inference gives the outputs of a FrameworkOp."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from ...dialects.attributes import DenseAttr
-from ...dialects.definitions import Dim, Facts, Misfit, unknown_dim
-from ...dialects.definitions.dims import named_dim
+from ...dialects.definitions import Dim, Facts, Misfit
 from ...dialects.dtypes import DType
-from ...dialects.onnx_conventions import DTYPE_BY_ONNX, ONNX_BY_DTYPE
-from ...dialects.onnx_package import NodeProto, TensorProto, TensorShapeProto, TypeProto
-from ...dialects.types import MAX_RANK
+from ...dialects.onnx_package import NodeProto, TensorProto, TypeProto
+from ...dialects.onnx_protos import to_tensor_proto, to_type_proto
 from .attributes import kind_of
-from .names import text
-from .scopes import Node, Value
+from .scopes import Node
 from .signatures import signature_of
-
-
-class ValueType(NamedTuple):
-    facts: Facts
-    container: TypeProto | None = None
-    """For a sequence, a map or an optional, ONNX's type without shapes."""
-
-    def without_shape(self) -> "ValueType":
-        return ValueType(Facts(self.facts.dtype, None), self.container)
-
-
-UNKNOWN = ValueType(Facts(DType.UNDEFINED, None))
-
-_PLACEHOLDERS = ("", "?", "-1", "None")
-"""Converters write these as the name of any unknown dim, so they do not say that two are equal."""
-
-
-def declared_type(value: Value | None) -> ValueType:
-    return UNKNOWN if value is None or value.declared is None else _read(value.declared, None)
-
-
-def _read(type: TypeProto, dims: Mapping[str, Dim] | None) -> ValueType:
-    """`dims` says what the names of dims stand for. Without it, they are the model's own."""
-    match type.WhichOneof("value"):
-        case None:
-            return UNKNOWN
-        case "tensor_type":
-            inner = type.tensor_type
-            is_ranked = inner.HasField("shape") and len(inner.shape.dim) <= MAX_RANK
-            shape = [_dim(dim, dims) for dim in inner.shape.dim] if is_ranked else None
-            return ValueType(Facts(DTYPE_BY_ONNX.get(inner.elem_type, DType.UNDEFINED), shape))
-        case _:
-            return ValueType(Facts(DType.VARIANT, None), _without_shapes(type))
-
-
-def _dim(dim: TensorShapeProto.Dimension, dims: Mapping[str, Dim] | None) -> Dim:
-    if dim.HasField("dim_value") and dim.dim_value >= 0:
-        return dim.dim_value
-    if dims is None and (name := text(dim.dim_param)) not in _PLACEHOLDERS:
-        return named_dim(name)
-    return (dims or {}).get(dim.dim_param) or unknown_dim()
-
-
-def _without_shapes(type: TypeProto) -> TypeProto:
-    inner = copy = TypeProto()
-    copy.CopyFrom(type)
-    while (kind := inner.WhichOneof("value")) in ("sequence_type", "optional_type"):
-        inner = getattr(inner, kind).elem_type
-    if kind == "tensor_type":
-        inner.tensor_type.ClearField("shape")
-    return copy
+from .value_types import UNKNOWN, ValueType, or_declared, read_type
 
 
 def type_proto(facts: Facts) -> TypeProto:
-    inner = TypeProto.Tensor(elem_type=ONNX_BY_DTYPE.get(facts.dtype, 0))
-    if facts.shape is not None:
-        inner.shape.SetInParent()
-    for dim in facts.shape or ():
-        if isinstance(dim, int):
-            inner.shape.dim.add(dim_value=dim)
-        else:
-            inner.shape.dim.add(dim_param=_key(dim))
-    return TypeProto(tensor_type=inner)
+    return to_type_proto(facts, list(map(_temporary_name, facts.shape or ())))
 
 
-def _key(dim: Dim) -> str:
+def _temporary_name(dim: Dim) -> str:
     """A name for an unknown dim, which holds while one node is inferred."""
     return str(id(dim))
 
@@ -105,20 +39,14 @@ def inferred_types(node: Node, inputs: Sequence[ValueType | None]) -> list[Value
                 signature.schema, _by_position(node), types, data, opset_imports=opsets
             )
     shapes = [each.facts.shape or () for each in given.values()]
-    dims = {_key(dim): dim for shape in shapes for dim in shape}
+    dims = {_temporary_name(dim): dim for shape in shapes for dim in shape}
     results: list[ValueType] = []
     for index, value in enumerate(node.outputs):
         result = UNKNOWN
         with suppress(KeyError, Misfit):
-            result = _read(found[f"y{index}"], dims)
+            result = read_type(found[f"y{index}"], dims)
         results.append(or_declared(result, value))
     return results
-
-
-def or_declared(found: ValueType, value: Value | None) -> ValueType:
-    """With the declared element type, if none was found."""
-    is_known = found.facts.dtype is not DType.UNDEFINED
-    return found if is_known else declared_type(value).without_shape()
 
 
 def _by_position(node: Node) -> NodeProto:
@@ -135,6 +63,4 @@ def _by_position(node: Node) -> NodeProto:
 
 
 def _tensor(facts: Facts) -> TensorProto:
-    type = facts.type
-    content = DenseAttr.of(type, facts.numbers()).content
-    return TensorProto(data_type=ONNX_BY_DTYPE[type.dtype], dims=type.shape, raw_data=content)
+    return to_tensor_proto(DenseAttr.of(facts.type, facts.numbers()))

@@ -152,7 +152,7 @@ class Resolver:
         proto, kind = node.proto, node.kind
         node.inputs = [_look_up(scope, name, "input") if name else None for name in proto.input]
         check_arity(kind, proto)
-        if kind.is_standard and kind.op_type == "Constant":
+        if kind.is_op("Constant"):
             if len(proto.attribute) != 1 or node.outputs[0] is None:
                 raise FormatError("a Constant takes one attribute, and gives one output")
             node.outputs[0].constant = constant_value(proto.attribute[0], self._tensors)

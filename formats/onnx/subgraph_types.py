@@ -12,17 +12,13 @@ from ...dialects.analysis.shapes import Shapes
 from ...dialects.definitions import Dim, Facts, unknown_dim
 from ...dialects.dtypes import DType
 from ...dialects.graph import GraphOp, graphs_in
-from .inference import UNKNOWN, ValueType, or_declared
 from .scopes import Graph, Node
-
-
-def is_standard(node: Node, op_type: str) -> bool:
-    return node.kind.is_standard and node.kind.op_type == op_type
+from .value_types import UNKNOWN, ValueType, or_declared
 
 
 def may_run(node: Node, slot: int, inputs: Sequence[ValueType | None]) -> bool:
     """False for the branch that a known condition rules out. It may be for other shapes."""
-    condition = inputs[0] if is_standard(node, "If") else None
+    condition = inputs[0] if node.kind.is_op("If") else None
     if condition is None or not condition.facts.is_constant or condition.facts.size != 1:
         return True
     return slot == (0 if condition.facts.number() else 1)
@@ -30,12 +26,12 @@ def may_run(node: Node, slot: int, inputs: Sequence[ValueType | None]) -> bool:
 
 def argument_types(node: Node, body: Graph, inputs: Sequence[ValueType | None]) -> list[ValueType]:
     given = [(each or UNKNOWN).without_shape() for each in inputs]
-    if is_standard(node, "Loop"):
+    if node.kind.is_op("Loop"):
         given[:2] = ValueType(Facts(DType.INT64, [])), ValueType(Facts(DType.BOOL, None))
     elif _scans_first_axes(node):
         states = _state_count(node)
         given[states:] = [_element(each or UNKNOWN) for each in inputs[states:]]
-    elif is_standard(node, "Scan"):
+    elif node.kind.is_op("Scan"):
         given = given[len(given) - len(body.inputs) :]
     else:
         given = [UNKNOWN] * len(body.inputs)
@@ -46,12 +42,12 @@ def output_types(
     node: Node, inputs: Sequence[ValueType | None], results: Sequence[Sequence[ValueType]]
 ) -> list[ValueType]:
     """`results` are those of each subgraph that may run."""
-    if is_standard(node, "If"):
+    if node.kind.is_op("If"):
         found = [
             ValueType(one_of([Known(each.facts) for each in choices]).stored, choices[0].container)
             for choices in zip(*results, strict=True)
         ]
-    elif is_standard(node, "Loop"):
+    elif node.kind.is_op("Loop"):
         carried = len(node.inputs) - 2
         found = [each.without_shape() for each in results[0][1 : 1 + carried]]
         found += [_stacked(each, unknown_dim()) for each in results[0][1 + carried :]]
@@ -60,7 +56,7 @@ def output_types(
         found = [each.without_shape() for each in results[0][:states]]
         steps = scanned[0] if scanned else unknown_dim()
         found += [_stacked(each, steps) for each in results[0][states:]]
-    elif is_standard(node, "Scan"):
+    elif node.kind.is_op("Scan"):
         found = [each.without_shape() for each in results[0]]
     else:
         found = [UNKNOWN] * len(node.outputs)
@@ -72,7 +68,7 @@ def _scans_first_axes(node: Node) -> bool:
     """The Scan of opset 8 also has a batch axis."""
     names = {each.name for each in node.proto.attribute}
     is_plain = node.kind.opset > 8 and names.isdisjoint(("scan_input_axes", "scan_output_axes"))
-    return is_standard(node, "Scan") and is_plain and 0 <= _state_count(node) < len(node.inputs)
+    return node.kind.is_op("Scan") and is_plain and 0 <= _state_count(node) < len(node.inputs)
 
 
 def _state_count(scan: Node) -> int:

@@ -75,3 +75,6 @@ TWINS = (
 
 TWIN_BY_ONNX_TYPE = {twin.onnx_type: twin for twin in TWINS}
 TWIN_BY_GE_TYPE = {twin.ge_type: twin for twin in TWINS}
+
+PAD_MODES = {"constant": "constant", "reflect": "reflect", "edge": "edge", "wrap": "circular"}
+"""PadV3's name for each mode of ONNX's Pad."""

@@ -14,8 +14,8 @@ from xdsl_ge.dialects.onnx_conventions import ONNX_BY_DTYPE
 from xdsl_ge.dialects.ops.shapes import reshaped
 from xdsl_ge.formats.errors import FormatError
 from xdsl_ge.formats.onnx import writer  # noqa: F401
+from xdsl_ge.formats.onnx.export.element_types import RUNTIME_TYPES
 from xdsl_ge.formats.onnx.export.emitter import FORMS
-from xdsl_ge.formats.onnx.export.schemas import RUNTIME_TYPES
 
 op = SimpleNamespace(**all_definitions())
 X, IMAGES, MATRIX = floats(2, 3, 4), floats(2, 4, 6, 6), floats(3, 4)

@@ -6,7 +6,7 @@ from ...dialects.definitions import Dim, Expr, Trait
 from ...dialects.definitions.dims import differ
 from ...dialects.definitions.fitting import Fit
 from ...dialects.ops import Reshape, Squeeze, Unsqueeze
-from ...dialects.ops.shapes import dims_beside_minus_one
+from ...dialects.ops.shapes import added_ones, dims_beside_minus_one
 from ..rules.clusters import read_as
 
 
@@ -21,9 +21,9 @@ def with_dims(x: Expr, dims: Sequence[Dim], not_zero: Collection[Dim] = ()) -> E
         return x
     if (target := _constant_target(x.shape or (), dims, not_zero)) is not None:
         return Reshape(x, target)
-    if x.shape is not None and (added := _added_ones(x.shape, dims)):
+    if x.shape is not None and (added := added_ones(x.shape, dims)):
         return Unsqueeze(x, axes=added)
-    if x.shape is not None and (dropped := _added_ones(dims, x.shape)):
+    if x.shape is not None and (dropped := added_ones(dims, x.shape)):
         return Squeeze(x, axis=dropped)
     return None
 
@@ -41,17 +41,6 @@ def _constant_target(
     copied = [dim for dim, number in zip(wanted, target, strict=True) if number == 0]
     is_full = all(differ(dim, 0) or dim in not_zero for dim in copied)
     return target if target.count(-1) <= is_full else None
-
-
-def _added_ones(short: Sequence[Dim], long: Sequence[Dim]) -> list[int] | None:
-    added: list[int] = []
-    for axis, dim in enumerate(long):
-        place = axis - len(added)
-        if dim not in short[place : place + 1]:
-            if dim != 1:
-                return None
-            added.append(axis)
-    return added if len(long) - len(added) == len(short) else None
 
 
 def dims_not_zero(*reshaped: Expr) -> set[Dim]:

@@ -2,43 +2,34 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from itertools import groupby
 
 from ...dialects.analysis.order import topological_order
 from ...dialects.definitions import Dim, Expr, Symbolic, Trait, constant
-from ...dialects.definitions.dims import Atom, at_least
 from ...dialects.definitions.expressions import Result
 from ...dialects.definitions.fitting import Fit
 from ...dialects.definitions.traits import DATAFLOW_CONTROL, Role
+from ...dialects.dim_formulas import computed_from_parts
 from ...dialects.dtypes import DType
 from ...dialects.graph import GraphOp
 from ...dialects.layouts import is_plain
 from ...dialects.node import NodeOp, Tensor, consumers, is_returned, producer
 from ...dialects.ops import (
     ConcatD,
-    FloorDiv,
-    FloorMod,
     GatherV2,
-    Maximum,
-    Minimum,
-    RealDiv,
     Shape,
     reshaped,
 )
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
-from ..rules.base import AsExpression, Declined, LocalRewrite, Replacement
+from ..rules.base import AsExpression, LocalRewrite, Replacement
 from ..rules.driver import Driver
 from ..rules.matching import Match
 
 _MAX_NODES = 64
 """Longer code is not counted to its end."""
-
-_FUNCTIONS = {"floordiv": FloorDiv, "mod": FloorMod, "min": Minimum, "max": Maximum}
 
 
 class _Sources:
@@ -114,21 +105,7 @@ class _Code:
             return self._constant(dim)
         if (source := self._sources.before(self._node, dim)) is not None:
             return self._picked(source, [dim], is_scalar)
-        if dim.atom is not None:
-            return self._function(dim.atom, is_scalar)
-        terms: list[Expr] = []
-        for atoms, factor in reversed(dim.terms):
-            factors = [self._dim(Symbolic((((atom,), 1),)), is_scalar) for atom in atoms]
-            factors += [self._constant(factor)] if factor != 1 or not atoms else []
-            terms.append(reduce(operator.mul, factors))
-        return reduce(operator.add, terms)
-
-    def _function(self, atom: Atom, is_scalar: bool) -> Expr:
-        if atom.function not in _FUNCTIONS:
-            raise Declined("no earlier tensor has a dim that it needs")
-        are_sizes = all(at_least(argument, 0) for argument in atom.arguments)
-        op = RealDiv if atom.function == "floordiv" and are_sizes else _FUNCTIONS[atom.function]
-        return op(*[self._dim(argument, is_scalar) for argument in atom.arguments])
+        return computed_from_parts(dim, lambda part: self._dim(part, is_scalar))
 
 
 class _Rebuilding(LocalRewrite):

@@ -32,7 +32,7 @@ def before_transposes(
     if op_type not in _ELEMENTWISE and op_type != "Concat":
         return None
     sources = [x.made_by("Transpose") for x in inputs if x and x.constant is None]
-    perms = {node.attributes["perm"] if node and node.is_helper else None for node in sources}
+    perms = {node.attributes["perm"] if node and node.is_added_step else None for node in sources}
     if len(perms) != 1 or (perm := perms.pop()) is None:
         return None
     moved: list[Value | None] = []

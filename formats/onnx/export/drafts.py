@@ -43,7 +43,7 @@ class Node:
     domain: str = ""
     is_verbatim: bool = False
     """A FrameworkOp, of whose meaning nothing is assumed."""
-    is_helper: bool = False
+    is_added_step: bool = False
     """A step of an expansion, and no op of the graph's own."""
     failure: str = ""
     """For the stand-in of a node without a form, the message. It counts only if it is needed."""

@@ -16,8 +16,9 @@ from ....dialects.onnx_conventions import DTYPE_BY_ONNX, ONNX_BY_DTYPE
 from .channel_order import before_transposes
 from .constants import Constants, dense_of, folded
 from .drafts import Graph, Node, NoForm, Value
+from .element_types import element_types_of
 from .run_time_dims import RunTimeDims
-from .schemas import attribute_for_input, attributes_at, schema_of, typing_of
+from .schemas import attribute_for_input, attributes_at, schema_of
 
 Input: TypeAlias = Expr | Sequence[Dim] | Dim | None
 """Of an ONNX node. Plain integers and lists of them are i64."""
@@ -155,12 +156,12 @@ class Emitter:
                 attributes[name] = self.numbers(setting, f"the {name} of {op_type}")
         attributes = attributes_at(op_type, self.opset, attributes)
         values = [None if x is None else self.value(x) for x in given]
-        typing = typing_of(op_type, self.opset, tuple([x and x.dtype for x in values]), count)
-        require(typing.runs or not has_body)
-        pairs = zip(values, typing.inputs, strict=True)
+        types = element_types_of(op_type, self.opset, tuple([x and x.dtype for x in values]), count)
+        require(types.runs or not has_body)
+        pairs = zip(values, types.inputs, strict=True)
         values = [x and dtype and self._cast(x, dtype) for x, dtype in pairs]
-        outputs = self._shared(op_type, values, attributes, typing.outputs)
-        return list(map(leaf, map(self._cast, outputs, typing.wanted_outputs)))
+        outputs = self._shared(op_type, values, attributes, types.outputs)
+        return list(map(leaf, map(self._cast, outputs, types.wanted_outputs)))
 
     def numbers(self, x: Expr, what: str) -> tuple[Any, ...]:
         """The elements of an operand that ONNX takes as an attribute."""
@@ -207,7 +208,7 @@ class Emitter:
             elif "dtype" in attributes:
                 dtypes = [DTYPE_BY_ONNX[attributes["dtype"]]]
             node = self._made[key] = self.add(Node(self.name, op_type, inputs, attributes), dtypes)
-            node.is_helper = not self.only_moves_data
+            node.is_added_step = not self.only_moves_data
         return cast(list[Value], node.outputs)
 
     def _folded(

@@ -13,20 +13,20 @@ from ....dialects.onnx_package import defs
 from ....dialects.onnx_protos import to_node_proto
 from .drafts import Graph, Node, Port, Value
 from .emitter import leaf, require
-from .subgraphs import Walk
+from .walker import GraphWalker
 
 
 def write_framework_op(
-    walk: Walk, node: NodeOp, kind: OnnxKind, operands: Sequence[Expr]
+    walker: GraphWalker, node: NodeOp, kind: OnnxKind, operands: Sequence[Expr]
 ) -> list[Expr]:
-    out = walk.out
+    out = walker.out
     if kind.is_standard:
         is_same = _means_the_same(kind.op_type, kind.opset, out.opset)
         require(
             is_same, f"{kind.op_type} is not the same op at opsets {kind.opset} and {out.opset}"
         )
     else:
-        other = walk.domains.setdefault(kind.domain, kind.opset)
+        other = walker.domains.setdefault(kind.domain, kind.opset)
         require(other == kind.opset, f"another node needs opset {other} of {kind.domain}")
     by_port = dict(zip(node.ports.connected, map(out.value, operands), strict=True))
     inputs = list(map(by_port.get, range(len(node.input_ports))))
@@ -40,16 +40,16 @@ def write_framework_op(
         graph = attributes[name] = Graph(subgraph.graph_name)
         data = inputs_of(subgraph)
         require(len(data) >= captured_count, f"{name} lacks some of the {CAPTURED_INPUTS}")
-        values = [walk.add_input(graph, each) for each in data[: len(data) - captured_count]]
-        if kind.is_standard and kind.op_type == "Loop":
+        values = [walker.add_input(graph, each) for each in data[: len(data) - captured_count]]
+        if kind.is_op("Loop"):
             graph.inputs[1:2] = map(_with_a_shape, graph.inputs[1:2], inputs[1:2])
         captured = filter(None, inputs[own_count:])
         with out.inside(graph):
             arguments = dict(zip(data, [*values, *captured], strict=False))
-            graph.outputs = walk.results(subgraph, arguments)
+            graph.outputs = walker.results(subgraph, arguments)
     draft = Node(node.node_name, kind.op_type, inputs[:own_count], attributes, is_verbatim=True)
     draft.domain = kind.proto_domain
-    facts = list(map(walk.shapes.facts, node.outputs))
+    facts = list(map(walker.shapes.facts, node.outputs))
     outputs = cast(list[Value], out.add(draft, [each.dtype for each in facts]).outputs)
     draft.outputs = [
         value if name else None for value, name in zip(outputs, proto.output, strict=True)

@@ -11,7 +11,7 @@ from ....dialects.dtypes import FLOATS
 from ....dialects.names import UniqueNames
 from ....dialects.onnx_conventions import ONNX_BY_DTYPE
 from ....dialects.onnx_package import AttributeProto, GraphProto, ValueInfoProto
-from ....dialects.onnx_protos import to_attribute_proto
+from ....dialects.onnx_protos import to_attribute_proto, to_type_proto
 from .drafts import Graph, Node, Port, Value
 
 
@@ -55,7 +55,7 @@ class ProtoWriter:
                     name = self._value_names.take(name)
                 if value.node in own and value not in self._names:
                     self._names[value] = name
-                elif not is_root and self._hands_on(graph, value, given):
+                elif not is_root and self._is_passed_through(graph, value, given):
                     name = self._names[value]
                 else:
                     copies.append(self._copy(value, name))
@@ -65,7 +65,7 @@ class ProtoWriter:
         return copies
 
     @staticmethod
-    def _hands_on(graph: Graph, value: Value, given: Mapping[str, Value]) -> bool:
+    def _is_passed_through(graph: Graph, value: Value, given: Mapping[str, Value]) -> bool:
         """A loop's body may give one of its inputs as it is, once."""
         return any(port.value is value for port in graph.inputs) and value not in given.values()
 
@@ -116,14 +116,5 @@ def _dim_names(facts: Facts) -> list[str]:
 
 def _declare(info: ValueInfoProto, name: str, facts: Facts, dim_names: Sequence[str]) -> None:
     info.name = name
-    if facts.dtype not in ONNX_BY_DTYPE:
-        return
-    info.type.tensor_type.elem_type = ONNX_BY_DTYPE[facts.dtype]
-    if facts.shape is not None:
-        shape = info.type.tensor_type.shape
-        shape.SetInParent()
-        for axis, dim in enumerate(facts.shape):
-            if dim_names and dim_names[axis] and not isinstance(dim, int):
-                shape.dim.add(dim_param=dim_names[axis])
-            else:
-                shape.dim.add(dim_value=dim if isinstance(dim, int) else None)
+    if facts.dtype in ONNX_BY_DTYPE:
+        info.type.CopyFrom(to_type_proto(facts, dim_names))

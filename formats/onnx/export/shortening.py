@@ -8,7 +8,7 @@ from .drafts import Graph, Node, Value
 _MAX_JOINED_INPUTS = 64
 """Keeps a long chain linear."""
 _NOOP = "noop_with_empty_axes"
-_AXES_DIFFER = range(13, 18)
+_OPSETS_WITH_MIXED_AXES = range(13, 18)
 """At these opsets, ReduceSum has its axes as an input, and the other sums as an attribute."""
 
 
@@ -16,26 +16,26 @@ class _Joiner:
     def __init__(self, graph: Graph, uses: Mapping[Value, int], opset: int) -> None:
         self._uses, self._opset, self._own = uses, opset, set(graph.nodes)
 
-    def _only_for_this(self, value: Value | None, *op_types: str) -> Node | None:
+    def _unshared_source(self, value: Value | None, *op_types: str) -> Node | None:
         node = value and value.made_by(*op_types)
         return node if value and node in self._own and self._uses[value] == 1 else None
 
     def bias(self, node: Node) -> None:
         """`Add(MatMul(a, b), c)` is `Gemm(a, b, c)`, for matrices and a bias that fits in."""
         for own, bias in (node.inputs, node.inputs[::-1]):
-            product = self._only_for_this(own, "MatMul", "Gemm")
+            product = self._unshared_source(own, "MatMul", "Gemm")
             if not (own and bias and product and own.dtype in ALL_FLOATS):
                 continue
             ranks = [x and x.shape and len(x.shape) for x in product.inputs]
             if ranks != [2, 2] or bias.shape is None or own.shape is None or len(bias.shape) > 2:
                 continue
             if all(a in (1, b) for a, b in zip(bias.shape[::-1], own.shape[::-1], strict=False)):
-                _become(node, "Gemm", [*product.inputs, bias], product)
+                _turn_into(node, "Gemm", [*product.inputs, bias], product)
                 return
 
     def extremes(self, node: Node) -> None:
         """`Min(Max(x, low), high)` is a Clip for scalar limits, and a Max takes many inputs."""
-        inner = self._only_for_this(node.operand, "Max", node.op_type)
+        inner = self._unshared_source(node.operand, "Max", node.op_type)
         if inner is None or self._opset < 11:
             return
         limits = *inner.inputs[1:], *node.inputs[1:]
@@ -44,32 +44,32 @@ class _Joiner:
             if len(limits) < _MAX_JOINED_INPUTS:
                 node.inputs = [inner.operand, *limits]
         elif has_clip and len(limits) == 2 and all(x and x.shape == () for x in limits):
-            _become(node, "Clip", [inner.operand, *limits], inner)
+            _turn_into(node, "Clip", [inner.operand, *limits], inner)
 
     def kept_dim(self, node: Node) -> None:
         """ONNX's ArgMax can keep its axis."""
-        if (inner := self._only_for_this(node.operand, "ArgMax", "ArgMin")) is not None:
+        if (inner := self._unshared_source(node.operand, "ArgMax", "ArgMin")) is not None:
             given = node.inputs[1].constant if node.inputs[1:] and node.inputs[1] else None
             axes = given.elements() if given else node.attributes.get("axes")
             if axes == (inner.attributes["axis"],) and not inner.attributes["keepdims"]:
-                _become(node, inner.op_type, inner.inputs, inner)
+                _turn_into(node, inner.op_type, inner.inputs, inner)
                 node.attributes = inner.attributes | {"keepdims": 1}
 
     def reduction(self, node: Node) -> None:
         """The sums of absolute values and of squares, and the root of the latter."""
-        if self._opset in _AXES_DIFFER and node.op_type == "ReduceSum":
+        if self._opset in _OPSETS_WITH_MIXED_AXES and node.op_type == "ReduceSum":
             return
         if node.op_type == "Sqrt":
-            if inner := self._only_for_this(node.operand, "ReduceSumSquare"):
-                _become(node, "ReduceL2", inner.inputs, inner)
+            if inner := self._unshared_source(node.operand, "ReduceSumSquare"):
+                _turn_into(node, "ReduceL2", inner.inputs, inner)
             return
-        inner = self._only_for_this(node.operand, "Abs", "Mul")
+        inner = self._unshared_source(node.operand, "Abs", "Mul")
         if inner and len(set(inner.inputs)) == 1 and not node.attributes.get(_NOOP):
             node.op_type = "ReduceL1" if inner.op_type == "Abs" else "ReduceSumSquare"
             node.inputs = [inner.operand, *node.inputs[1:]]
 
 
-def _become(node: Node, op_type: str, inputs: list[Value | None], like: Node) -> None:
+def _turn_into(node: Node, op_type: str, inputs: list[Value | None], like: Node) -> None:
     node.op_type, node.inputs, node.attributes = op_type, inputs, like.attributes
     node.name = like.name
 

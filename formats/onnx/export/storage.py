@@ -105,10 +105,10 @@ def _path_for(data: Sequence[Buffer], model: Path) -> Path:
     """A name that is free, or that has this very data. Other data may be another model's."""
     names = (f"{model.name}{f'.{number}' if number else ''}.data" for number in count())
     paths = map(model.with_name, names)
-    return next(path for path in paths if not os.path.lexists(path) or _holds(path, data))
+    return next(path for path in paths if not os.path.lexists(path) or _has_content(path, data))
 
 
-def _holds(path: Path, data: Sequence[Buffer]) -> bool:
+def _has_content(path: Path, data: Sequence[Buffer]) -> bool:
     if path.is_symlink() or not path.is_file() or path.stat().st_size != sum(map(len, data)):
         return False
     with path.open("rb") as file:

@@ -29,7 +29,7 @@ def _window(
     return window
 
 
-class _Lift:
+class _GeWindow:
     """A window as GE's op for images of so many axes takes it."""
 
     def __init__(self, window: Window, count: int = 2) -> None:
@@ -45,10 +45,10 @@ class _Lift:
     def for_all_axes(self, values: Sequence[Dim], neutral: int = 1) -> list[Dim]:
         return [*[neutral] * (2 + len(self._added)), *values]
 
-    def up(self, x: Expr) -> Expr:
+    def unsqueezed(self, x: Expr) -> Expr:
         return ops.Unsqueeze(x, axes=self._added) if self._added else x
 
-    def down(self, x: Expr) -> Expr:
+    def squeezed(self, x: Expr) -> Expr:
         return ops.Squeeze(x, axis=self._added) if self._added else x
 
 
@@ -71,15 +71,15 @@ def _convolution(
     pads: Ints = (),
 ) -> Expr:
     window = _window(_filter_size(filter, kernel_shape), strides, dilations, pads, auto_pad, 0)
-    lift = _Lift(window)
-    result = (ops.Conv2D if lift.count == 2 else ops.Conv3D)(
-        *(lift.up(x), lift.up(filter), bias),
-        **lift.attributes,
-        dilations=lift.for_all_axes(window.dilations),
+    ge = _GeWindow(window)
+    result = (ops.Conv2D if ge.count == 2 else ops.Conv3D)(
+        *(ge.unsqueezed(x), ge.unsqueezed(filter), bias),
+        **ge.attributes,
+        dilations=ge.for_all_axes(window.dilations),
         groups=group,
         auto_pad=None if window.auto_pad == "NOTSET" else auto_pad,
     )
-    return lift.down(result)
+    return ge.squeezed(result)
 
 
 @maps("ConvTranspose")
@@ -113,15 +113,15 @@ def _transposed_convolution(
         side = "SAME_UPPER" if auto_pad == "SAME_UPPER" else "SAME_LOWER"
         window = window._replace(auto_pad=side).padded_by(totals)
         extras = [extra - min(total, 0) for extra, total in zip(extras, totals, strict=True)]
-    lift = _Lift(window)
-    result = (ops.Conv2DTranspose if lift.count == 2 else ops.Conv3DTranspose)(
-        *([0] * (lift.count + 2), lift.up(x), lift.up(filter), bias),
-        **lift.attributes,
-        dilations=lift.for_all_axes(window.dilations),
+    ge = _GeWindow(window)
+    result = (ops.Conv2DTranspose if ge.count == 2 else ops.Conv3DTranspose)(
+        *([0] * (ge.count + 2), ge.unsqueezed(x), ge.unsqueezed(filter), bias),
+        **ge.attributes,
+        dilations=ge.for_all_axes(window.dilations),
         groups=group,
-        output_padding=lift.for_all_axes(extras, neutral=0),
+        output_padding=ge.for_all_axes(extras, neutral=0),
     )
-    return lift.down(result)
+    return ge.squeezed(result)
 
 
 def _pool_padding(x: Expr, window: Window) -> tuple[Window, str]:
@@ -150,12 +150,12 @@ def _max_pool(
     """Only the op for three axes has dilations. `storage_order` is for the second output."""
     window = _window(kernel_shape, strides, dilations, pads, auto_pad, ceil_mode)
     window, padding = _pool_padding(x, window)
-    lift = _Lift(window, 2 if set(window.dilations) == {1} else 3)
-    how = {**lift.attributes, "ksize": lift.for_all_axes(kernel_shape), "ceil_mode": ceil_mode}
-    if lift.count == 2:
-        return lift.down(ops.MaxPoolV3(lift.up(x), **how, padding_mode=padding))
-    dilation = lift.for_all_axes(window.dilations)
-    return lift.down(ops.MaxPool3D(lift.up(x), **how, padding=padding, dilation=dilation))
+    ge = _GeWindow(window, 2 if set(window.dilations) == {1} else 3)
+    how = {**ge.attributes, "ksize": ge.for_all_axes(kernel_shape), "ceil_mode": ceil_mode}
+    if ge.count == 2:
+        return ge.squeezed(ops.MaxPoolV3(ge.unsqueezed(x), **how, padding_mode=padding))
+    dilation = ge.for_all_axes(window.dilations)
+    return ge.squeezed(ops.MaxPool3D(ge.unsqueezed(x), **how, padding=padding, dilation=dilation))
 
 
 @maps("AveragePool", since=7)
@@ -177,13 +177,13 @@ def _average_pool(
     window, padding = _pool_padding(x, window)
     parts = zip(kernel_shape, window.strides, window.pad_pairs, strict=True)
     may_overshoot = ceil_mode and any(size < step + static(pair)[1] for size, step, pair in parts)
-    lift = _Lift(window, 3 if may_overshoot else 2)
-    how = {**lift.attributes, "ksize": lift.for_all_axes(kernel_shape), "ceil_mode": ceil_mode}
-    if lift.count == 2:
+    ge = _GeWindow(window, 3 if may_overshoot else 2)
+    how = {**ge.attributes, "ksize": ge.for_all_axes(kernel_shape), "ceil_mode": ceil_mode}
+    if ge.count == 2:
         how |= {"padding_mode": padding, "exclusive": not count_include_pad}
-        return lift.down(ops.AvgPoolV2(lift.up(x), **how))
+        return ge.squeezed(ops.AvgPoolV2(ge.unsqueezed(x), **how))
     how |= {"padding": "SAME"} if padding == "SAME" else {}
-    return lift.down(ops.AvgPool3D(lift.up(x), **how, count_include_pad=count_include_pad))
+    return ge.squeezed(ops.AvgPool3D(ge.unsqueezed(x), **how, count_include_pad=count_include_pad))
 
 
 @maps("LpPool", since=2)

@@ -10,9 +10,8 @@ from ....dialects.definitions.dims import at_least, ceil_divide, differ, is_zero
 from ....dialects.definitions.facts import axes_in
 from ....dialects.dtypes import DType
 from ....dialects.ops.slices import END
+from ..twins import PAD_MODES
 from .registry import Call, maps
-
-_PAD_MODES = {"constant": "constant", "reflect": "reflect", "edge": "edge", "wrap": "circular"}
 
 
 def shape_of(x: Expr) -> Expr:
@@ -147,13 +146,13 @@ def _pad(
 ) -> Expr:
     if amounts is None:
         amounts, filling = constant(pads), constant(value, x.dtype) if value else None
-    expect(mode in _PAD_MODES, f"{mode} is no mode")
+    expect(mode in PAD_MODES, f"{mode} is no mode")
     if mode in ("reflect", "wrap"):  # ONNX cuts before it pads, and GE after.
         expect(all(at_least(each, 0) for each in amounts.values()), "it may also cut")
     if axes is not None:
         amounts = _for_all_axes(amounts, axes_in(x.rank, axes.numbers()), x.rank)
     filling = filling if mode == "constant" else None
-    return ops.PadV3(x, amounts, filling, mode=_PAD_MODES[mode], paddings_contiguous=False)
+    return ops.PadV3(x, amounts, filling, mode=PAD_MODES[mode], paddings_contiguous=False)
 
 
 def _for_all_axes(amounts: Expr, axes: Ints, rank: int) -> Expr:

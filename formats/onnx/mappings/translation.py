@@ -39,10 +39,10 @@ def translated(
     for mapping in _mappings(kind):
         with suppress(Misfit, NotKnown):
             results = _mapped(mapping, signature, node, operands, call, tensors)
-            return _completed(results, signature, operands, call)
+            return _used_results(results, signature, operands, call)
     with suppress(Misfit, NotKnown):
         results = _expanded(kind, signature, node, operands, tensors)
-        return _completed(results, signature, operands, call)
+        return _used_results(results, signature, operands, call)
     return None
 
 
@@ -85,7 +85,9 @@ def _mapped(
     return [results] if isinstance(results, Expr) else results
 
 
-def _completed(results: Results, signature: Signature, operands: Operands, call: Call) -> Results:
+def _used_results(
+    results: Results, signature: Signature, operands: Operands, call: Call
+) -> Results:
     """A definition that needs an unknown rank tells no element type, but ONNX's schema may."""
     used = [results[i] if i < len(results) and call.uses(i) else None for i in call.outputs]
     for index, result in enumerate(used):

@@ -21,7 +21,6 @@ def _register_renamed(op_type: str, onnx_type: str) -> None:
         return out.node(onnx_type, *operands)
 
 
-_register_renamed("RealDiv", "Div")
 _register_renamed("NaturalExp", "Exp")
 _register_renamed("NaturalLog", "Log")
 _register_renamed("Selu", "Selu")

@@ -11,7 +11,7 @@ from .....dialects.ops.products import along_axis
 from .....dialects.ops.shapes import Squeeze
 from .....dialects.ops.windows import back_in, channels_first, image_layout
 from ..emitter import Emitter, form, require
-from .shapes import without_a_node
+from .shapes import already_in_shape
 
 _NEUTRAL = {"kernel_shape": 1, "strides": 1, "dilations": 1, "output_padding": 0, "pads": 0}
 
@@ -23,7 +23,7 @@ def _added_axis(out: Emitter, x: Expr, attributes: dict[str, Any]) -> tuple[int,
         lists = [(attributes.get(name, ()), neutral) for name, neutral in _NEUTRAL.items()]
         is_idle = all(set(values[axis - 2 :: count]) <= {neutral} for values, neutral in lists)
         if is_idle and x.dims[axis] == 1:
-            before = without_a_node(out, x, (*x.dims[:axis], *x.dims[axis + 1 :]))
+            before = already_in_shape(out, x, (*x.dims[:axis], *x.dims[axis + 1 :]))
             if before is not None:
                 return axis, before
     return None

@@ -16,6 +16,7 @@ from .....dialects.ops.pads import PadV3, pad_pairs
 from .....dialects.ops.shapes import BroadcastTo, Unsqueeze, reshaped, transposed
 from .....dialects.ops.slices import END, sliced
 from .....dialects.types import MAX_RANK
+from ...twins import PAD_MODES
 from ..emitter import Emitter, form, leaf, require
 from .shapes import as_scalar, as_vector, from_front
 from .twins import as_twin
@@ -64,7 +65,7 @@ def _strided_slice(
     return out.node("Slice", x, *[None if each is None else as_vector(each) for each in bounds])
 
 
-_PAD_MODES = {"constant": "constant", "reflect": "reflect", "edge": "edge", "circular": "wrap"}
+_ONNX_PAD_MODES = {mode: onnx_mode for onnx_mode, mode in PAD_MODES.items()}
 
 
 @form("PadV3")
@@ -93,10 +94,11 @@ def _pad(
     elif paddings_contiguous:
         amounts = out.node("Reshape", transposed(reshaped(paddings, [x.rank, 2]), [1, 0]), [-1])
     require(
-        mode in _PAD_MODES and (mode != "circular" or out.opset >= 19), "its pads must be constant"
+        mode in _ONNX_PAD_MODES and (mode != "circular" or out.opset >= 19),
+        "its pads must be constant",
     )
     fill = None if constant_values is None or mode != "constant" else as_scalar(constant_values)
-    return out.node("Pad", x, amounts, fill, mode=_PAD_MODES[mode])
+    return out.node("Pad", x, amounts, fill, mode=_ONNX_PAD_MODES[mode])
 
 
 def _padded_by_slices(x: Expr, pairs: Sequence[tuple[int, int]], mode: str) -> Expr:

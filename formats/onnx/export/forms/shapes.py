@@ -9,7 +9,7 @@ from .....dialects.definitions.expressions import Literal
 from .....dialects.definitions.facts import Dims, size_of, static
 from .....dialects.dtypes import PLAIN, DType
 from .....dialects.ops.joins import ConcatD, SplitV
-from .....dialects.ops.shapes import reshaped
+from .....dialects.ops.shapes import added_ones, reshaped
 from ..constants import with_shape
 from ..emitter import Emitter, form, leaf, require
 
@@ -36,7 +36,7 @@ def _size(out: Emitter, x: Expr, *, dtype: DType) -> Expr:
     return out.cast(out.node("Size", x), dtype)
 
 
-def without_a_node(out: Emitter, x: Expr, dims: Dims | None) -> Expr | None:
+def already_in_shape(out: Emitter, x: Expr, dims: Dims | None) -> Expr | None:
     """`x` in this shape, if it is a constant or had the shape before it was reshaped."""
     value = out.value(x)
     if dims is None or x.shape == dims:
@@ -51,24 +51,15 @@ def without_a_node(out: Emitter, x: Expr, dims: Dims | None) -> Expr | None:
     return None
 
 
-def _added_ones(shorter: Dims, longer: Dims) -> list[int] | None:
-    added: list[int] = []
-    for axis, dim in enumerate(longer):
-        if shorter[axis - len(added) :][:1] != (dim,):
-            added.append(axis)
-    is_all = len(shorter) + len(added) == len(longer) and all(longer[a] == 1 for a in added)
-    return added if is_all else None
-
-
 def reshape_to(out: Emitter, x: Expr, dims: Dims) -> Expr:
     """One node wherever the target follows from the input's own shape."""
-    if (found := without_a_node(out, x, dims)) is not None:
+    if (found := already_in_shape(out, x, dims)) is not None:
         return found
     own = x.shape or ()
     if x.shape is not None:
-        if axes := _added_ones(own, dims):
+        if axes := added_ones(own, dims):
             return out.node("Unsqueeze", x, axes)
-        if axes := _added_ones(dims, own):
+        if axes := added_ones(dims, own):
             return out.node("Squeeze", x, axes)
     target: list[Dim] = [
         0 if not isinstance(dim, int) and own[axis : axis + 1] == (dim,) else dim
@@ -92,26 +83,27 @@ def reshape_to(out: Emitter, x: Expr, dims: Dims) -> Expr:
 def _reshape(
     out: Emitter, x: Expr, shape: Expr, *, axis: int, num_axes: int, allowzero: int, result: Expr
 ) -> Expr:
-    is_made_up = isinstance(shape, Literal) and (shape.is_symbolic or allowzero)
-    if is_made_up or (axis, num_axes) != (0, -1) or (shape.is_constant and x.shape and x.size == 0):
+    # Such a target is one that a composite's body made from the dims that it wants.
+    is_exact = isinstance(shape, Literal) and (shape.is_symbolic or allowzero)
+    if is_exact or (axis, num_axes) != (0, -1) or (shape.is_constant and x.shape and x.size == 0):
         return reshape_to(out, x, result.dims)
     # A computed 0 may copy a dim, so the inferred shape holds only for a constant target.
-    if shape.is_constant and (found := without_a_node(out, x, result.shape)) is not None:
+    if shape.is_constant and (found := already_in_shape(out, x, result.shape)) is not None:
         return found
-    is_said = out.opset >= 14 or 0 in (shape.elements or ())
-    return out.node("Reshape", x, shape, allowzero=allowzero if is_said else 0)
+    keeps_flag = out.opset >= 14 or 0 in (shape.elements or ())
+    return out.node("Reshape", x, shape, allowzero=allowzero if keeps_flag else 0)
 
 
 @form("Squeeze")
 def _squeeze(out: Emitter, x: Expr, *, axis: Ints, result: Expr) -> Expr:
-    if (found := without_a_node(out, x, result.shape)) is not None:
+    if (found := already_in_shape(out, x, result.shape)) is not None:
         return found
     return out.node("Squeeze", x, sorted({from_front(x, each) for each in axis}) or None)
 
 
 @form("Unsqueeze")
 def _unsqueeze(out: Emitter, x: Expr, *, axes: Ints, result: Expr) -> Expr:
-    if (found := without_a_node(out, x, result.shape)) is not None:
+    if (found := already_in_shape(out, x, result.shape)) is not None:
         return found
     return out.node("Unsqueeze", x, [from_front(result, axis) for axis in axes]) if axes else x
 
@@ -134,7 +126,7 @@ def as_vector(x: Expr) -> Expr:
 
 @form("Flatten")
 def _flatten(out: Emitter, x: Expr, *, axis: int, result: Expr) -> Expr:
-    if (found := without_a_node(out, x, result.shape)) is not None:
+    if (found := already_in_shape(out, x, result.shape)) is not None:
         return found
     return out.node("Flatten", x, axis=axis + x.rank if axis < 0 and x.shape else axis)
 

@@ -1,4 +1,4 @@
-"""What the forms of nodes with subgraphs need of the walk that calls them."""
+"""What the forms of nodes with subgraphs need of the walker that calls them."""
 
 from collections.abc import Mapping
 from typing import Protocol
@@ -10,7 +10,7 @@ from .drafts import Graph, Port, Value
 from .emitter import Emitter
 
 
-class Walk(Protocol):
+class GraphWalker(Protocol):
     out: Emitter
     shapes: Shapes
     domains: dict[str, int]

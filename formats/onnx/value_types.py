@@ -1,0 +1,74 @@
+"""What the reader knows of a value's type, and what the model declares of it.
+
+Of the declared shapes, only those of the model's inputs count. Exporters often note the shape of
+one traced run on other values, which is false for another branch or iteration.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ...dialects.definitions import Dim, Facts, unknown_dim
+from ...dialects.definitions.dims import named_dim
+from ...dialects.dtypes import DType
+from ...dialects.onnx_conventions import DTYPE_BY_ONNX
+from ...dialects.onnx_package import TensorShapeProto, TypeProto
+from ...dialects.types import MAX_RANK
+from .names import text
+from .scopes import Value
+
+
+class ValueType(NamedTuple):
+    facts: Facts
+    container: TypeProto | None = None
+    """For a sequence, a map or an optional, ONNX's type without shapes."""
+
+    def without_shape(self) -> "ValueType":
+        return ValueType(Facts(self.facts.dtype, None), self.container)
+
+
+UNKNOWN = ValueType(Facts(DType.UNDEFINED, None))
+
+_PLACEHOLDERS = ("", "?", "-1", "None")
+"""Converters write these as the name of any unknown dim, so they do not say that two are equal."""
+
+
+def declared_type(value: Value | None) -> ValueType:
+    return UNKNOWN if value is None or value.declared is None else read_type(value.declared, None)
+
+
+def read_type(type: TypeProto, dims: Mapping[str, Dim] | None) -> ValueType:
+    """`dims` says what the names of dims stand for. Without it, they are the model's own."""
+    match type.WhichOneof("value"):
+        case None:
+            return UNKNOWN
+        case "tensor_type":
+            inner = type.tensor_type
+            is_ranked = inner.HasField("shape") and len(inner.shape.dim) <= MAX_RANK
+            shape = [_dim(dim, dims) for dim in inner.shape.dim] if is_ranked else None
+            return ValueType(Facts(DTYPE_BY_ONNX.get(inner.elem_type, DType.UNDEFINED), shape))
+        case _:
+            return ValueType(Facts(DType.VARIANT, None), _without_shapes(type))
+
+
+def _dim(dim: TensorShapeProto.Dimension, dims: Mapping[str, Dim] | None) -> Dim:
+    if dim.HasField("dim_value") and dim.dim_value >= 0:
+        return dim.dim_value
+    if dims is None and (name := text(dim.dim_param)) not in _PLACEHOLDERS:
+        return named_dim(name)
+    return (dims or {}).get(dim.dim_param) or unknown_dim()
+
+
+def _without_shapes(type: TypeProto) -> TypeProto:
+    inner = copy = TypeProto()
+    copy.CopyFrom(type)
+    while (kind := inner.WhichOneof("value")) in ("sequence_type", "optional_type"):
+        inner = getattr(inner, kind).elem_type
+    if kind == "tensor_type":
+        inner.tensor_type.ClearField("shape")
+    return copy
+
+
+def or_declared(found: ValueType, value: Value | None) -> ValueType:
+    """With the declared element type, if none was found."""
+    is_known = found.facts.dtype is not DType.UNDEFINED
+    return found if is_known else declared_type(value).without_shape()
