@@ -42,8 +42,8 @@ class MergeSiblings(Rule):
         return is_matrix_product(fit)
 
     def matches(self, node: NodeOp) -> Iterator[Match]:
-        if (key := _sibling_key(node)) is not None:
-            users = [use.operation for use in islice(node.inputs[0].uses, _MAX_SEARCHED_USES)]
+        users = [use.operation for use in islice(node.inputs[0].uses, _MAX_SEARCHED_USES)]
+        if len(users) >= _MIN_SIBLINGS and (key := _sibling_key(node)) is not None:
             found = {
                 user for user in users if isinstance(user, NodeOp) and _sibling_key(user) == key
             }

@@ -14,7 +14,7 @@ from ...dialects.ops import END, BroadcastTo, Expand, Reshape, Slice, StridedSli
 from ..rewriting.editor import GraphEditor
 from ..rules import RulePass, node_rule, rule
 from ..rules.base import Replacement
-from ..rules.clusters import application_of, chain_rule, first_operand, is_a, read_as
+from ..rules.clusters import FitTest, application_of, chain_rule, first_operand, is_a, read_as
 from ..rules.rule import Steps
 from .reshape_targets import dims_not_zero, with_dims
 from .shape_code import RebuildShapeCode
@@ -42,7 +42,11 @@ def _is_computed(operand: Expr | None) -> bool:
     return operand is not None and not operand.is_constant
 
 
-@chain_rule(is_a(Reshape))
+def _with_computed_target(is_op: FitTest) -> FitTest:
+    return lambda fit: any(edge.value is None for edge in fit.inputs[1:]) and is_op(fit)
+
+
+@chain_rule(_with_computed_target(is_a(Reshape)))
 def constant_reshape_target(y: Expr) -> Replacement:
     """Reshape(x: BxSx32, [B, S, -1, 8])  =>  Reshape(x, [0, 0, 4, 8])"""
     if y.shape is None or not any(map(_is_computed, application_of(y).operands[1:])):
@@ -50,7 +54,7 @@ def constant_reshape_target(y: Expr) -> Replacement:
     return with_dims(first_operand(y), y.shape, dims_not_zero(y))
 
 
-@chain_rule(is_a(Expand, BroadcastTo))
+@chain_rule(_with_computed_target(is_a(Expand, BroadcastTo)))
 def constant_expand_target(y: Expr) -> Replacement:
     """Expand(x: Bx1x8, [B, 2, 8])  =>  Expand(x, [1, 2, 8])"""
     op = read_as(y, Expand) or read_as(y, BroadcastTo)

@@ -19,7 +19,14 @@ from .reshape_targets import dims_not_zero, is_reshape, with_dims
 from .transposes import keeps_order, perm_of
 
 
-@chain_rule(is_reshape)
+def _may_be_idle(fit: Fit) -> bool:
+    if not is_reshape(fit):
+        return False
+    before, after = fit.inputs[0].stored.shape, fit.outputs[0].stored.shape
+    return before is None or after is None or len(before) == len(after)
+
+
+@chain_rule(_may_be_idle)
 def idle_reshape(y: Expr) -> Replacement:
     """A Reshape to the shape that its input has."""
     x = first_operand(y)
