@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterator, Mapping
 
 from ...dialects.layouts import conversion_steps
 from ...dialects.literals import quote
+from ..arrays import Array
+from .declared_types import contradicted_type
+from .equalities import Equalities
 from .findings import Finding
-from .guards import as_term
 from .interfaces import paired_inputs, paired_outputs
-from .narrowing import contradicted_type, narrows, signature_narrows
+from .narrowing import narrows, signature_narrows
 from .operators import Operators
-from .ordering import Order
-from .prover import Prover, Settings
+from .pairing import EFFECTS, Pairing
+from .prover import Prover
 from .recorder import STORE
+from .reordering import changed_order
+from .sampler import Options
 from .signatures import differing_key, differing_part
-from .terms import Term, Terms
+from .sweep import Sweep
+from .terms import Term
 from .trace import End, Event, Significance, Trace
 
-_EFFECTS = (Significance.WRITE, Significance.UNKNOWN)
 _LINEAR_WRITES = (STORE, "Assign", "AssignAdd", "AssignSub")
 """These write a converted variable as they write a plain one, given a converted value.
 
@@ -28,69 +31,37 @@ No pass shares this list.
 """
 
 
-def _match_events(before: Trace, after: Trace) -> dict[Event, Event]:
-    """Pair events of one kind by name, and renamed ones in their order."""
-
-    def sort(event: Event) -> object:
-        variables = [s.label for s in event.storages if s.initial.head[0] == "variable"]
-        return event.role, event.kind, *variables
-
-    keys: list[Callable[[Event], object]] = [
-        lambda event: (sort(event), event.where),
-        lambda event: (sort(event), event.name),
-        lambda event: (event.role, event.where) if event.kind != STORE else None,
-        lambda event: (
-            sort(event) if event.role is not Significance.MILESTONE or event.ends_round else None
-        ),
-    ]
-    matched: dict[Event, Event] = {}
-    for key in keys:
-        if len(matched) == len(before.events):
-            break
-        taken, free = set(matched.values()), defaultdict[object, deque[Event]](deque)
-        for event in after.events:
-            if event not in taken:
-                free[key(event)].append(event)
-        for event in before.events:
-            if event not in matched and (found := key(event)) is not None and free[found]:
-                matched[event] = free[found].popleft()
-    return {event: matched[event] for event in before.events if event in matched}
-
-
 class Comparison:
     def __init__(
-        self, before: Trace, after: Trace, operators: Operators, settings: Settings
+        self,
+        before: Trace,
+        after: Trace,
+        operators: Operators,
+        given: Mapping[Term, Array],
+        options: Options,
     ) -> None:
-        self._before, self._operators = before, operators
-        self._after = after = _with_milestones_of(before, after, operators.terms)
-        self._matched = _match_events(before, after)
-        self._numbered = [
-            event for event in self._matched if event.role in _EFFECTS or event.ends_round
-        ]
-        bits = {event: bit for bit, event in enumerate(self._numbered)}
-        self._orders = (
-            Order(before, bits),
-            Order(after, {self._matched[event]: bit for event, bit in bits.items()}),
-        )
-        self.prover = Prover(
-            (before, after), self._orders, self._matched, self._numbered, operators.terms, settings
-        )
+        """`given` has the values of the inputs that are not sampled."""
+        self._pairing = pairing = Pairing(before, after, operators.terms)
+        self._before, self._after = pairing.traces
+        self._operators, self._tolerance = operators, options.tolerance
+        self.equal = Equalities(pairing.traces, operators.terms, given)
+        self._prover = Prover(pairing, self.equal, operators.terms, options)
         self.counts = Counter[str]()
         """How many things of each sort were compared."""
 
     def findings(self) -> Iterator[Finding]:
         yield from self._inputs()
         yield from self._unmatched()
-        self.prover.sweep()
-        for event in sorted(
-            self._matched, key=lambda event: event.role is not Significance.OUTPUTS
-        ):
-            yield from filter(None, self._event(event, self._matched[event]))
+        if self._tolerance is None:  # A tolerance holds for results, and not for each step.
+            Sweep(self._pairing.traces, self.equal, self._prover).run()
+        matched = self._pairing.matched
+        for event in sorted(matched, key=lambda event: event.role is not Significance.OUTPUTS):
+            yield from filter(None, self._event(event, matched[event]))
         yield from filter(None, self._ends())
-        yield from self._orderings()
-        if self.prover.has_other_types or _names_dims_anew(self._before, self._after):
+        yield from changed_order(self._pairing, self.counts)
+        if self.equal.has_other_types or _names_dims_anew(self._before, self._after):
             declared = self._before.declared, self._after.declared
-            yield from filter(None, [contradicted_type(self.prover.runs, *declared)])
+            yield from filter(None, [contradicted_type(self.equal.runs, *declared)])
         if (key := differing_key(self._before.settings, self._after.settings)) is not None:
             yield Finding(False, f"the graph's attribute {key} differs, and may decide results")
 
@@ -99,13 +70,12 @@ class Comparison:
             if isinstance(pair, Finding):
                 yield pair
             else:
-                self.prover.join(*pair)
+                self.equal.join(*pair)
 
     def _unmatched(self) -> Iterator[Finding]:
-        paired = {*self._matched, *self._matched.values()}
         for trace, state in ((self._before, "gone"), (self._after, "new")):
             for event in trace.events:
-                if event in paired:
+                if event in self._pairing.paired:
                     continue
                 if event.role is Significance.OUTPUTS:
                     yield Finding(True, f"the outputs of {event.where} are {state}")
@@ -119,29 +89,27 @@ class Comparison:
                     yield Finding(True, f"{event.where}, which ran effects, is gone")
 
     def _runs_effects(self, event: Event) -> bool:
-        return bool(self._orders[0].before(event.site).possibly)
+        return bool(self._pairing.orders[0].before(event.site).possibly)
 
     def _event(self, first: Event, second: Event) -> Iterator[Finding | None]:
         subject = f"{first.storages[0].label}, in {first.where}" if first.storages else first.where
         if first.role is Significance.OUTPUTS:
             yield from self._outputs(first, second)
-        elif not signature_narrows(first.signature, second.signature) or len(first.args) != len(
-            second.args
-        ):
+        elif not _are_one_op(first, second):
             one, other = first.signature, second.signature
             how = differing_part(one, other) if one and other else "it differs"
             yield Finding(True, f"{subject}: {how}")
             return
         else:
-            if first.role in _EFFECTS:
+            if first.role in EFFECTS:
                 self.counts["write" if first.role is Significance.WRITE else "other effect"] += 1
             ours, theirs = self._stored_args(first, second), self._stored_args(second, first)
             if ours is None or theirs is None:
                 yield Finding(False, f"{subject}: a {first.kind} writes it in another layout")
                 return
             for pair in zip(ours, theirs, strict=True):
-                yield _about(subject, self.prover.prove(*pair))
-        yield _about(subject, self.prover.prove(first.guard, second.guard))
+                yield _about(subject, self._prover.prove(*pair))
+        yield _about(subject, self._prover.prove(first.guard, second.guard))
 
     def _outputs(self, first: Event, second: Event) -> Iterator[Finding | None]:
         for pair in paired_outputs(self._before, self._after):
@@ -150,7 +118,7 @@ class Comparison:
             else:
                 self.counts["output"] += 1
                 terms = first.args[pair.before], second.args[pair.after]
-                yield _about(pair.label, self.prover.prove(*terms))
+                yield _about(pair.label, self._prover.prove(*terms))
 
     def _stored_args(self, event: Event, other: Event) -> list[Term] | None:
         """An event's arguments, as they would be if it stored its variable as the other does."""
@@ -172,70 +140,25 @@ class Comparison:
             if name in theirs:
                 yield _about(end.where, self._same_end(end, theirs[name]))
             elif name in self._after.values:
-                yield _about(end.where, self.prover.prove(end.term, self._after.values[name]))
+                yield _about(end.where, self._prover.prove(end.term, self._after.values[name]))
             else:
                 yield Finding(True, f"{end.where}: the output {quote(name)} is gone")
 
     def _same_end(self, first: End, second: End) -> Finding | None:
         if not narrows(first.type.data, second.type.data):
             return Finding(True, f"the output was {first.type}, and is {second.type}")
-        prove = self.prover.prove
+        prove = self._prover.prove
         return prove(first.term, second.term) or prove(first.guard, second.guard)
 
-    def _orderings(self) -> Iterator[Finding]:
-        """Effects must keep their order, and a node that users run must run the same effects."""
-        before, after = self._orders
-        writes = before.mask(event for event in self._numbered if event.role is Significance.WRITE)
-        unknown = before.mask(
-            event for event in self._numbered if event.role is Significance.UNKNOWN
-        )
-        pushes = [self._matched[event] for event in self._numbered if event.kind == "StackPush"]
-        for_pops = after.mask(pushes)  # A pop cannot do without its push, and all that that needs.
-        for push in pushes:
-            for_pops |= after.before(push.site).possibly
-        for first, second in self._matched.items():
-            was, now = before.before(first.site), after.before(second.site)
-            is_target = first.role in (Significance.OUTPUTS, Significance.MILESTONE)
-            ordered = writes if is_target else 0
-            for storage in first.storages:
-                ordered |= before.writers(storage)
-            self.counts["ordering"] += (was.possibly & ordered).bit_count()
-            if was == now:
-                continue
-            lost = was.lost_in(now)
-            gained = now.possibly & ~was.possibly & ~for_pops if is_target else 0
-            doubtful = unknown | writes if first.role is Significance.UNKNOWN else unknown
-            for bits, is_certain, change in (
-                (lost & ordered, True, "no longer waits for"),
-                (gained & writes, True, "now also runs"),
-                (lost & doubtful, False, "no longer waits for"),
-                (gained & unknown, False, "now also runs"),
-            ):
-                if bits:
-                    other = self._numbered[bits.bit_length() - 1]
-                    yield Finding(is_certain, _reordering(first, change, other))
+
+def _are_one_op(first: Event, second: Event) -> bool:
+    is_alike = signature_narrows(first.signature, second.signature)
+    return is_alike and len(first.args) == len(second.args)
 
 
 def _names_dims_anew(before: Trace, after: Trace) -> bool:
     known = {each[:2] for each in before.declared if each.type.dim_names}
     return any(each.type.dim_names and each[:2] not in known for each in after.declared)
-
-
-def _reordering(event: Event, change: str, other: Event) -> str:
-    subject = f"the end of {event.where}" if event.role is Significance.OUTPUTS else event.where
-    what = f"writes {other.storages[0].label}" if other.storages else "may have effects"
-    return f"ordering: {subject} {change} {other.where}, which {what}"
-
-
-def _with_milestones_of(before: Trace, after: Trace, terms: Terms) -> Trace:
-    """A node that users could run stays one, even if something now waits for it."""
-    names = {event.name for event in after.events if event.role is Significance.MILESTONE}
-    events = [*after.events]
-    for event in before.events:
-        is_missing = event.role is Significance.MILESTONE and event.name not in names
-        if is_missing and (site := after.named_sites.get(event.name)):
-            events.append(replace(event, site=site, guard=as_term(site.guard, terms)))
-    return replace(after, events=events)
 
 
 def _about(subject: str, finding: Finding | None) -> Finding | None:

@@ -49,6 +49,11 @@ class Term:
         """Whether it depends on nothing but shapes and constants."""
 
 
+def is_opaque(term: Term) -> bool:
+    """Whether nothing computes it, so that samples must stand in for it."""
+    return term.source is None
+
+
 def has_trait(term: Term, trait: Trait) -> bool:
     fit = term.source.fit if isinstance(term.source, Call) else None
     return fit is not None and trait in fit.definition.traits

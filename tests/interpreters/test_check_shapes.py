@@ -3,7 +3,7 @@
 import pytest
 from graph_pairs import AGREE, CANNOT_TELL, DIFFER, compare, edited, expect
 
-from xdsl_ge.interpreters.check import trials
+from xdsl_ge.interpreters.check import plan
 
 START = """
     x = data index 0 : ?x4xf32
@@ -160,5 +160,5 @@ def test_what_needs_a_search_too_many_is_not_accepted(monkeypatch):
     lines = f"v0 = Vendor() {{_stateless = true}} : *xf32\n{steps}\nout = net_output(%v30)"
     expect(compare(lines, "(%v30)", "(%v0)"), AGREE)
     expect(compare(lines.replace("v30 = Neg", "v30 = Abs"), "(%v30)", "(%v0)"), DIFFER)
-    monkeypatch.setattr(trials, "_MAX_FRUITLESS_SEARCHES", 0)
+    monkeypatch.setattr(plan, "_MAX_FRUITLESS_SEARCHES", 0)
     expect(compare(lines, "(%v30)", "(%v0)"), CANNOT_TELL, "too many searches")

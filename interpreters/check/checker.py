@@ -1,0 +1,146 @@
+"""Trace modules, and compare their traces graph by graph."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
+from math import inf
+
+from numpy.typing import ArrayLike
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.exceptions import DiagnosticException, InterpretationError
+
+from ...dialects.graph import GraphOp, root_graphs
+from ...dialects.literals import quote
+from ...dialects.suggestions import did_you_mean
+from ..arrays import Array, accepted_as, elements_limited_to
+from .comparison import Comparison
+from .cones import MAX_SAMPLED_ELEMENTS
+from .declared_types import contradicted_type
+from .findings import Finding
+from .operators import Operators
+from .outlines import Outline
+from .report import Report, Verdict
+from .rounding import Tolerance
+from .runs import Runs
+from .sampler import Options
+from .terms import Term, Terms
+from .trace import Trace
+from .tracer import trace_graph
+
+
+class Checker:
+    """Remembers what a module does, so that it can be compared with itself after a change."""
+
+    def __init__(
+        self,
+        module: ModuleOp,
+        on_step: Callable[[], None] = lambda: None,
+        *,
+        rtol: float | None = None,
+        atol: float | None = None,
+        inputs: Mapping[str, ArrayLike] | None = None,
+    ) -> None:
+        """`on_step` is called for each pair of values that is compared, and for each trial."""
+        if not all(0 <= (each or 0) < inf for each in (rtol, atol)):
+            raise DiagnosticException("a tolerance must be a finite number, and not negative")
+        is_given = rtol is not None or atol is not None
+        self._options = Options(Tolerance(rtol or 0, atol or 0) if is_given else None, on_step)
+        self._operators = Operators(Terms())
+        self._outline = Outline(module)
+        self._last = self._traces(module)
+        self._inputs = {} if isinstance(self._last, str) else _accepted(inputs or {}, self._last)
+
+    def _traces(self, module: ModuleOp) -> list[Trace] | str:
+        for op in module.ops:
+            if not isinstance(op, GraphOp):
+                return f"only graphs are compared, and a module has a {op.name}"
+        try:
+            traces = [trace_graph(graph, self._operators) for graph in root_graphs(module)]
+        except DiagnosticException as error:
+            return str(error)
+        return traces or "a module holds no graph"
+
+    @elements_limited_to(MAX_SAMPLED_ELEMENTS)
+    def compare(self, module: ModuleOp) -> Report:
+        """Compare a module with the one that this checker saw last."""
+        before, seen, self._outline = self._last, self._outline, Outline(module)
+        if seen.is_untouched_in(self._outline) and not isinstance(before, str):
+            return Report(Verdict.AGREE, "nothing has changed")
+        after = self._last = self._traces(module)
+        if isinstance(before, str) or isinstance(after, str):
+            return Report(Verdict.CANNOT_TELL, before if isinstance(before, str) else str(after))
+        if len(before) != len(after):
+            return Report(Verdict.DIFFER, f"there were {len(before)} graphs, and are {len(after)}")
+        pairs = [*zip(before, after, strict=True)]
+        report = Report(Verdict.AGREE, given=[*self._inputs])
+        report.stripped = sum(term.head[0] == "stripped" for each in before for term in each.terms)
+        has_same_data = all(_data_of(old) == _data_of(new) for old, new in pairs)
+        if has_same_data and seen.is_narrowed_in(self._outline, self._operators.fingerprints):
+            report.reason = "only declared types have changed, and no run contradicts them"
+            findings = (self._wrong_type(*pair) for pair in pairs)
+        else:
+            findings = (each for pair in pairs for each in self._findings(*pair, report))
+        gains = (new.origins.wrong_gain(old.origins) for old, new in pairs)
+        doubt: Finding | None = None
+        for finding in filter(None, chain(findings, gains)):
+            if finding.is_certain:
+                return Report(Verdict.DIFFER, finding.text)
+            doubt = doubt or finding
+        return report if doubt is None else Report(Verdict.CANNOT_TELL, doubt.text)
+
+    def _findings(self, before: Trace, after: Trace, report: Report) -> Iterator[Finding]:
+        """What was compared goes into the report."""
+        comparison = Comparison(before, after, self._operators, self._given(before), self._options)
+        yield from comparison.findings()
+        report.compared += comparison.counts
+        report.sampled += comparison.equal.sampled
+
+    def _given(self, trace: Trace) -> dict[Term, Array]:
+        named = (input for input in trace.inputs if input.name in self._inputs)
+        return {input.term: self._inputs[input.name] for input in named}
+
+    def _wrong_type(self, before: Trace, after: Trace) -> Finding | None:
+        """The new types are held to the values of the old graph, which knows nothing of them."""
+        values = {(where, index): term for term, _, where, index in before.declared}
+        claims = [
+            claim._replace(term=values[claim.where, claim.output])
+            for claim in after.declared
+            if (claim.where, claim.output) in values
+        ]
+        runs = Runs((before, before), self._given(before))
+        return contradicted_type(runs, before.declared, claims)
+
+
+def _data_of(trace: Trace) -> object:
+    """The inputs, and the weights, which may lie in files beside the module."""
+    weights = {term for term in trace.terms if term.head[0] in ("constant", "file", "stripped")}
+    return [input.type for input in trace.inputs if input.place is not None], weights
+
+
+def _accepted(given: Mapping[str, ArrayLike], traces: Sequence[Trace]) -> dict[str, Array]:
+    types = {input.name: input.named_type for trace in traces for input in trace.inputs}
+    arrays: dict[str, Array] = {}
+    for name, value in given.items():
+        if name not in types:
+            hint = did_you_mean(name, [*types], 0.6)
+            raise DiagnosticException(f"no input is named {quote(name)}{hint}")
+        try:
+            arrays[name] = accepted_as(value, types[name])
+        except InterpretationError as error:
+            raise DiagnosticException(f"input {quote(name)}: {error}") from None
+    return arrays
+
+
+def check(
+    before: ModuleOp,
+    after: ModuleOp,
+    *,
+    rtol: float | None = None,
+    atol: float | None = None,
+    inputs: Mapping[str, ArrayLike] | None = None,
+) -> Report:
+    """Whether `after` may stand in for `before`.
+
+    With `rtol` or `atol`, results must lie within `atol + rtol * abs(before)`. `inputs` gives
+    values to inputs by name, which are then not sampled.
+    """
+    return Checker(before, rtol=rtol, atol=atol, inputs=inputs).compare(after)
