@@ -12,19 +12,19 @@ from ...dialects.graph import GraphOp, root_graphs
 from ...dialects.literals import quote
 from ...dialects.suggestions import did_you_mean
 from ..arrays import Array, accepted_as, elements_limited_to
-from .comparison import Comparison
+from .comparing.comparison import Comparison
+from .comparing.declared_types import contradicted_type
+from .comparing.outlines import Outline
+from .comparing.sampler import Options
 from .cones import MAX_SAMPLED_ELEMENTS
-from .declared_types import contradicted_type
 from .findings import Finding
-from .operators import Operators
-from .outlines import Outline
 from .report import Report, Verdict
-from .rounding import Tolerance
-from .runs import Runs
-from .sampler import Options
+from .sampling.rounding import Tolerance
+from .sampling.runs import Runs
 from .terms import Term, Terms
 from .trace import Trace
-from .tracer import trace_graph
+from .tracing.operators import Operators
+from .tracing.tracer import trace_graph
 
 
 class Checker:

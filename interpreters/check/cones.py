@@ -1,4 +1,4 @@
-"""The terms from which a value is computed, and computing it."""
+"""A cone is a term with the terms from which it is computed, back to some leaves."""
 
 from __future__ import annotations
 
@@ -149,8 +149,8 @@ def value_from_static_shapes(code: Term) -> Array | None:
     """Shape code runs on zeros as well as on any other values."""
     cone, given = Cone.of(code, lambda term: not term.is_shape_code), dict[Term, Array]()
     for leaf in cone.leaves:
-        if leaf.type is None or leaf.type.size is None:
+        if leaf.type is None or leaf.static_shape is None:
             return None
         zero = np.zeros((), numpy_dtype(leaf.type.dtype))
-        given[leaf] = np.broadcast_to(zero, leaf.type.shape or ())
+        given[leaf] = np.broadcast_to(zero, leaf.static_shape)
     return cone.compute(given)

@@ -9,7 +9,7 @@ from ...dialects.ports import SOURCE_VARIABLE
 from ...dialects.types import TensorSpec, TensorType
 
 
-class Ports(NamedTuple):
+class PortTypes(NamedTuple):
     connected: tuple[int, ...] = ()
     inputs: tuple[TensorSpec, ...] = ()
     outputs: tuple[TensorSpec, ...] = ()
@@ -19,7 +19,7 @@ class Signature(NamedTuple):
     kind: str
     is_fused: bool
     attributes: Pairs
-    ports: Ports = Ports()
+    ports: PortTypes = PortTypes()
     logical: tuple[tuple[Pairs, ...], tuple[Pairs, ...]] = ((), ())
     """What the ports' descriptors say beyond their types, such as the shape before packing."""
     implied: tuple[Pairs, ...] = ()

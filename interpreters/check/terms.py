@@ -48,6 +48,15 @@ class Term:
         )
         """Whether it depends on nothing but shapes and constants."""
 
+    @property
+    def fit(self) -> Fit | None:
+        return self.source.fit if isinstance(self.source, Call) else None
+
+    @property
+    def static_shape(self) -> Shape | None:
+        """None unless its type declares all its dims."""
+        return None if self.type is None or self.type.size is None else self.type.shape
+
 
 def is_opaque(term: Term) -> bool:
     """Whether nothing computes it, so that samples must stand in for it."""
@@ -55,8 +64,7 @@ def is_opaque(term: Term) -> bool:
 
 
 def has_trait(term: Term, trait: Trait) -> bool:
-    fit = term.source.fit if isinstance(term.source, Call) else None
-    return fit is not None and trait in fit.definition.traits
+    return (fit := term.fit) is not None and trait in fit.definition.traits
 
 
 def result_facts(fit: Fit, index: int, operands: Iterable[Facts]) -> Facts:
@@ -68,7 +76,7 @@ def result_facts(fit: Fit, index: int, operands: Iterable[Facts]) -> Facts:
 
 
 def is_elementwise(term: Term) -> bool:
-    fit = term.source.fit if isinstance(term.source, Call) else None
+    fit = term.fit
     return fit is not None and fit.is_on_stored and Trait.ELEMENTWISE in fit.definition.traits
 
 
@@ -109,20 +117,29 @@ class Terms:
         self.used[term] = None
         return term
 
+    def constant(self, value: DenseAttr, origin: str) -> Term:
+        head = ("constant", value.type.dtype, value.type.shape, value.content)
+        return self.make(head, (), value.type, origin, value)
+
     def broadcast(self, term: Term, shape: Shape, origin: str) -> Term:
         if term.type is None or term.type.shape == shape:
             return term
         type = term.type.replace(shape)
         return self.make(("broadcast", shape), (term,), type, origin, Broadcast(shape))
 
-    def moved(self, term: Term, step: Step, origin: str) -> Term:
+    def moved(self, term: Term, steps: Iterable[Step], origin: str) -> Term:
+        for step in steps:
+            term = self._after_step(term, step, origin)
+        return term
+
+    def _after_step(self, term: Term, step: Step, origin: str) -> Term:
         earlier = term.source if isinstance(term.source, Step) else None
         if earlier is not None and (both := combined(earlier, step)) is not None:
-            return self.moved(term.args[0], both, origin)
+            return self._after_step(term.args[0], both, origin)
         if step.kind == "transpose":
             moving = [axis for axis in step.perm if step.before[axis] != 1]
             if moving == sorted(moving):
-                return self.moved(term, Step("reshape", step.before, step.after), origin)
+                return self._after_step(term, Step("reshape", step.before, step.after), origin)
         elif step.before == step.after:
             return term
         assert term.type is not None

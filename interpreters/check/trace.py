@@ -13,7 +13,7 @@ from ...dialects.definitions.fitting import Fit
 from ...dialects.definitions.registry import types_with
 from ...dialects.definitions.traits import Role
 from ...dialects.types import TensorType
-from .guards import Guard
+from .conditions import Conditions
 from .origins import Origins
 from .signatures import Signature
 from .terms import Term
@@ -24,11 +24,11 @@ class Unsupported(DiagnosticException):
 
 
 @dataclass(eq=False, slots=True)
-class Site:
-    """A moment in a run. It comes after the sites that it waits for."""
+class Moment:
+    """A point in a run. It comes after the moments that it waits for."""
 
-    waits_for: list[Site]
-    guard: Guard
+    waits_for: list[Moment]
+    conditions: Conditions
     needs_all: bool = True
     """False at a Merge or an Exit, which waits for one of them."""
 
@@ -44,6 +44,8 @@ class Storage:
     writers: list[Event] = field(default_factory=lambda: [])
 
 
+STORE = "store"
+"""The kind of event in which a variable ref, or a marked output, sets a variable."""
 _BACK_EDGES = types_with(Role.NEXT_ITERATION)
 
 
@@ -62,12 +64,12 @@ class Significance(Enum):
 class Event:
     """A node that is matched with one of the other graph, by its name if possible."""
 
-    role: Significance
+    significance: Significance
     kind: str
     name: str
     where: str
-    site: Site
-    guard: Term
+    moment: Moment
+    conditions: Term
     """The branches and loops under which it runs."""
     signature: Signature | None = None
     args: list[Term] = field(default_factory=lambda: [])
@@ -86,7 +88,7 @@ class Event:
 @dataclass(eq=False)
 class Read:
     storage: Storage
-    site: Site
+    moment: Moment
     where: str
 
 
@@ -128,13 +130,13 @@ class End(NamedTuple):
     where: str
     type: TensorType
     term: Term
-    guard: Term
+    conditions: Term
 
 
 @dataclass
 class Trace:
     origins: Origins
-    sites: list[Site] = field(default_factory=lambda: [])
+    moments: list[Moment] = field(default_factory=lambda: [])
     """In an order in which they can happen."""
     events: list[Event] = field(default_factory=lambda: [])
     reads: list[Term] = field(default_factory=lambda: [])
@@ -146,7 +148,7 @@ class Trace:
     ends: dict[str, End] = field(default_factory=lambda: {})
     values: dict[str, Term] = field(default_factory=lambda: {})
     """The outputs of nodes by name, producers first. Equal names are likely equal values."""
-    named_sites: dict[str, Site] = field(default_factory=lambda: {})
+    named_moments: dict[str, Moment] = field(default_factory=lambda: {})
     terms: dict[Term, None] = field(default_factory=lambda: {})
     """Arguments first."""
     declared: list[Declared] = field(default_factory=lambda: [])

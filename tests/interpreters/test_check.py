@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from xdsl_ge.dialects.graph import root_graphs
 from xdsl_ge.interpreters.check import Checker, check
-from xdsl_ge.interpreters.check.bit_sets import BitSets, bit_set
+from xdsl_ge.interpreters.check.comparing.bit_sets import BitSets, bit_set
 
 SEEDS = PROJECT / "tests/filecheck/transforms/miscompilations"
 

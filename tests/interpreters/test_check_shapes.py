@@ -3,7 +3,7 @@
 import pytest
 from graph_pairs import AGREE, CANNOT_TELL, DIFFER, compare, edited, expect
 
-from xdsl_ge.interpreters.check import plan
+from xdsl_ge.interpreters.check.sampling import plan
 
 START = """
     x = data index 0 : ?x4xf32

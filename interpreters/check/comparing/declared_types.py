@@ -1,0 +1,79 @@
+"""Hold the types that only the second graph declares to the values of runs."""
+
+import ast
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from ....dialects.dtypes import DTYPE_BY_NUMPY_NAME, DType
+from ....dialects.types import TensorType
+from ...arrays import fits
+from ..findings import Finding
+from ..sampling.runs import Run, Runs
+from ..trace import Declared
+
+_OPERATIONS: Mapping[object, Callable[..., int]] = {
+    ast.Add: int.__add__,
+    ast.Sub: int.__sub__,
+    ast.Mult: int.__mul__,
+    ast.FloorDiv: int.__floordiv__,
+    ast.Mod: int.__mod__,
+    "min": min,
+    "max": max,
+}
+
+
+def contradicted_type(
+    runs: Runs, old: Sequence[Declared], new: Iterable[Declared]
+) -> Finding | None:
+    """A new type that a value does not have, on inputs for which the old types hold."""
+    known = {each[:2] for each in old}
+    claims = [each for each in new if (runs.original(each.term), each.type) not in known]
+    for run in filter(runs.is_valid, runs.chosen if claims else ()):
+        sizes: dict[str, int] = {}
+        wrong_names = {name for each in old for name in _wrong_names(run, each, sizes)}
+        for claim in claims:
+            if (value := run.value(claim.term)) is None:
+                continue
+            dtype = DTYPE_BY_NUMPY_NAME.get(value.dtype.name, claim.type.dtype)
+            is_other_dtype = claim.type.dtype not in (dtype, DType.UNDEFINED)
+            is_wrong = is_other_dtype or not fits(value, claim.type)
+            if is_wrong or not wrong_names.issuperset(_wrong_names(run, claim, sizes)):
+                given = f"{value.dtype}{list(value.shape)}"
+                return Finding(
+                    True, f"{claim.where} is declared as {claim.type}, but gives {given}"
+                )
+    return None
+
+
+def _wrong_names(run: Run, declared: Declared, sizes: dict[str, int]) -> list[str]:
+    """A name that is no formula in other names has the size with which it was first seen."""
+    type: TensorType = declared.type
+    if not type.dim_names or (value := run.value(declared.term)) is None:
+        return []
+    wrong: list[str] = []
+    for name, size in zip(type.dim_names, value.shape, strict=False):
+        if name and name not in sizes:
+            sizes[name] = size if (computed := _formula_value(name, sizes)) is None else computed
+        if name and sizes[name] != size:
+            wrong.append(name)
+    return wrong
+
+
+def _formula_value(name: str, sizes: Mapping[str, int]) -> int | None:
+    def value(node: Any) -> int:
+        match node:
+            case ast.Constant(int(number)):
+                return number
+            case ast.UnaryOp(ast.USub(), operand):
+                return -value(operand)
+            case ast.BinOp(left, operation, right):
+                return _OPERATIONS[type(operation)](value(left), value(right))
+            case ast.Call(ast.Name(function), arguments):
+                return _OPERATIONS[function](map(value, arguments))
+            case _:
+                return sizes[ast.unparse(node)]
+
+    try:
+        return value(ast.parse(name, mode="eval").body)
+    except (SyntaxError, LookupError, ArithmeticError, ValueError, RecursionError):
+        return None

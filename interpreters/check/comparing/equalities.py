@@ -1,0 +1,69 @@
+"""What is known so far of which terms of two graphs are equal."""
+
+from collections.abc import Generator, Mapping
+
+from ...arrays import Array
+from ..classes import Classes
+from ..findings import Finding
+from ..sampling.runs import Runs
+from ..terms import Term, Terms
+from ..trace import Trace
+from .moves import Conversions
+from .narrowing import narrows, signature_narrows
+
+Question = tuple[Term, Term, bool]
+"""A term of each graph, and whether to sample if their structure alone does not agree."""
+Proof = Generator[Question, Finding | None, Finding | None]
+"""It asks whether other terms are equal, and ends with why its own are not, or with None."""
+
+_BEFORE, _AFTER = 1, 2
+
+
+class Equalities:
+    def __init__(
+        self, traces: tuple[Trace, Trace], terms: Terms, given: Mapping[Term, Array]
+    ) -> None:
+        self._classes = Classes[Term]()
+        self.find = self._classes.find
+        self._sides = dict.fromkeys(traces[0].terms, _BEFORE)
+        for term in traces[1].terms:
+            self._sides[term] = self._sides.get(term, 0) | _AFTER
+        self.runs = Runs(traces, given, self.find, terms.onnx_calls)
+        self.conversions = Conversions(self.find)
+        self.taken: dict[Term, Term] = {}
+        """For each If or Case that is gone, the result of the one branch that runs take."""
+        self.sampled: dict[str, None] = {}
+        """Where agreement rests on random values."""
+        self.has_other_types = False
+        """Whether equal terms are declared with different shapes or element types."""
+
+    def join(self, first: Term, second: Term) -> None:
+        ours, theirs = self.find(first), self.find(second)
+        self.runs.note_equal(first, second)
+        if first.type is not None and second.type is not None:
+            self.has_other_types |= first.type.data[:2] != second.type.data[:2]
+        if ours is not theirs:
+            self.conversions.note_equal(first, second)
+            self._classes.join(ours, theirs)
+            self._sides[ours] = self._sides.get(ours, 0) | self._sides.get(theirs, 0)
+
+    def are_equal(self, first: Term, second: Term) -> bool:
+        return self.find(first) is self.find(second)
+
+    def is_in_both(self, term: Term) -> bool:
+        return self._sides.get(self.find(term)) == _BEFORE | _AFTER
+
+    def is_unmatched(self, term: Term) -> bool:
+        return bool(term.args) and not term.is_constant and not self.is_in_both(term)
+
+
+def have_one_head(first: Term, second: Term) -> bool:
+    if first.head[0] == second.head[0] == "op":
+        return first.head[2] == second.head[2] and signature_narrows(first.head[1], second.head[1])
+    return first.head == second.head
+
+
+def may_be_equal(first: Term, second: Term) -> bool:
+    if first.type is None or second.type is None:
+        return first.type is second.type
+    return narrows(first.type.data, second.type.data)

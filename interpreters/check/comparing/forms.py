@@ -1,0 +1,133 @@
+"""Find the terms of two graphs that are one computation, once composites are expanded.
+
+A form is a number. It stands for a primitive op on the forms of its operands, for the value of a
+constant, or for a term that is not looked into. Declared shapes are no part of it.
+"""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
+
+from xdsl.utils.exceptions import InterpretationError
+
+from ....dialects.attributes import DenseAttr
+from ....dialects.definitions import Application, Expr, Facts, Misfit, NotKnown, Trait
+from ....dialects.definitions.expressions import Leaf, Literal, interpret
+from ....dialects.definitions.facts import is_small
+from ....dialects.definitions.fitting import Fit
+from ....dialects.dtypes import ARITHMETIC
+from ....dialects.layouts import is_plain
+from ...arrays import to_dense
+from ...kernels import KERNELS, Call
+from ..cones import value_from_static_shapes
+from ..terms import Term, has_trait
+from .neutral import handed_on
+
+_COMMUTATIVE = ("Add", "Mul")
+"""No pass shares this list."""
+
+
+class Forms:
+    def __init__(self, find: Callable[[Term], Term]) -> None:
+        """`find` gives one term for all that are known to be equal."""
+        self._find = find
+        self._numbers: dict[Hashable, int] = {}
+        self._forms: dict[Term, int] = {}
+        self._values: dict[Term, DenseAttr | None] = {}
+        self._constants: dict[int | None, DenseAttr] = {}
+
+    def add(self, term: Term) -> int:
+        """The form of a term. Arguments that were not added before are not looked into."""
+        args = [self._of(arg) for arg in term.args]
+        form = None
+        if (fit := _plain_fit(term)) is not None:
+            with suppress(NotKnown, Misfit):
+                form = self._expanded(term, fit, args)
+        if form is None:
+            form = self._number((term.head, *args))
+        self._forms[term] = form
+        return form
+
+    def unchanged_argument(self, term: Term) -> Term | None:
+        """The argument that an added term only hands on."""
+        return next((arg for arg in term.args if self._of(arg) == self._forms[term]), None)
+
+    def _of(self, term: Term) -> int:
+        if (value := self._value(term)) is not None:
+            return self._constant(value)
+        leader = self._find(term)
+        return self._forms[leader] if leader in self._forms else self._number(leader)
+
+    def _number(self, key: Hashable) -> int:
+        return self._numbers.setdefault(key, len(self._numbers))
+
+    def _constant(self, value: DenseAttr) -> int:
+        form = self._number((value.type.dtype, value.type.shape, value.content))
+        self._constants[form] = value
+        return form
+
+    def _value(self, term: Term) -> DenseAttr | None:
+        if isinstance(term.source, DenseAttr):
+            return term.source
+        is_size = has_trait(term, Trait.READS_ONLY_SHAPES) and term.type and term.type.size
+        is_fixed = term.is_constant or (is_size and term.type and is_small(term.type.shape))
+        if is_fixed and term.type is not None and term not in self._values:
+            self._values[term] = None
+            with suppress(InterpretationError):
+                if (array := value_from_static_shapes(term)) is not None:
+                    self._values[term] = to_dense(array, term.type.replace(array.shape))
+        return self._values.get(term)
+
+    def _expanded(self, term: Term, fit: Fit, args: Sequence[int]) -> int:
+        leaves: list[Expr] = []
+        for edge, arg in zip(fit.inputs, term.args, strict=True):
+            value = self._value(arg)
+            is_followed = value is not None and is_small(value.type.shape)
+            leaves.append(Leaf(Facts.of(edge.stored, value if is_followed else None), None))
+        results = fit.apply(leaves)
+        index: int = term.head[2]
+        known = dict(zip(leaves, args, strict=True))
+        if index >= len(results):
+            raise NotKnown("the number of results is unknown")
+        return interpret([results[index]], known, self._literal, self._primitive)[0]
+
+    def _literal(self, literal: Expr) -> int:
+        if not isinstance(literal, Literal) or literal.is_symbolic:
+            raise NotKnown("it needs a dim that is unknown")
+        return self._constant(literal.dense())
+
+    def _primitive(self, op: Application, operands: list[int | None]) -> list[int] | None:
+        name = op.definition.name
+        if op.definition.form == "composite":
+            return None
+        place = handed_on(op, [*map(self._constants.get, operands)])
+        if place is not None and (form := operands[place]) is not None:
+            return [form]
+        if name in _COMMUTATIVE and op.results[0].dtype in ARITHMETIC:
+            operands = sorted(operands, key=lambda form: form or 0)
+        # Text tells -0.0 from 0.0.
+        attributes = [repr(v) if isinstance(v, float) else v for v in _attributes(op).values()]
+        key = name, tuple(attributes), *operands
+        return [self._number((key, index)) for index in range(len(op.results))]
+
+
+def _attributes(op: Application) -> Mapping[str, object]:
+    """With the axis of a concatenation counted from the front."""
+    if op.definition.name != "ConcatD" or not op.results[0].shape:
+        return op.attributes
+    return {**op.attributes, "concat_dim": op.attributes["concat_dim"] % op.results[0].rank}
+
+
+def _plain_fit(term: Term) -> Fit | None:
+    """The node's fit, if its definition says all that the node does."""
+    call = term.source
+    if not isinstance(call, Call) or call.fit is None or call.kind in KERNELS:
+        return None
+    signature = term.head[1]
+    types = (*call.input_types, *call.output_types)
+    if any(map(any, signature.logical)) or not all(is_plain(type.layout) for type in types):
+        return None
+    # Such attributes, as a precision mode, are for the chip's kernel.
+    has_modes = any(
+        name[0] == "_" or name not in call.attributes for name, _ in signature.attributes
+    )
+    return None if has_modes else call.fit
