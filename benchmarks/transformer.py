@@ -28,14 +28,18 @@ class _Transformer:
 
     def weight(self, *shape: int) -> str:
         array = (self._random.random(shape, np.float32) - 0.5) / shape[0] ** 0.5
-        self.weights.append(tensor := numpy_helper.from_array(array, f"w{len(self.weights)}"))
-        if array.ndim > 1:
-            file = Path(self._data.name).name
-            onnx.external_data_helper.set_external_data(tensor, file, self._data.tell())
-            self._data.write(array.data)
-            tensor.ClearField("raw_data")
-            self.weights[-1] = TensorProto.FromString(tensor.SerializeToString())  # Frees the data.
-        return tensor.name
+        name = f"w{len(self.weights)}"
+        make = self._external if array.ndim > 1 else numpy_helper.from_array
+        self.weights.append(make(array, name))
+        return name
+
+    def _external(self, array: np.ndarray, name: str) -> TensorProto:
+        tensor = TensorProto(name=name, data_type=TensorProto.FLOAT, dims=array.shape)
+        tensor.data_location = TensorProto.EXTERNAL
+        place = {"location": Path(self._data.name).name, "offset": self._data.tell()}
+        for key, value in (place | {"length": self._data.write(array.data)}).items():
+            tensor.external_data.add(key=key, value=str(value))
+        return tensor
 
     def linear(self, x: str, rows: int, columns: int) -> str:
         product = self.op("MatMul", x, self.weight(rows, columns))
