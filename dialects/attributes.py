@@ -6,12 +6,11 @@ import base64
 import math
 import struct
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Attribute
 from xdsl.irdl import irdl_attr_definition
-from xdsl.parser import AttrParser
 from xdsl.utils.exceptions import VerifyException
 
 from .dtypes import DType
@@ -19,6 +18,9 @@ from .literals import format_float, parse_optional_entries, parse_optional_text,
 from .ports import Entries, Port
 from .syntax.text import TextAttribute, TextCache
 from .types import TensorType, parse_dtype, parse_tensor_type
+
+if TYPE_CHECKING:
+    from xdsl.parser import AttrParser
 
 MAX_LISTED_ELEMENTS = 16
 """Larger tensors print as hex."""

@@ -13,7 +13,8 @@ from typing import BinaryIO
 from xdsl.ir import Operation
 from xdsl.utils.exceptions import DiagnosticException
 
-from .graph import graphs_in
+from .declared import GenericOp
+from .graph import all_nodes_in
 from .literals import as_int, as_text, quote
 from .node import NodeOp
 
@@ -25,7 +26,8 @@ class ExternalDataError(DiagnosticException):
 
 
 def file_constants_in(op: Operation) -> list[NodeOp]:
-    return [n for graph in graphs_in(op) for n in graph.nodes() if n.op_type == FILE_CONSTANT]
+    generic = (node for node in all_nodes_in(op) if type(node) is GenericOp)
+    return [node for node in generic if node.op_type == FILE_CONSTANT]
 
 
 def record_model_file(op: Operation, path: str | os.PathLike[str]) -> None:

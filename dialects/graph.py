@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Self, cast
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
@@ -16,7 +17,6 @@ from xdsl.irdl import (
     traits_def,
     var_operand_def,
 )
-from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import HasParent, IsolatedFromAbove, IsTerminator, NoTerminator
 from xdsl.utils.exceptions import DiagnosticException, VerifyException
@@ -37,11 +37,16 @@ from .syntax import graph_syntax, node_syntax
 from .syntax.text import TextCache
 from .types import TensorType
 
+if TYPE_CHECKING:
+    from xdsl.parser import Parser
+
 ALREADY_ADDED = "_graph_has_been_added"
 """GE refuses to compile a graph that has this attribute."""
 
 MAX_NESTING = 48
 """How deep subgraphs may nest."""
+
+_regions_of = attrgetter("regions")
 
 
 @irdl_op_definition
@@ -267,7 +272,12 @@ def graphs_in(op: Operation) -> Iterator[GraphOp]:
 
 def all_nodes_in(op: Operation) -> list[NodeOp]:
     """The nodes of every graph in an op."""
-    return [node for graph in graphs_in(op) for node in graph.nodes()]
+    found: list[NodeOp] = []
+    for graph in root_graphs(op):
+        found += (nodes := graph.nodes())
+        for parent in filter(_regions_of, nodes):
+            found += all_nodes_in(parent)
+    return found
 
 
 def root_graphs(op: Operation) -> list[GraphOp]:

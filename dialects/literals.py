@@ -4,13 +4,15 @@ xDSL's own spelling escapes non-ASCII text, reads it back as bytes, and puts `: 
 integer of a list. These helpers print what xDSL's parser reads back unchanged.
 """
 
+from __future__ import annotations
+
 import math
 import re
 import struct
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
@@ -24,9 +26,11 @@ from xdsl.dialects.builtin import (
     i64,
 )
 from xdsl.ir import Attribute, Data
-from xdsl.parser import AttrParser
 
 from .syntax.parse_cache import parse_cached, parse_optional_match
+
+if TYPE_CHECKING:
+    from xdsl.parser import AttrParser
 
 Value: TypeAlias = "Attribute | bool | int | float | str | bytes | Sequence[Value]"
 """An attribute, or a Python value that stands for one."""
@@ -220,12 +224,13 @@ def _parse_entry(parser: AttrParser) -> tuple[str, Attribute]:
 
 
 def parse_optional_entries(
-    parser: AttrParser, delimiter: AttrParser.Delimiter = AttrParser.Delimiter.BRACES
+    parser: AttrParser, delimiter: AttrParser.Delimiter | None = None
 ) -> dict[str, Attribute]:
     """Read `{key = value, ...}`, if it comes next."""
     position = parser.pos
     pairs = parser.parse_optional_comma_separated_list(
-        delimiter, lambda: parse_cached(parser, _SIMPLE_ENTRY, _parse_entry)
+        delimiter or parser.Delimiter.BRACES,
+        lambda: parse_cached(parser, _SIMPLE_ENTRY, _parse_entry),
     )
     entries = dict(pairs or ())
     if pairs and len(entries) < len(pairs):

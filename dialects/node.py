@@ -20,7 +20,6 @@ from xdsl.irdl import (
     var_operand_def,
     var_result_def,
 )
-from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import EffectInstance, MemoryEffect, NoTerminator
 from xdsl.utils.exceptions import VerifyException
@@ -38,6 +37,8 @@ from .types import ControlType, TensorType
 from .wiring import type_of
 
 if TYPE_CHECKING:
+    from xdsl.parser import Parser
+
     from .graph import GraphOp
 
 Tensor = OpResult[TensorType]

@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 from immutabledict import immutabledict
 from xdsl.ir import Attribute
 from xdsl.irdl import irdl_attr_definition
-from xdsl.parser import AttrParser
 
 from .fusion_signs import shows_fusion
 from .literals import as_int, as_ints, format_name, parse_name, parse_optional_entries, unchecked
 from .syntax.parse_cache import parse_cached
 from .syntax.text import TextAttribute, TextCache
 from .types import TensorType, parse_tensor_type, tensor
+
+if TYPE_CHECKING:
+    from xdsl.parser import AttrParser
 
 _Item = TypeVar("_Item")
 

@@ -6,17 +6,19 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from xdsl.ir import Data, ParametrizedAttribute, TypeAttribute
 from xdsl.irdl import irdl_attr_definition
-from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
 from .dtypes import DTYPE_BY_SPELLING, DType
 from .literals import format_name, parse_name, unchecked
 from .syntax.parse_cache import parse_cached
+
+if TYPE_CHECKING:
+    from xdsl.parser import AttrParser
 
 UNKNOWN_DIM = -1
 MAX_RANK = 64

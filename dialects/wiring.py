@@ -7,7 +7,7 @@ call: building an op takes 25 us, and changing one of 50,000 operands copies the
 # pyright: reportPrivateUsage=false
 
 from collections.abc import Callable, Iterable, Sequence
-from operator import attrgetter
+from operator import attrgetter, getitem
 from typing import Any, Protocol, TypeVar, cast
 
 from xdsl.dialects.builtin import UnknownLoc
@@ -38,9 +38,9 @@ item_of: Callable[[Sequence[Any], int], Any] = vars(tuple)["__getitem__"]
 
 
 def operand_at(op: Operation, index: int) -> OpResult[Any]:
-    operands = op._operands
-    is_open = type(operands) is _OpenValues
-    return cast(Any, operands)[index] if is_open else item_of(operands, index)
+    operands = operands_of(op)
+    get: Any = getitem if type(operands) is _OpenValues else item_of
+    return get(operands, index)
 
 
 def assemble(

@@ -1,17 +1,21 @@
 """The body of a graph in the custom syntax: its scope of names, and the names of its values."""
 
+from __future__ import annotations
+
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from xdsl.ir import Operation, SSAValue
-from xdsl.parser import Parser
 from xdsl.printer import Printer
 
 from . import node_syntax
 from .node_syntax import PrintedNode
 from .text import TextCache
+
+if TYPE_CHECKING:
+    from xdsl.parser import Parser
 
 _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_]+")
 

@@ -12,10 +12,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeVar
 
 from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
-from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
@@ -36,6 +35,9 @@ from ..ports import MetaAttr, Port, Ports, PortsAttr, parse_meta, parse_optional
 from ..types import CONTROL, TensorType, parse_tensor_type
 from .parse_cache import parse_cached
 from .text import TextCache
+
+if TYPE_CHECKING:
+    from xdsl.parser import Parser
 
 _Node = TypeVar("_Node", bound=Operation)
 

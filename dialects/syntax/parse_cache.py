@@ -7,13 +7,17 @@ always comes from the parser, the first time that it is seen.
 
 # pyright: reportPrivateUsage=false
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from xdsl.parser import AttrParser
+if TYPE_CHECKING:
+    from xdsl.parser import AttrParser
 
-_Parser = TypeVar("_Parser", bound=AttrParser)
+
+_Parser = TypeVar("_Parser", bound="AttrParser")
 _Result = TypeVar("_Result")
 
 

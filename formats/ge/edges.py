@@ -15,21 +15,27 @@ from . import conventions
 from .templates import Template, note
 
 
-def connect(
+def connect_plainly(
     node: NodeOp, template: Template, edges: list[str], values: dict[str, OpResult[Any]]
-) -> None:
+) -> bool:
+    """Connect a node if all its edges are known, and give it the types that it expects."""
     try:
         operands = [*map(values.__getitem__, edges)]
     except KeyError:
-        pass
-    else:
-        expected = template.input_types
-        if len(operands) > len(expected):
-            expected = expected + [CONTROL] * (len(operands) - len(expected))
-        if [*map(wiring.type_of, operands)] == expected:
-            wiring.connect(node, operands)
-            return
-    _connect_unusual(node, template, [resolve(edge, values, node) for edge in edges])
+        return False
+    expected = template.input_types
+    if len(operands) > len(expected):
+        expected = expected + [CONTROL] * (len(operands) - len(expected))
+    if is_plain := [*map(wiring.type_of, operands)] == expected:
+        wiring.connect(node, operands)
+    return is_plain
+
+
+def connect(
+    node: NodeOp, template: Template, edges: list[str], values: dict[str, OpResult[Any]]
+) -> None:
+    if not connect_plainly(node, template, edges, values):
+        _connect_unusual(node, template, [resolve(edge, values, node) for edge in edges])
 
 
 def _connect_unusual(

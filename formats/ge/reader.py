@@ -1,5 +1,6 @@
 """A binary ModelDef to graphs, losing nothing."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +21,7 @@ from ..errors import FormatError
 from . import conventions, stored_types
 from .completion import FED_TYPES, Description, completed
 from .decoding import Decoder
-from .edges import connect, resolve
+from .edges import connect, connect_plainly, resolve
 from .originals import ORIGINALS, Originals
 from .schema import Message
 from .surroundings import placed
@@ -129,48 +130,39 @@ class _Reader:
             graph.model = MetaAttr.of({}, self._model_attrs)
             self._decoder.is_compiled = graph.is_compiled
         values: dict[str, OpResult[Any]] = {}
-        rows: list[tuple[NodeOp, Template, list[str]]] = []
-        parents: list[tuple[NodeOp, list[str]]] = []
-        node_names: list[str] = []
+        nodes, names = list[NodeOp](), list[str]()
+        unconnected: list[tuple[NodeOp, Template, list[str]]] = []
+        parents: list[tuple[NodeOp, Template]] = []
         to_place = self._to_place[graph] = []
-        parse_op, wires = self._decoder.proto.OpDef.FromString, draft.ops
-        wires.reverse()
-        while wires:
-            size = len(wires[-1])
-            message = parse_op(wires.pop())
-            name, number, edges = message.name, message.id, message.input[:]
-            try:
-                attrs = None
-                if size > _HEAVY_OP_BYTES:
-                    entries = message.attr[:]
-                    message.ClearField("attr")
-                    message = parse_op(message.SerializeToString())  # Clearing frees nothing.
-                    attrs = self._decoder.consume(entries)
-                template = self.templates.of(message, attrs)
-            except (FormatError, VerifyException) as error:
-                raise FormatError(f"{graph.describe()}, node {quote(name)}: {error}") from None
+        samples: dict[int, NodeOp] = {}
+        for name, number, edges, template in self._ops(graph, draft.ops):
             properties = {"node_name": new_string(name), **template.properties}
             if number:
                 properties["node_id"] = new_int(number)
             node = wiring.assemble(
                 template.op_class, template.result_types, properties, template.attributes.copy()
             )
+            # Most files list each node behind its producers. Uses stay in the order of the file.
+            if unconnected or not connect_plainly(node, template, edges, values):
+                unconnected.append((node, template, edges))
+            else:
+                samples[id(template.ports)] = node
             *outputs, values[name + ":-1"] = node.results
             for output in outputs:
                 values[f"{name}:{output.index}"] = output
-            rows.append((node, template, edges))
-            node_names.append(name)
+            nodes.append(node)
+            names.append(name)
             if template.op_type in FED_TYPES:
                 to_place.append(node)
             if template.subgraph_names:
-                parents.append((node, list(template.subgraph_names)))
-        nodes = [row[0] for row in rows]
+                parents.append((node, template))
         wiring.append_all(graph.block, nodes)
-        graph.verify_names(node_names)
-        for node, template, edges in rows:
+        graph.verify_names(names)
+        for node, template, edges in unconnected:
             connect(node, template, edges, values)
-        for node, names in parents:
-            self._attach_subgraphs(node, names, (*ancestors, draft.name))
+            samples[id(node.ports)] = node
+        for node, template in parents:
+            self._attach_subgraphs(node, list(template.subgraph_names), (*ancestors, draft.name))
         if draft.outputs:
             returned = [resolve(edge, values, graph.describe()) for edge in draft.outputs]
             if any(value is None or value.type is CONTROL for value in returned):
@@ -179,11 +171,33 @@ class _Reader:
         if self._decoder.is_compiled:
             stored_types.type_constants_by_value(nodes)
         # Nodes that share their ports are of one template, and so fit alike.
-        samples = {id(node.properties["node_ports"]): node for node in nodes}
-        if make_misfits_generic(samples.values()) or self._decoder.is_compiled:
+        if self._decoder.is_compiled or make_misfits_generic(samples.values()):
             make_misfits_generic(nodes)
-        expect_no_cycle(nodes)
+        if unconnected:
+            expect_no_cycle(nodes)
         return graph
+
+    def _ops(
+        self, graph: GraphOp, wires: list[bytes]
+    ) -> Iterator[tuple[str, int, list[str], Template]]:
+        """Each op's name, id, edges and template. This empties the list, to free the bytes."""
+        parse_op, template_of = self._decoder.proto.OpDef.FromString, self.templates.of
+        wires.reverse()
+        while wires:
+            is_heavy = len(wires[-1]) > _HEAVY_OP_BYTES
+            message = parse_op(wires.pop())
+            name, number, edges = message.name, message.id, message.input[:]
+            try:
+                attrs = None
+                if is_heavy:
+                    entries = message.attr[:]
+                    message.ClearField("attr")
+                    message = parse_op(message.SerializeToString())  # Clearing frees nothing.
+                    attrs = self._decoder.consume(entries)
+                template = template_of(message, attrs)
+            except (FormatError, VerifyException) as error:
+                raise FormatError(f"{graph.describe()}, node {quote(name)}: {error}") from None
+            yield name, number, edges, template
 
     def _attach_subgraphs(self, node: NodeOp, names: list[str], ancestors: tuple[str, ...]) -> None:
         if len(ancestors) > MAX_NESTING:

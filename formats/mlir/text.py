@@ -14,7 +14,6 @@ from ...dialects.ge import GE
 from ...dialects.literals import quote
 from ...dialects.syntax.text import TextCache
 from ..errors import TextError
-from .parser import TunedParser
 
 _EXCERPT_WIDTH = 100
 
@@ -68,6 +67,8 @@ def parse_with_lines(
     text: str, context: Context | None = None, first_line: int = 1
 ) -> tuple[ModuleOp, Callable[[Operation], int | None]]:
     """The module, and a function that finds the line of one of its ops, in linear time."""
+    from .parser import TunedParser  # Other formats spare the import of xDSL's parser.
+
     parser = TunedParser(context or GeContext())
     starts = parser.starts
 
