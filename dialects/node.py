@@ -287,15 +287,6 @@ class NodeOp(IRDLOperation):
         return self.has(Trait.PURE)
 
     @property
-    def is_pure_op_with_missing_inputs(self) -> bool:
-        """Such a node cannot run, so its declared types are all that tells what it gives."""
-        definition = definition_of(self.op_type)
-        if definition is None or not definition.is_pure or not self.is_what_it_says:
-            return False
-        required = sum(port.kind == "required" for port in definition.signature.inputs)
-        return len(self.input_ports) < required
-
-    @property
     def only_forwards(self) -> bool:
         """Whether its one output is its one input."""
         return self.role in FORWARDERS or self.kind in ("Identity", "RefIdentity")

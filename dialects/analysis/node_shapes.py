@@ -123,6 +123,8 @@ def _stored_as(result: Facts, edge: Edge, groups: int = 1) -> Known:
     layout = result.layout if edge.logical is None else edge.logical.layout
     if not is_rearranged(edge.stored.layout, layout):
         return Known(result)
+    if edge.logical is None and result.shape is None:  # Nothing tells what it stands for.
+        return Known(Facts(result.dtype, None, edge.stored.layout))
     logical, shape = Facts(result.dtype, result.shape, layout), None
     with suppress(NotKnown):
         groups = groups if "_Z" in edge.stored.layout else 1  # Only filters are stored by group.

@@ -9,7 +9,6 @@ from xdsl_ge.dialects.analysis.interface import FED_BY_NAME
 from xdsl_ge.dialects.attributes import BufferAttr
 from xdsl_ge.dialects.graph import root_graphs
 from xdsl_ge.dialects.literals import TRUE
-from xdsl_ge.dialects.node import NodeOp
 from xdsl_ge.dialects.tf_conventions import FUNCTION_LIBRARY
 from xdsl_ge.formats import load, save
 from xdsl_ge.interpreters.check import Checker, check
@@ -232,7 +231,6 @@ def test_a_stack_whose_elements_are_not_seen_may_gain_no_type():
         ("Vendor(%x)", CANNOT_TELL),
     ],
 )
-def test_only_a_pure_op_that_lacks_an_input_is_its_empty_result(monkeypatch, node, verdict):
-    monkeypatch.setattr(NodeOp, "is_pure_op_with_missing_inputs", True, raising=False)
+def test_only_a_pure_op_that_lacks_an_input_is_its_empty_result(node, verdict):
     lines = f"x = data index 0\ne = {node} : 0xf32\nout = net_output(%e)"
     expect(compare(lines, node, "const value []"), verdict)

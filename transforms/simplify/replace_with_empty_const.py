@@ -5,6 +5,7 @@ from itertools import count
 
 from ...dialects.attributes import Dense, DenseAttr, Descriptor
 from ...dialects.declared import new_node
+from ...dialects.definitions import definition_of
 from ...dialects.definitions.traits import Role
 from ...dialects.graph import GraphOp
 from ...dialects.identity_cache import cached_by_identity
@@ -41,7 +42,7 @@ class ReplaceWithEmptyConst(GraphPass):
             if not may_be_empty or node.role is Role.CONSTANT:
                 continue
             # GE's pass goes by the declared result, even where inputs are left out.
-            is_pure = node.is_pure or node.is_pure_op_with_missing_inputs
+            is_pure = node.is_pure or _is_pure_op_without_inputs(node)
             if reason := _why_not(node, editor) or (None if is_pure else node.misfit):
                 self.decline(node, reason)
                 continue
@@ -64,6 +65,15 @@ class ReplaceWithEmptyConst(GraphPass):
         for constant in reversed(constants):  # In a chain of empty nodes, only the last is needed.
             if not constant.is_used:
                 editor.erase(constant)
+
+
+def _is_pure_op_without_inputs(node: NodeOp) -> bool:
+    """A node that lacks one cannot run, so its declared types are all that tells what it gives."""
+    definition = definition_of(node.op_type)
+    if definition is None or not definition.is_pure or not node.is_what_it_says:
+        return False
+    required = sum(port.kind == "required" for port in definition.signature.inputs)
+    return len(node.input_ports) < required
 
 
 def _why_not(node: NodeOp, editor: GraphEditor) -> str | None:

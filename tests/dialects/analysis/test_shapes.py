@@ -7,6 +7,7 @@ from xdsl_ge.dialects import wiring
 from xdsl_ge.dialects.analysis.shapes import Shapes
 from xdsl_ge.dialects.definitions.dims import named_dim
 from xdsl_ge.dialects.ge import GraphBuilder, Port, new_node, tensor, to_attribute
+from xdsl_ge.dialects.origins import with_logical_type
 from xdsl_ge.formats import print_mlir
 from xdsl_ge.interpreters.check import Checker, Verdict
 
@@ -230,3 +231,14 @@ def test_the_check_tells_a_narrower_type_from_another(dim, verdict):
     checker = Checker(module := g.module())
     wiring.set_type(y, f32(2))
     assert checker.compare(module).verdict is verdict
+
+
+@pytest.mark.parametrize("origin", [None, tensor([1, 16, 2, 2], "f16", "NCHW")])
+def test_no_origin_is_made_up_for_a_packed_input(origin):
+    g, packed = GraphBuilder(), tensor([1, 1, 2, 2, 16], "f16", "NC1HWC0")
+    x = g.data("x", packed)
+    if origin:
+        x.op.set_output_port(0, with_logical_type(Port("y"), origin))
+    y = g.op("SoftmaxV2", "y", [x], packed, axes=[1])
+    logical = Shapes(g.output(y)).known(y).logical
+    assert (logical and logical.type) == origin
