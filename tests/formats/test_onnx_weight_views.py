@@ -10,6 +10,7 @@ from xdsl_ge.dialects.attributes import DenseAttr
 from xdsl_ge.dialects.graph import root_graphs
 from xdsl_ge.dialects.types import tensor
 from xdsl_ge.formats import load, save, source
+from xdsl_ge.formats.onnx.export import storage
 from xdsl_ge.interpreters import Session
 from xdsl_ge.transforms.optimize import Optimize
 
@@ -58,11 +59,21 @@ def test_views_are_optimized_written_and_run(path, suffix):
         np.testing.assert_array_equal(y, np.maximum(x @ WEIGHT, 0) @ WEIGHT * SCALE)
 
 
+def test_views_stay_readable_once_they_are_streamed_out(path, monkeypatch):
+    monkeypatch.setattr(storage, "MAX_MODEL_BYTES", 2**16)
+    module, x = load(path), np.ones((1, 512), np.float32)
+    save(module, target := path.with_name("out.onnx"))
+    assert target.stat().st_size < 2**16
+    for each in (module, load(target)):
+        (y,) = Session(each).run({"x": x})
+        np.testing.assert_array_equal(y, np.maximum(x @ WEIGHT, 0) @ WEIGHT * SCALE)
+
+
 def test_large_data_is_compared_in_full():
     def key(array):
         return DenseAttr.of(tensor(array.shape, "f32"), array.tobytes()).content_key
 
     other = WEIGHT.copy()
-    other[0, 1] = 7
+    other[100, 1] = 7
     assert hash(key(other)) == hash(key(WEIGHT))
     assert len({key(WEIGHT), key(WEIGHT.copy()), key(other)}) == 2
