@@ -17,7 +17,8 @@ from .dtypes import DType
 from .graph import GraphOp
 from .layouts import Shape, Step, conversion_steps, permute
 from .literals import as_int, as_ints, as_text, new_string
-from .node import VERIFIED_BY_HAND, NodeOp, Tensor, Token, at_least, producer
+from .node import VERIFIED_BY_HAND, NodeOp, Tensor, Token, producer
+from .node_checks import at_least
 from .ports import SOURCE_VARIABLE, PortsAttr
 from .types import CONTROL, UNKNOWN_DIM, TensorType
 

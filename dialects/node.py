@@ -31,10 +31,11 @@ from .definitions.node_fits import fit_of
 from .definitions.traits import FORWARDERS, VOID_FOR
 from .fusion_signs import shows_fusion
 from .literals import TRUE, new_string, quote, with_text_restored
+from .node_checks import expect_within, verify_edges, verify_subgraph_region
 from .ports import MetaAttr, Port, PortsAttr
 from .syntax import node_syntax
 from .types import ControlType, TensorType
-from .wiring import type_of
+from .wiring import operands_of, type_of
 
 if TYPE_CHECKING:
     from xdsl.parser import Parser
@@ -160,18 +161,18 @@ class NodeOp(IRDLOperation):
 
     @property
     def all_inputs(self) -> Sequence[OpResult[Any]]:
-        return self._operands  # pyright: ignore[reportReturnType]
+        return operands_of(self)  # pyright: ignore[reportReturnType]
 
     @property
     def inputs(self) -> tuple[Tensor, ...]:
         """The data operands. Unset ports have none: `ports.connected` gives each one's port."""
-        operands: Any = self._operands
+        operands: Any = operands_of(self)
         count = len(self.properties["node_ports"].connected)  # pyright: ignore
         return tuple(operands if len(operands) == count else islice(operands, count))
 
     @property
     def control_inputs(self) -> Sequence[Token]:
-        return tuple(self._operands)[len(self.ports.connected) :]  # pyright: ignore
+        return tuple(operands_of(self))[len(self.ports.connected) :]  # pyright: ignore
 
     @property
     def outputs(self) -> tuple[Tensor, ...]:
@@ -196,7 +197,7 @@ class NodeOp(IRDLOperation):
         return cast("list[GraphOp]", wiring.ops_of(self.regions[0].block)) if self.regions else []
 
     def predecessors(self) -> list[NodeOp]:
-        return [*map(producer, self._operands)]  # pyright: ignore
+        return [*map(producer, operands_of(self))]  # pyright: ignore
 
     def users(self) -> list[NodeOp]:
         """The nodes that use any result, each once."""
@@ -332,9 +333,9 @@ class NodeOp(IRDLOperation):
         elif VERIFIED_BY_HAND.get(type(self)) is not self.traits.traits:
             self._verify_declaration()
         try:
-            self._verify_edges()
+            verify_edges(self, self.ports)
             if self.regions:
-                self._verify_subgraph_region()
+                verify_subgraph_region(self)
             self.verify_signature()
         except VerifyException as error:
             raise VerifyException(f"{self.describe()}: {error}") from None
@@ -351,45 +352,19 @@ class NodeOp(IRDLOperation):
                 raise
             raise VerifyException(f"{self.describe()}: {error}") from None
 
-    def _verify_edges(self) -> None:
-        ports, block = self.ports, self.parent
-        data_count, outputs = len(ports.connected), ports.data.outputs
-        for index, value in enumerate(self._operands):
-            if not isinstance(value, OpResult) or value.op.parent is not block:
-                raise VerifyException(f"operand {index} is not the result of a node of this graph")
-            if type(type_of(value)) is not (TensorType if index < data_count else ControlType):
-                wanted = "a tensor" if index < data_count else "a control token"
-                raise VerifyException(f"operand {index} must be {wanted}, not {value.type}")
-        if (count := len(self._operands)) < data_count:
-            raise VerifyException(f"{data_count} ports are set, for {count} operands")
-        if [*map(type, map(type_of, self.results))] != [TensorType] * len(outputs) + [ControlType]:
-            raise VerifyException(f"results must be {len(outputs)} tensors, then a control token")
-        for port in outputs:
-            if port.type is not None or not port.is_set:
-                raise VerifyException("an output port cannot be unset or have a type of its own")
-
-    def _verify_subgraph_region(self) -> None:
-        blocks = [block for region in self.regions for block in region.blocks]
-        if len(blocks) != 1 or {op.name for op in blocks[0].ops} != {"ge.graph"}:
-            raise VerifyException("its region must hold one or more ge.graph ops, and nothing else")
-
     def verify_signature(self) -> None:
         """Check what is particular to the op type. A node that fails here can only be generic."""
 
     def expect_arity(self, inputs: int | range, outputs: int | range, subgraphs: int = 0) -> None:
         connected = self.ports.connected
         if (count := len(connected)) != inputs:
-            self._expect_within(count, inputs, "input")
+            expect_within(self.TYPE, count, inputs, "input")
         if len(self.results) - 1 != outputs:
-            self._expect_within(len(self.results) - 1, outputs, "output")
+            expect_within(self.TYPE, len(self.results) - 1, outputs, "output")
         if subgraphs or self.regions:
-            self._expect_within(len(self.subgraphs), subgraphs, "subgraph")
+            expect_within(self.TYPE, len(self.subgraphs), subgraphs, "subgraph")
         if connected and connected[-1] >= count:
             raise VerifyException(f"{self.TYPE} cannot have an unset input before a set one")
-
-    def _expect_within(self, count: int, allowed: int | range, what: str) -> None:
-        if count not in allowed if isinstance(allowed, range) else count != allowed:
-            raise VerifyException(f"{self.TYPE} takes {_amount(allowed, what)}, not {count}")
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -401,18 +376,6 @@ class NodeOp(IRDLOperation):
 
     def print(self, printer: Printer) -> None:
         node_syntax.print_node(self, printer)
-
-
-def at_least(count: int) -> range:
-    return range(count, 2**62)
-
-
-def _amount(allowed: int | range, noun: str) -> str:
-    if isinstance(allowed, int):
-        return f"{allowed} {noun}{'' if allowed == 1 else 's'}"
-    if allowed == at_least(allowed.start):
-        return f"at least {_amount(allowed.start, noun)}"
-    return f"{allowed.start} or {_amount(allowed[-1], noun)}"
 
 
 def _named(names: Sequence[str], count: int) -> Iterable[Port]:
