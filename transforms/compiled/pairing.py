@@ -83,11 +83,11 @@ class Pairing:
         for node in inputs_of(compiled):
             if node.kind == "AippData":
                 continue
-            if (twin := self.named.get(node.node_name)) is None or not twin.outputs:
+            if (namesake := self.named.get(node.node_name)) is None or not namesake.outputs:
                 raise Mismatch(node, "the source has no input of this name")
             last = next((user for user in node.users() if user.kind == "Aipp"), node)
-            dims, own = logical_of(last.outputs[0]).shape, twin.outputs[0].type.shape
-            if twin.role is Role.INPUT and dims and (own is None or len(own) == len(dims)):
+            dims, own = logical_of(last.outputs[0]).shape, namesake.outputs[0].type.shape
+            if namesake.role is Role.INPUT and dims and (own is None or len(own) == len(dims)):
                 pairs = zip((own or dims)[1:], dims[1:], strict=True)
                 fixed = (dims[0], *(new if old == UNKNOWN_DIM else old for old, new in pairs))
                 shapes |= {node.node_name: [*fixed]} if fixed != own else {}

@@ -25,17 +25,19 @@ class MergeRoutes(GraphPass):
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         fingerprints = Fingerprints()
-        twins: dict[object, NodeOp] = {}
+        kept_by_key: dict[object, NodeOp] = {}
         for node in producers_first(filter(_only_routes_a_value, graph.nodes())):
             if any(map(editor.is_mutable, (*node.inputs, *node.outputs))):
                 self.decline(node, "its value is written in place")
             elif node.is_used and not editor.names_an_output(node):
-                twin = twins.setdefault(_key(node, fingerprints), node)
-                if twin is not node:
-                    self.remark(node, f"merged into {quote(twin.node_name)}")
-                    editor.take_over(node, twin)
+                kept = kept_by_key.setdefault(_key(node, fingerprints), node)
+                if kept is not node:
+                    self.remark(node, f"merged into {quote(kept.node_name)}")
+                    editor.take_over(node, kept)
                     editor.erase(node)
-        self._share_anchors([node for node in twins.values() if node.kind == "Switch"], editor)
+        self._share_anchors(
+            [node for node in kept_by_key.values() if node.kind == "Switch"], editor
+        )
 
     def _share_anchors(self, switches: list[NodeOp], editor: GraphEditor) -> None:
         """To wait for a branch of Switch(x, p) is to wait for x and that branch of Switch(p, p)."""

@@ -31,15 +31,15 @@ class Cse(GraphPass):
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         fingerprints = Fingerprints()
-        twins: dict[object, NodeOp] = {}
+        kept_by_key: dict[object, NodeOp] = {}
         for place, node in _with_shared_inputs(graph):
             if reason := _why_keep(node, editor):
                 self.decline(node, reason)
                 continue
-            twin = twins.setdefault((place, _key(node, fingerprints)), node)
-            if twin is not node:
-                self.remark(node, f"merged into {quote(twin.node_name)}")
-                editor.take_over(node, twin)
+            kept = kept_by_key.setdefault((place, _key(node, fingerprints)), node)
+            if kept is not node:
+                self.remark(node, f"merged into {quote(kept.node_name)}")
+                editor.take_over(node, kept)
                 editor.erase(node)
 
 

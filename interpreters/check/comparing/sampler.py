@@ -124,8 +124,10 @@ class Sampler:
         return None
 
     def _sample_cones(self, first: Cone, second: Cone, *, with_joint_shapes: bool = False) -> Proof:
-        twins, unpaired = yield from self._pair_leaves(first, second)
-        same_as = {self._equal.find(other): self._equal.find(one) for other, one in twins.items()}
+        partners, unpaired = yield from self._pair_leaves(first, second)
+        same_as = {
+            self._equal.find(other): self._equal.find(one) for other, one in partners.items()
+        }
         leaves = [*first.leaves, *second.leaves]
         leaders = {
             leaf: same_as.get(self._equal.find(leaf), self._equal.find(leaf)) for leaf in leaves
@@ -172,7 +174,7 @@ class Sampler:
     ) -> Generator[Question, Finding | None, tuple[dict[Term, Term], Finding | None]]:
         """Find which leaves of the two cones are one value, and why a likely pair is not."""
         ours, theirs = ({self._equal.find(t): t for t in cone.leaves} for cone in (first, second))
-        twins: dict[Term, Term] = {}
+        partners: dict[Term, Term] = {}
         reasons: dict[Term, Finding] = {}
         pairs = product(
             [term for term in ours.values() if term.source is None],
@@ -181,17 +183,17 @@ class Sampler:
         alike = (pair for pair in pairs if pair[0].head[0] == pair[1].head[0])
         for count, (one, other) in enumerate(alike):
             if count == _MAX_PAIRINGS:
-                return twins, Finding(False, f"too many values before {one.origin} have changed")
-            if other in twins or not may_be_equal(one, other):
+                return partners, Finding(False, f"too many values before {one.origin} have changed")
+            if other in partners or not may_be_equal(one, other):
                 continue
             if (reason := (yield one, other, True)) is None:
-                twins[other] = one
+                partners[other] = one
             elif one.origin == other.origin or not reason.is_certain:
                 reasons[other] = reason
         for leader, term in (ours | theirs).items():
             if term.head[0] == "stripped" and not self._equal.is_in_both(leader):
-                return twins, unknown_data(term)
-        return twins, next((reasons[term] for term in reasons if term not in twins), None)
+                return partners, unknown_data(term)
+        return partners, next((reasons[term] for term in reasons if term not in partners), None)
 
 
 def _start_at_inputs(cones: tuple[Cone, Cone]) -> bool:

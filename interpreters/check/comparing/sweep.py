@@ -1,7 +1,7 @@
-"""Find a twin for each term of the second graph, arguments first, so that samples stay local.
+"""Find a partner for each term of the second graph, arguments first, so that samples stay local.
 
-A twin has the same form, the same name, or the same value in a run. The last two are only guesses,
-which the prover must bear out.
+A partner has the same form, the same name, or the same value in a run. The last two are only
+guesses, which the prover must bear out.
 """
 
 from collections import defaultdict
@@ -35,13 +35,13 @@ class Sweep:
         failures: set[Finding] = set()
         with self._prover.sampling_nearby():
             for term in self._traces[1].terms:
-                # A folded value waits for its first user. By then, its sources have their twins.
+                # A folded value waits for its first user. By then, its sources have their partners.
                 for arg in (arg for each in namesakes.get(term, ()) for arg in each.args):
                     if arg in folded and len(failures) <= _MAX_FAILED_GUESSES:
                         failures.update(self._guess(folded.pop(arg), [arg]))
-                twin = by_form.get(self._forms.add(term)) if equal.is_unmatched(term) else None
-                if twin is not None:
-                    equal.join(twin, term)
+                partner = by_form.get(self._forms.add(term)) if equal.is_unmatched(term) else None
+                if partner is not None:
+                    equal.join(partner, term)
                 elif len(failures) <= _MAX_FAILED_GUESSES:
                     failures.update(self._guess(term, namesakes.get(term, [])))
 
@@ -86,25 +86,30 @@ class Sweep:
         failures: list[Finding] = []
         can_run = term.source is not None and self._equal.is_unmatched(term)
         is_new_op = isinstance(term.source, Call) and not namesakes
-        twins = self._lookalikes.of(term) if can_run and self._runs.is_started else None
-        for namesake in namesakes if twins is None else ():
+        partners = self._lookalikes.of(term) if can_run and self._runs.is_started else None
+        for namesake in namesakes if partners is None else ():
             if namesake is not term and may_be_equal(namesake, term):
                 failures += filter(None, [self._prover.prove(namesake, term, may_sample=False)])
-        if twins is None and can_run and (failures or is_new_op) and self._equal.is_unmatched(term):
-            twins = self._lookalikes.of(term)
-        for twin in twins or ():
+        if (
+            partners is None
+            and can_run
+            and (failures or is_new_op)
+            and self._equal.is_unmatched(term)
+        ):
+            partners = self._lookalikes.of(term)
+        for partner in partners or ():
             if (
                 self._equal.is_in_both(term)
                 or self._failed_lookalikes > _MAX_FAILED_LOOKALIKES_IN_A_ROW
             ):
                 break
-            is_alike = have_one_head(twin, term) and all(
-                map(self._equal.are_equal, twin.args, term.args)
+            is_alike = have_one_head(partner, term) and all(
+                map(self._equal.are_equal, partner.args, term.args)
             )
-            finding = None if is_alike else self._prover.prove_by_samples(twin, term)
+            finding = None if is_alike else self._prover.prove_by_samples(partner, term)
             self._failed_lookalikes = 0 if finding is None else self._failed_lookalikes + 1
             if finding is None:
-                self._equal.join(twin, term)
+                self._equal.join(partner, term)
             else:
                 failures.append(finding)
         return failures

@@ -41,8 +41,12 @@ class Lookalikes:
         slack = 0 if value.dtype.kind in "iub" else max(1e-4, 8 * epsilon(value.dtype))
         place = bisect_left(entries, norm, key=_first)
         near = entries[max(place - _MAX_NEIGHBOURS, 0) : place + _MAX_NEIGHBOURS]
-        distances = sorted(((_norm(other - some), twin) for _, other, twin in near), key=_first)
-        return [twin for distance, twin in distances[:_MAX_GUESSES] if distance <= slack * norm]
+        distances = sorted(
+            ((_norm(other - some), partner) for _, other, partner in near), key=_first
+        )
+        return [
+            partner for distance, partner in distances[:_MAX_GUESSES] if distance <= slack * norm
+        ]
 
 
 def _some(value: Array) -> Array | None:
