@@ -10,6 +10,7 @@ from ...dialects.declared import GenericOp
 from ...dialects.definitions.traits import Trait
 from ...dialects.graph import GraphOp
 from ...dialects.layouts import Shape
+from ...dialects.literals import as_text
 from ...dialects.node import NodeOp, Tensor, is_returned
 from ...dialects.ops.products import channel_position
 from ...interpreters import kernels
@@ -43,9 +44,11 @@ def _full_values(node: NodeOp) -> list[Tensor]:
 def operand_shape(node: NodeOp, operand: int) -> Shape:
     """The shape with which an operand broadcasts, at the rank of the output."""
     shape, rank = node.input_type(operand).shape or (), len(node.outputs[0].type.shape or ())
-    if operand == 1 and node.kind == "BiasAdd" and node.fit is not None:
-        axis = channel_position(node.fit.attributes["data_format"]) % rank
-        shape += (1,) * (rank - 1 - axis)
+    if operand == 1 and node.kind == "BiasAdd":
+        # While its cluster moves, the node does not fit its definition.
+        data_format = as_text(node.attributes.get("data_format"))
+        if data_format and channel_position(data_format) == 1:
+            shape += (1,) * (rank - 2)
     return (1,) * (rank - len(shape)) + shape
 
 
