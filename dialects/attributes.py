@@ -26,7 +26,8 @@ MAX_LISTED_ELEMENTS = 16
 """Larger tensors print as hex."""
 
 _MAX_HASHED_BYTES = 2**18
-_SAMPLED_BYTES = 4093
+_SAMPLES, _SAMPLE_BYTES = 3, 2**13
+"""Few and long, since each sample of a mapped file brings the pages around it into memory."""
 
 LIST_KINDS = (
     *("untyped", "string", "int", "float", "bool", "bytes", "desc", "dense", "graph", "named"),
@@ -87,7 +88,8 @@ class _Sampled:
 
     def __init__(self, buffer: Buffer) -> None:
         self.buffer = buffer
-        self._hash = hash(bytes(buffer[:: len(buffer) // _SAMPLED_BYTES | 1]))
+        starts = range(0, len(buffer), len(buffer) // _SAMPLES | 1)
+        self._hash = hash(b"".join([buffer[start : start + _SAMPLE_BYTES] for start in starts]))
 
     def __hash__(self) -> int:
         return self._hash

@@ -20,7 +20,7 @@ from ..dialects.extras import needing_extra
 from ..dialects.file_constants import file_constants_in, file_name, path_inside, record_model_file
 from .errors import ONNX_DUMP_ADVICE, FormatError, TextError
 from .mlir.text import parse_mlir, print_mlir
-from .source import STANDARD_STREAM, Source, StrPath, is_stream
+from .source import STANDARD_STREAM, Source, StrPath, is_stream, release_pages
 from .weight_files import missing_weight_files
 
 
@@ -147,7 +147,7 @@ def _is_in_folder(path: StrPath) -> bool:
     return not (is_stream(path) or os.path.isdir(path))
 
 
-def _put_beside(folder: Path, name: str, content: bytes) -> None:
+def _put_beside(folder: Path, name: str, content: Buffer) -> None:
     folder.stat()  # Only the weights' own folders are made.
     path = path_inside(folder, name)
     path.parent.mkdir(exist_ok=True)
@@ -200,7 +200,9 @@ def write_bytes(path: StrPath, chunks: Iterable[Buffer]) -> None:
         draft = target.with_name(f".ge-{os.getpid()}-{os.urandom(4).hex()}.tmp")
         try:
             with draft.open("xb") as file:
-                file.writelines(chunks)
+                for chunk in chunks:
+                    file.write(chunk)
+                    release_pages(chunk)
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)

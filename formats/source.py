@@ -31,6 +31,15 @@ def is_stream(path: StrPath) -> bool:
     return name == STANDARD_STREAM or os.path.dirname(name) in ("/dev", "/dev/fd", "/dev/pts")
 
 
+def release_pages(used: Buffer) -> None:
+    """Once a view of a file has been used, the file's pages need not stay in this process."""
+    file = used.obj if isinstance(used, memoryview) else None
+    if isinstance(file, mmap) and sys.platform != "win32":
+        from mmap import MADV_DONTNEED
+
+        file.madvise(MADV_DONTNEED)
+
+
 @dataclass(frozen=True)
 class Source:
     """Readers get this, and not bytes, so that they can let go of a large file early."""

@@ -9,6 +9,7 @@ from xdsl.ir import Attribute
 
 from ...dialects.attributes import (
     LIST_KINDS,
+    Buffer,
     BufferAttr,
     DenseAttr,
     Descriptor,
@@ -28,7 +29,7 @@ from . import conventions, stored_types
 from .decoding import LIST_FIELDS
 from .schema import messages
 
-Chunks = list[bytes]
+Chunks = list[Buffer]
 """Bytes in pieces, so that weights reach the file without being copied."""
 
 _LIST_TYPES = {field: LIST_KINDS.index(kind) for kind, field in LIST_FIELDS.items()}
@@ -82,10 +83,10 @@ class Encoder:
 
     def entry(self, key: str, attr: Attribute) -> Chunks:
         if type(attr) is WireAttr:
-            value = [attr.data]
+            value: Chunks = [attr.data]
         elif type(attr) is DenseAttr:
             descriptor = self.descriptor(*attr.data.descriptor)
-            data = as_field(2, [attr.content]) if attr.content else []
+            data = as_field(2, [attr.buffer]) if attr.buffer else []
             value = as_field(12, as_field(1, [descriptor]) + data)
         else:
             try:

@@ -6,13 +6,13 @@ from functools import cache
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import VerifyException
 
-from ...dialects.attributes import DenseAttr
+from ...dialects.attributes import Buffer, DenseAttr
 from ...dialects.graph import GraphOp, graphs_in
 from ...dialects.literals import as_int, as_text
 from ...dialects.node import NodeOp
 from ...dialects.ports import meta_parts
 from ..errors import FormatError
-from ..source import Source
+from ..source import Source, release_pages
 from . import stored_types
 from .encoding import Chunks
 from .reader import read_model
@@ -38,7 +38,7 @@ def read_air(source: Source) -> ModuleOp:
     return module
 
 
-def write_air(module: ModuleOp, put_beside: Callable[[str, bytes], None] | None) -> Chunks:
+def write_air(module: ModuleOp, put_beside: Callable[[str, Buffer], None] | None) -> Chunks:
     """A weight file is named by its content, so no model that is already there loses its own."""
     try:
         return write_model(module)
@@ -47,11 +47,12 @@ def write_air(module: ModuleOp, put_beside: Callable[[str, bytes], None] | None)
             raise
     from hashlib import sha256
 
-    weights: dict[str, bytes] = {}
+    weights: dict[str, Buffer] = {}
 
-    def store(content: bytes) -> str:
+    def store(content: Buffer) -> str:
         name = f"air_weight/{sha256(content).hexdigest()[:32]}_file"
         weights[name] = content
+        release_pages(content)
         return name
 
     chunks = write_model(module, store)

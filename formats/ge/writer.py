@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute
 
-from ...dialects.attributes import DenseAttr, list_items
+from ...dialects.attributes import Buffer, DenseAttr, list_items
 from ...dialects.graph import GraphOp, graphs_in
 from ...dialects.literals import TRUE, as_int, as_ints, as_text, to_attribute
 from ...dialects.node import NodeOp
@@ -23,7 +23,7 @@ from .surroundings import Origins, distinct_names, lacks_origin, placed
 MAX_MODEL_BYTES = 2**31 - 1
 """Protobuf's limit."""
 
-WeightStore = Callable[[bytes], str]
+WeightStore = Callable[[Buffer], str]
 """Takes a constant's data, and gives the name of its file beside the model."""
 
 _MODEL_GRAPH, _GRAPH_OP, _OP_ATTR = 7, 6, 10
@@ -47,7 +47,7 @@ def write_model(module: ModuleOp, store: WeightStore | None = None) -> Chunks:
     order = as_ints(fields.pop(conventions.GRAPH_ORDER, None)) or ()
     if sorted(order) == list(range(len(graphs))) and order[:1] == (0,):
         graphs = [graphs[index] for index in sorted(range(len(graphs)), key=order.__getitem__)]
-    chunks = [encoder.message("ModelDef", fields, attr=encoder.entries(meta.attrs))]
+    chunks: Chunks = [encoder.message("ModelDef", fields, attr=encoder.entries(meta.attrs))]
     originals = None if store or graphs[0].is_compiled else ORIGINALS.get(module)
     writer = _Writer(encoder, names, store, originals or Originals((), {}))
     for graph in graphs:
@@ -103,7 +103,8 @@ class _Writer:
         encoder, meta, nodes = self._encoder, meta_parts(graph.meta), graph.nodes()
         attrs = encoder.entries({**meta.attrs, **graph.attributes})
         name, returned = self._names[graph], _edges(graph.returned)
-        chunks = [encoder.message("GraphDef", meta.fields, name=name, output=returned, attr=attrs)]
+        head = encoder.message("GraphDef", meta.fields, name=name, output=returned, attr=attrs)
+        chunks: Chunks = [head]
         in_place = {
             node: description
             for node, description in placed(graph, nodes).items()
@@ -131,7 +132,7 @@ class _Writer:
             entry = self._attributes.get((key, id(attr)))
             if entry is None:
                 chunks = as_field(_OP_ATTR, self._encoder.entry(key, attr))
-                if type(attr) is DenseAttr and attr.content:
+                if type(attr) is DenseAttr and attr.buffer:
                     weights += chunks
                     continue
                 entry = self._attributes[key, id(attr)] = b"".join(chunks), attr
@@ -218,13 +219,13 @@ def _with_value_stored(
     attributes: Mapping[str, Attribute], store: WeightStore
 ) -> Mapping[str, Attribute]:
     value = attributes.get("value")
-    if type(value) is not DenseAttr or not value.content:
+    if type(value) is not DenseAttr or not value.buffer:
         return attributes
     return {
         **attributes,
         "value": DenseAttr(value.data._replace(content=b"")),
-        "location": to_attribute(store(value.content)),
-        "length": to_attribute(len(value.content)),
+        "location": to_attribute(store(value.buffer)),
+        "length": to_attribute(len(value.buffer)),
     }
 
 

@@ -1,12 +1,9 @@
 """A model as the chunks of its file. Weights are chunks of their own, and so are never copied."""
 
-import mmap
 import os
-import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from pathlib import Path
-from typing import cast
 
 from ....dialects.attributes import Buffer, DenseAttr
 from ....dialects.dtypes import DType
@@ -56,7 +53,7 @@ def chunks_of(
     if sum(map(len, chunks)) > MAX_MODEL_BYTES:
         raise FormatError("the model is above 2 GB even without its weights")
     if not data_path.exists():
-        write_bytes(data_path, _streamed(data))
+        write_bytes(data_path, data)
     return chunks
 
 
@@ -64,7 +61,7 @@ def _field(
     message: type[ModelProto | GraphProto | TensorProto], name: str, parts: list[Buffer]
 ) -> Chunks:
     """The parts behind the tag and the length that make them a field of a message."""
-    return as_field(message.DESCRIPTOR.fields_by_name[name].number, cast(Chunks, parts))
+    return as_field(message.DESCRIPTOR.fields_by_name[name].number, parts)
 
 
 def _without_data(name: str, dense: DenseAttr) -> TensorProto:
@@ -92,15 +89,6 @@ def _external(name: str, dense: DenseAttr, location: str, offset: int) -> bytes:
     return proto.SerializeToString()
 
 
-def _streamed(chunks: Iterable[Buffer]) -> Iterator[Buffer]:
-    """Once a view of a file has been used, the file's pages need not stay in this process."""
-    for chunk in chunks:
-        yield chunk
-        file = chunk.obj if isinstance(chunk, memoryview) else None
-        if isinstance(file, mmap.mmap) and sys.platform != "win32":
-            file.madvise(mmap.MADV_DONTNEED)
-
-
 def _path_for(data: Sequence[Buffer], model: Path) -> Path:
     """A name that is free, or that has this very data. Other data may be another model's."""
     names = (f"{model.name}{f'.{number}' if number else ''}.data" for number in count())
@@ -112,4 +100,4 @@ def _has_content(path: Path, data: Sequence[Buffer]) -> bool:
     if path.is_symlink() or not path.is_file() or path.stat().st_size != sum(map(len, data)):
         return False
     with path.open("rb") as file:
-        return all(file.read(len(chunk)) == bytes(chunk) for chunk in _streamed(data))
+        return all(file.read(len(chunk)) == bytes(chunk) for chunk in data)
