@@ -90,7 +90,19 @@ def _why_not(node: NodeOp, editor: GraphEditor) -> str | None:
         return "it is marked _do_not_constant_folding"
     if editor.is_end(node):
         return "it is an output of the graph"
+    if _only_stands_for_branch(node):
+        return "other nodes wait for its branch through it"
     return None
+
+
+def _only_stands_for_branch(node: NodeOp) -> bool:
+    """Removing such a node would only put another Identity behind the Switch."""
+    return (
+        node.only_forwards
+        and node.outputs[0].first_use is None
+        and node.token.first_use is not None
+        and any(producer(value).role is Role.SWITCH for value in node.inputs)
+    )
 
 
 def _empty_const(name: str, output: Tensor, after: list[NodeOp]) -> NodeOp:

@@ -1,4 +1,6 @@
 // RUN: ge-opt %s --replace-with-empty-const | filecheck %s
+// RUN: ge-opt %s --replace-with-empty-const --replace-with-empty-const | filecheck %s
+// RUN: ge-opt %s --ge-optimize --check | filecheck %s
 
 // GE's Const is alive on both branches, and so the Merge gets two inputs.
 // CHECK-LABEL: ge.graph "empty_in_branch"
