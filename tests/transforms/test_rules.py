@@ -139,6 +139,21 @@ def test_several_results_are_replaced_at_once():
     assert sorted(rewritten(build, share_product)) == ["ConcatD", "MatMul", "Relu", "SplitD"]
 
 
+@pytest.mark.parametrize("step", [1, -1], ids=["lower-first", "upper-first"])
+@pytest.mark.parametrize("is_sum_read", [False, True])
+def test_one_result_may_lie_inside_the_pattern_of_another(step, is_sum_read):
+    @rule
+    def add_then_relu(a, b):
+        total, new = a + b, ops.AddN(a, b)
+        return (ops.Relu(total), total)[::step], (ops.Maximum(new, 0.0), new)[::step]
+
+    def build(a, b, _):
+        total = a + b
+        return (ops.Relu(total), ops.Tanh(total)) if is_sum_read else ops.Relu(total)
+
+    assert rewritten(build, add_then_relu) == ["AddN", "Maximum", *["Tanh"] * is_sum_read]
+
+
 def test_a_result_that_feeds_another_would_make_a_cycle():
     def build(x, a, b):
         return ops.MatMul(x, ops.Relu(ops.MatMul(x, a)))

@@ -18,6 +18,7 @@ from ...dialects.node import NodeOp, Tensor, consumers, is_returned, producer
 from ...dialects.types import TensorType
 from ..rewriting import stale
 from ..rewriting.bypass import bypass_if_needless
+from ..rewriting.candidates import producers_first
 from ..rewriting.editor import GraphEditor
 from ..rewriting.inherited_order import InheritedOrder
 from .proposals import Proposal
@@ -87,7 +88,7 @@ class Replacer:
         last = cast(NodeOp, first.prev_op or first)
         for node in added:
             last = last if node in successors else editor.insert(node, last)
-        for root, node in zip(proposal.roots, successors, strict=True):
+        for root, node in _upper_results_first(proposal, successors):
             self._hand_over(root, node)
         if self._shapes is not None:
             for node in (*added, *copies):
@@ -157,6 +158,18 @@ class Replacer:
             if node.parent is not None and is_unread and not self._editor.is_end(node):
                 pending += inside.intersection(node.predecessors())
                 self._editor.remove(node)
+
+
+def _upper_results_first(
+    proposal: Proposal, successors: Sequence[NodeOp]
+) -> list[tuple[Tensor, NodeOp]]:
+    """Replacing a result erases the nodes that only it read, and another may be among them."""
+    pairs = list(zip(proposal.roots, successors, strict=True))
+    if len(pairs) > 1:
+        ordered = producers_first([*map(producer, proposal.roots), *proposal.nodes])
+        places = {node: place for place, node in enumerate(ordered)}
+        pairs.sort(key=lambda pair: places[producer(pair[0])])
+    return pairs
 
 
 def _is_same(first: TensorType, second: TensorType) -> bool:
