@@ -31,12 +31,13 @@ Semantics = Callable[[Environment, NodeOp, list[Any]], Sequence[Any]]
 
 def seen_by(node: NodeOp, inputs: Sequence[Any]) -> list[Any]:
     """The connected inputs as they are now, and through the node's views."""
-    ports = node.input_ports
-    views = [ports[index].type for index in node.ports.connected]
-    return [
-        viewed_as(cast(Array, value), view) if view and isinstance(value, np.ndarray) else value
-        for view, value in zip(views, map(read, inputs), strict=True)
-    ]
+    return [through_view(node, operand, read(value)) for operand, value in enumerate(inputs)]
+
+
+def through_view(node: NodeOp, operand: int, value: Any) -> Any:
+    """An array as the node sees it at this operand. Other values have no views."""
+    view = node.input_ports[node.ports.connected[operand]].type
+    return viewed_as(cast(Array, value), view) if view and isinstance(value, np.ndarray) else value
 
 
 def on_values(function: Callable[..., Sequence[Any]]) -> Semantics:

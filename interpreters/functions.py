@@ -21,7 +21,7 @@ from ..dialects.node import STATELESS, NodeOp
 from . import kernels, random_ops, stacks, tf_arrays, tf_lists, variable_ops
 from .arrays import Array, as_type, to_array
 from .dataflow import NOT_TAKEN
-from .environment import Environment, Semantics, no_results, on_values, seen_by
+from .environment import Environment, Semantics, no_results, on_values, seen_by, through_view
 from .kernels import MissingKernel
 from .state import Cell, RunError, read
 from .subgraph_ops import holds, is_subgraph_op, run_subgraph_op
@@ -31,7 +31,8 @@ DONE = True
 
 
 def _passed_on(node: NodeOp, inputs: Sequence[Any], operand: int) -> Any:
-    return inputs[operand] if node.hands_on_ref else read(inputs[operand])
+    value = inputs[operand] if node.hands_on_ref else read(inputs[operand])
+    return through_view(node, operand, value)
 
 
 def _constant(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:

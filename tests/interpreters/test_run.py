@@ -222,6 +222,16 @@ def test_view_sees_the_same_bytes(g):
     assert Session(g.module()).run({"x": x}, ["y"])[0].tolist() == [[-1, -2], [-3, -4]]
 
 
+@pytest.mark.parametrize("kind", ["Identity", "Switch", "Merge"])
+def test_a_node_that_hands_a_value_on_goes_by_its_view(g, kind):
+    grid = tensor([2, 2], "f32")
+    conditions = [g.const("c", np.array(False))] if kind == "Switch" else []
+    inputs = [g.data("x", tensor([4], "f32")), *conditions]
+    node = g.node(kind, "y", inputs, [grid] * len(inputs))
+    node.set_input_port(0, node.input_ports[0]._replace(type=grid))
+    assert Session(g.module()).run({"x": [1, 2, 3, 4]}, ["y:0"])[0].tolist() == [[1, 2], [3, 4]]
+
+
 @pytest.mark.parametrize("value", [1.5, 2**40, [1], "1", 1j])
 def test_input_that_would_change_is_refused(g, value):
     g.data("x", INT)
