@@ -130,6 +130,32 @@ def test_a_reduction_does_not_hide_whole_tensors_of_one_sort(size, dtype, step, 
     expect(compare(lines, "(%r)", "(%s)"), DIFFER, "against")
 
 
+@pytest.mark.parametrize(
+    ("axes", "verdict"), [("1, 2", AGREE), ("-2, 2", AGREE), ("2, 1", AGREE), ("0, 2", DIFFER)]
+)
+def test_axes_may_be_spelled_in_another_way(axes, verdict):
+    lines = """
+        x = data index 0 : ?x?x?xf32
+        axes = const value [-1, -2] : 2xi64
+        r = ReduceMean(%x, %axes) : ?xf32
+        out = net_output(%r)
+    """
+    expect(compare(lines, "-1, -2", axes), verdict)
+
+
+def test_the_axes_of_a_slice_keep_their_order():
+    lines = """
+        x = data index 0 : ?x?xf32
+        begin = const value [0, 0] : 2xi64
+        end = const value [9000000, 8000000] : 2xi64
+        axes = const value [0, 1] : 2xi64
+        r = StridedSliceV3(%x, %begin, %end, %axes) : ?x?xf32
+        out = net_output(%r)
+    """
+    expect(compare(lines, "[0, 1]", "[-2, -1]"), AGREE)
+    expect(compare(lines, "[0, 1]", "[1, 0]"), CANNOT_TELL)
+
+
 def test_a_constant_may_be_broadcast():
     lines = """
         x = data index 0 : 2x2xf32
