@@ -18,7 +18,7 @@ from ...dialects.definitions.expressions import Leaf
 from ...dialects.definitions.traits import DATAFLOW_CONTROL
 from ...dialects.graph import GraphOp
 from ...dialects.layouts import is_plain
-from ...dialects.node import NodeOp, Tensor, consumers
+from ...dialects.node import NodeOp, Tensor, consumers, producer
 from ...dialects.origins import logical_type, meaningful_origin
 from ...dialects.ports import Port
 from ...dialects.types import UNKNOWN_DIM, TensorType
@@ -61,7 +61,8 @@ class Origins:
         if gains:
             _follow(self._graph, {}, implied)
         for where, (place, value, type, port) in gains:
-            grounds = [each for each in (implied[value], *_unpacked_to(value)) if each]
+            given = implied[value] or (_recorded_for(value) if place.startswith("input") else None)
+            grounds = [each for each in (given, *_unpacked_to(value)) if each]
             origin, subject = logical_type(type, port), f"{where}: its {place} has gained"
             if origin is not None and not grounds and {*(origin.shape or [0])} == {UNKNOWN_DIM}:
                 continue  # It claims no size.
@@ -95,9 +96,13 @@ def _follow(
             results = _of_subgraphs(node, operands, implied)
         else:
             results = [arguments[node]] if node in arguments else _of_op(node, operands)
-        for value, port in zip(node.outputs, node.output_ports, strict=True):
+        for value in node.outputs:
             implied[value] = results[value.index] if value.index < len(results) else None
-            known[value] = implied[value] or logical_type(value.type, port)
+            known[value] = implied[value] or _recorded_for(value)
+
+
+def _recorded_for(value: Tensor) -> _Logical:
+    return logical_type(value.type, producer(value).output_ports[value.index])
 
 
 def _of_subgraphs(

@@ -91,3 +91,18 @@ def test_no_other_element_type_may_be_gained():
 def test_an_origin_that_nothing_implies_may_claim_no_size(dims, verdict):
     after = with_origins("node Pack5", "Vendor", given=("NCHW", dims))
     expect(check(with_origins("node Pack5", "Vendor"), after), verdict)
+
+
+@pytest.mark.parametrize(("channels", "verdict"), [(3, AGREE), (10, DIFFER)])
+def test_an_input_may_gain_the_origin_that_its_producer_records(channels, verdict):
+    def reading(own=""):
+        return parse_mlir(f"""ge.graph "g" {{
+          %x, %x.done = ge.data "x" index 0 : () -> (y: {PACKED} {origin(3)})
+          %u, %u.done = ge.node Vendor "u"(%x) : (x {own}) -> (y: !ge.tensor<f32>)
+          %out.done = ge.net_output "out"(%u)
+        }}""")
+
+    def origin(channels):
+        return f'#ge.meta<{{}}, {{origin_format = "NCHW", origin_shape = [1, {channels}, 2, 2]}}>'
+
+    expect(check(reading(), reading(origin(channels))), verdict)

@@ -143,6 +143,16 @@ def test_axes_may_be_spelled_in_another_way(axes, verdict):
     expect(compare(lines, "-1, -2", axes), verdict)
 
 
+@pytest.mark.parametrize(("axis", "verdict"), [("2", AGREE), ("1", DIFFER)])
+def test_an_axis_in_an_attribute_may_be_spelled_in_another_way(axis, verdict):
+    lines = """
+        x = data index 0 : ?x?x?xf32
+        r = LogSoftmaxV2(%x) {axes = [-1]} : ?x?x?xf32
+        out = net_output(%r)
+    """
+    expect(compare(lines, "-1", axis), verdict)
+
+
 def test_the_axes_of_a_slice_keep_their_order():
     lines = """
         x = data index 0 : ?x?xf32

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import product
 
+from ..axes import attributes_of
 from ..findings import Finding
 from ..terms import Term, Terms
 from ..trace import Read
@@ -150,7 +151,7 @@ class Prover:
             return finding
         if finding is None and first.head[0] == second.head[0] == "constant":
             return unlike(first, second)
-        if finding is None and is_one_node:
+        if finding is None and is_one_node and not _only_spell_axes_apart(first, second):
             text = f"{unlike(first, second).text}, which NumPy's kernel may ignore"
             return Finding(False, text)
         return finding
@@ -201,3 +202,8 @@ class Prover:
                     text = f"whether it runs {verb} depends on {condition.origin}"
                     return doubt or Finding(True, text)
         return None
+
+
+def _only_spell_axes_apart(first: Term, second: Term) -> bool:
+    one, other = (op.head[1]._replace(attributes=attributes_of(op)) for op in (first, second))
+    return one == other

@@ -10,13 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ....dialects.definitions import Trait
-from ....dialects.definitions.signatures import port_of_each
 from ...arrays import Array
+from ..axes import attributes_of, operand_axes
 from ..cones import Cone, constant_value
-from ..signatures import PortTypes
 from ..terms import Term, has_trait
-
-_AXIS_PORTS = ("axes", "axis", "dimension", "split_dim")
 
 _Forms = dict[Hashable, int]
 _Literals = dict[tuple[int, str], dict[Hashable, Term]]
@@ -61,30 +58,15 @@ def _literals(cone: Cone, forms: Mapping[Term, int]) -> _Literals:
     found: _Literals = defaultdict(dict)
     for term, args in cone.computed.items():
         if term.head[0] == "op" and not term.is_constant:
-            for name, value in term.head[1].attributes:
+            for name, value in attributes_of(term):
                 found[forms[term], f"its attribute {name}"][value] = term
             # Samples show all that the other operands of a reshape do.
             shown = args[:1] if has_trait(term, Trait.ONLY_RESHAPES) else args
             for operand, arg in enumerate(shown):
                 if arg.is_constant:
-                    literal = _axes_from_front(term, operand, arg) or arg
+                    literal = operand_axes(term, operand, arg) or arg
                     found[forms[term], "a constant that it takes"][literal] = term
     return found
-
-
-def _axes_from_front(term: Term, operand: int, constant: Term) -> tuple[int, ...] | None:
-    """If the operand holds axes of a tensor of known rank, where -1 is only another spelling."""
-    if term.fit is None or not operand:
-        return None
-    ports: PortTypes = term.head[1].ports
-    index = ports.connected[operand]
-    port = port_of_each(term.fit.definition.signature.inputs, index + 1)[index]
-    if port.name not in _AXIS_PORTS or (shape := ports.inputs[0].shape) is None:
-        return None
-    given = constant_value(constant).ravel().tolist()
-    axes = [axis + len(shape) if axis < 0 else axis for axis in given]
-    # Their order matters only beside other operands, such as the bounds of a slice.
-    return tuple(sorted(axes) if len(ports.inputs) == 2 else axes)
 
 
 def _by_value(literals: dict[Hashable, Term]) -> dict[Hashable, Term]:
