@@ -12,7 +12,11 @@ _AXIS_NAMES = ("axes", "axis", "concat_dim", "dim", "dimension", "split_dim")
 
 
 def attributes_of(op: Term) -> Pairs:
-    return tuple([(name, _attribute_axes(op, name) or own) for name, own in op.head[1].attributes])
+    """With its axes counted from the front, also where it leaves them to their default."""
+    given = op.fit.attributes if op.fit else {}
+    named = [name for name in _AXIS_NAMES if given.get(name) is not None]
+    axes = {name: own for name in named if (own := _from_front(op, np.ravel(given[name]).tolist()))}
+    return tuple(sorted((dict(op.head[1].attributes) | axes).items()))
 
 
 def operand_axes(term: Term, operand: int, constant: Term) -> tuple[int, ...] | None:
@@ -26,11 +30,6 @@ def operand_axes(term: Term, operand: int, constant: Term) -> tuple[int, ...] | 
     axes = _from_front(term, constant_value(constant).ravel().tolist())
     # Their order matters only beside other operands, such as the bounds of a slice.
     return tuple(sorted(axes)) if axes and len(ports.inputs) == 2 else axes
-
-
-def _attribute_axes(term: Term, name: str) -> tuple[int, ...] | None:
-    given = term.fit.attributes.get(name) if term.fit and name in _AXIS_NAMES else None
-    return None if given is None else _from_front(term, np.ravel(given).tolist())
 
 
 def _from_front(term: Term, axes: list[int]) -> tuple[int, ...] | None:

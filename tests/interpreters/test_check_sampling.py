@@ -151,6 +151,8 @@ def test_an_axis_in_an_attribute_may_be_spelled_in_another_way(axis, verdict):
         out = net_output(%r)
     """
     expect(compare(lines, "-1", axis), verdict)
+    by_default = lines.replace("-1", axis)
+    expect(compare(by_default, f" {{axes = [{axis}]}}", ""), verdict)
 
 
 def test_the_axes_of_a_slice_keep_their_order():
