@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from xdsl.dialects.builtin import StringAttr
@@ -45,8 +44,6 @@ ALREADY_ADDED = "_graph_has_been_added"
 
 MAX_NESTING = 48
 """How deep subgraphs may nest."""
-
-_regions_of = attrgetter("regions")
 
 
 @irdl_op_definition
@@ -272,12 +269,7 @@ def graphs_in(op: Operation) -> Iterator[GraphOp]:
 
 def all_nodes_in(op: Operation) -> list[NodeOp]:
     """The nodes of every graph in an op."""
-    found: list[NodeOp] = []
-    for graph in root_graphs(op):
-        found += (nodes := graph.nodes())
-        for parent in filter(_regions_of, nodes):
-            found += all_nodes_in(parent)
-    return found
+    return [node for graph in graphs_in(op) for node in graph.nodes()]
 
 
 def root_graphs(op: Operation) -> list[GraphOp]:

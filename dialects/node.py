@@ -277,7 +277,7 @@ class NodeOp(IRDLOperation):
     def may_be_pure(self) -> bool:
         """A quick test by the type alone, without fitting the node."""
         definition = definition_of(self.op_type)
-        return STATELESS in self.attributes or bool(definition and definition.is_pure)
+        return STATELESS in self.attributes or bool(definition and Trait.PURE in definition.traits)
 
     @property
     def is_pure(self) -> bool:
@@ -404,6 +404,6 @@ def consumers(value: OpResult[Any]) -> list[tuple[NodeOp, int]]:
 def is_returned(value: OpResult[Any]) -> bool:
     """Whether `ge.return` hands a value out of its graph."""
     end = value.op.parent and value.op.parent.last_op
-    if end is not None and end.name != "ge.return":
+    if end is not None and end.name != "ge.return":  # This spares a walk of all its uses.
         return False
     return any(user.name == "ge.return" for user, _ in wiring.uses_of(value))

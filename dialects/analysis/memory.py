@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 from ..attributes import DescriptorAttr
 from ..declared import VariableOp
-from ..definitions import definition_of
 from ..definitions.traits import BRANCHES, INPUTS, VARIABLES, Role
 from ..graph import GraphOp, graphs_in
 from ..literals import as_text
@@ -70,7 +69,7 @@ def same_memory(values: Iterable[Tensor]) -> dict[int, Tensor]:
 
 def _directly_written(node: NodeOp) -> list[Tensor]:
     inputs = node.inputs
-    written = [inputs[operand] for operand in node.written_operands()] if inputs else []
+    written = [inputs[operand] for operand in node.written_operands()]
     if node.role in VARIABLES:
         return [*written, *node.outputs] if inputs else written
     if node.ports.touches_variable:
@@ -96,12 +95,14 @@ def mutable_values(graph: GraphOp) -> dict[int, Tensor]:
 
 
 def _touching_memory(graph: GraphOp) -> list[NodeOp]:
-    def touches_memory(node: NodeOp) -> object:
-        definition = definition_of(node.kind)
-        by_type = definition and (definition.role in VARIABLES or definition.written_ports)
-        return by_type or node.ports.touches_variable or node.regions
-
-    return list(filter(touches_memory, graph.nodes()))
+    return [
+        node
+        for node in graph.nodes()
+        if node.ports.touches_variable
+        or node.role in VARIABLES
+        or node.written_ports
+        or node.regions
+    ]
 
 
 def _written_by_subgraphs(node: NodeOp) -> list[Tensor]:

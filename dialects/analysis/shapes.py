@@ -9,7 +9,7 @@ from xdsl.utils.exceptions import VerifyException
 from ..attributes import DenseAttr
 from ..definitions.dims import unknown_integer, unknowns_made
 from ..definitions.expressions import constant_value
-from ..definitions.facts import Facts, Misfit, is_small
+from ..definitions.facts import HOLD_DIMS, Facts, Misfit, is_small
 from ..definitions.fitting import Fit
 from ..definitions.traits import FORWARDERS, VARIABLES, Role
 from ..dtypes import ALL_FLOATS, DType
@@ -254,7 +254,7 @@ class Shapes:
         stored = known.stored
         if stored.elements is not None:
             return self._shared(known.with_elements(None)) if id(value) in self._mutable else known
-        if stored.dtype not in (DType.INT32, DType.INT64) or not is_small(stored.shape):
+        if stored.dtype not in HOLD_DIMS or not is_small(stored.shape):
             return known
         node, size = producer(value), stored.size
         is_memory = id(value) in self._mutable or node.role in VARIABLES or node.hands_on_ref

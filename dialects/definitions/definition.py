@@ -105,7 +105,7 @@ class Definition(Generic[_Results]):
             held.add(Trait.PURE)
         for trait, implied in IMPLIED.items():
             held.update(implied if trait in held else ())
-        self.traits, self.is_pure = frozenset(held), Trait.PURE in held
+        self.traits = frozenset(held)
         self._remembered: dict[object, Sequence[Facts]] = {}
         register(self)
 
@@ -170,7 +170,7 @@ class Definition(Generic[_Results]):
         self, operands: Sequence[Any], keywords: Mapping[str, Any]
     ) -> tuple[list[Any], dict[str, Any]]:
         """The operands by port, and the attributes."""
-        named = {key.removesuffix("_"): keywords[key] for key in keywords} if keywords else {}
+        named = {key.removesuffix("_"): value for key, value in keywords.items()}
         by_port, ports = list(operands), self.signature.inputs
         if self.repeats_input:
             for port in [port for port in ports if port.keyword and port.name in named]:

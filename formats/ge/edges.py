@@ -15,7 +15,7 @@ from . import conventions
 from .templates import Template, note
 
 
-def connect_plainly(
+def connect_as_expected(
     node: NodeOp, template: Template, edges: list[str], values: dict[str, OpResult[Any]]
 ) -> bool:
     """Connect a node if all its edges are known, and give it the types that it expects."""
@@ -26,15 +26,15 @@ def connect_plainly(
     expected = template.input_types
     if len(operands) > len(expected):
         expected = expected + [CONTROL] * (len(operands) - len(expected))
-    if is_plain := [*map(wiring.type_of, operands)] == expected:
+    if is_expected := [*map(wiring.type_of, operands)] == expected:
         wiring.connect(node, operands)
-    return is_plain
+    return is_expected
 
 
 def connect(
     node: NodeOp, template: Template, edges: list[str], values: dict[str, OpResult[Any]]
 ) -> None:
-    if not connect_plainly(node, template, edges, values):
+    if not connect_as_expected(node, template, edges, values):
         _connect_unusual(node, template, [resolve(edge, values, node) for edge in edges])
 
 

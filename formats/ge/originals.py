@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ...dialects.attributes import Descriptor
 from ...dialects.node import NodeOp
-from ...dialects.wiring import operands_of, type_of
+from ...dialects.wiring import type_of
 from .templates import Template
 
 
@@ -20,16 +20,14 @@ class Originals:
 
     def template_of(self, node: NodeOp) -> Template | None:
         """The template of a node that still has all that it got from there."""
-        properties = node.properties
-        template = self._by_ports.get(id(properties["node_ports"]))
+        template = self._by_ports.get(id(node.ports))
         is_untouched = (
             template is not None
             and node.op_type == template.op_type
-            and properties.get("node_meta") is template.properties.get("node_meta")
+            and node.properties.get("node_meta") is template.properties.get("node_meta")
             and node.attributes == template.attributes
             and (*map(type_of, node.results),) == template.result_types
-            and [*map(type_of, operands_of(node))][: len(template.input_types)]
-            == template.input_types
+            and [*map(type_of, node.inputs)] == template.input_types
         )
         return template if is_untouched else None
 

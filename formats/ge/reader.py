@@ -21,7 +21,7 @@ from ..errors import FormatError
 from . import conventions, stored_types
 from .completion import FED_TYPES, Description, completed
 from .decoding import Decoder
-from .edges import connect, connect_plainly, resolve
+from .edges import connect, connect_as_expected, resolve
 from .originals import ORIGINALS, Originals
 from .schema import Message
 from .surroundings import placed
@@ -143,7 +143,7 @@ class _Reader:
                 template.op_class, template.result_types, properties, template.attributes.copy()
             )
             # Most files list each node behind its producers. Uses stay in the order of the file.
-            if unconnected or not connect_plainly(node, template, edges, values):
+            if unconnected or not connect_as_expected(node, template, edges, values):
                 unconnected.append((node, template, edges))
             else:
                 samples[id(template.ports)] = node

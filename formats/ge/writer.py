@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, OpResult
 
 from ...dialects.attributes import Buffer, DenseAttr, list_items
 from ...dialects.graph import GraphOp, graphs_in
 from ...dialects.literals import TRUE, as_int, as_ints, as_text, to_attribute
-from ...dialects.node import NodeOp
+from ...dialects.node import NodeOp, producer
 from ...dialects.ports import meta_parts
 from ...dialects.types import ControlType
-from ...dialects.wiring import operands_of, type_of
+from ...dialects.wiring import type_of
 from ..errors import FormatError
 from . import conventions
 from .completion import Description, completed, deciding_attributes
@@ -143,15 +143,14 @@ class _Writer:
 
     def _own_fields(self, node: NodeOp, input_count: int) -> bytes:
         """The fields that name the node and its neighbours."""
-        properties, edges = node.properties, _edges(operands_of(node))
+        properties, edges = node.properties, _edges(node.all_inputs)
         meta: Any = properties.get("node_meta")
         noted: Mapping[str, Attribute] = _NOTHING if meta is None else meta.data.fields
         if conventions.INPUT_ORDER in noted or len(node.ports.connected) < input_count:
             order = as_text(noted.get(conventions.INPUT_ORDER))
             edges = _with_slots(node.ports.connected, input_count, edges, order)
-        message = self._new_op(name=node.node_name, input=edges)
-        if "node_id" in properties:
-            message.id = as_int(properties["node_id"]) or 0
+        number = as_int(properties.get("node_id"))
+        message = self._new_op(name=node.node_name, input=edges, id=number)
         if node.regions or "subgraph_name" in noted:
             names = [self._names[graph] for graph in node.subgraphs]
             slots = [as_text(slot) or "" for slot in list_items(noted.get("subgraph_name"))]
@@ -229,9 +228,9 @@ def _with_value_stored(
     }
 
 
-def _edges(values: Iterable[Any]) -> list[str]:
+def _edges(values: Iterable[OpResult[Any]]) -> list[str]:
     return [
-        f"{value.op.node_name}:{-1 if type(type_of(value)) is ControlType else value.index}"
+        f"{producer(value).node_name}:{-1 if type(type_of(value)) is ControlType else value.index}"
         for value in values
     ]
 

@@ -133,7 +133,7 @@ class _Filler:
         return self._applied[op, repeat]
 
     def _expanded_operands(self, op: PatternOp, repeat: int) -> list[tuple[Any, int]]:
-        repeats = any(port.kind == "dynamic" for port in op.definition.signature.inputs)
+        repeats = op.definition.repeats_input
         parts: list[tuple[Any, int]] = []
         for pattern in op.operands:
             if repeats and (variable := repeated_variable(pattern)) is not None:

@@ -6,7 +6,7 @@ from itertools import count
 from ...dialects.attributes import Dense, DenseAttr, Descriptor
 from ...dialects.declared import new_node
 from ...dialects.definitions import definition_of
-from ...dialects.definitions.traits import Role
+from ...dialects.definitions.traits import Role, Trait
 from ...dialects.graph import GraphOp
 from ...dialects.identity_cache import cached_by_identity
 from ...dialects.literals import quote
@@ -70,7 +70,7 @@ class ReplaceWithEmptyConst(GraphPass):
 def _is_pure_op_without_inputs(node: NodeOp) -> bool:
     """A node that lacks one cannot run, so its declared types are all that tells what it gives."""
     definition = definition_of(node.op_type)
-    if definition is None or not definition.is_pure or not node.is_what_it_says:
+    if definition is None or Trait.PURE not in definition.traits or not node.is_what_it_says:
         return False
     required = sum(port.kind == "required" for port in definition.signature.inputs)
     return len(node.input_ports) < required
