@@ -11,6 +11,7 @@ from ..graph import GraphOp
 from ..literals import TRUE, as_int, as_text, new_string
 from ..names import UniqueNames
 from ..node import NodeOp, Tensor, producer
+from ..onnx_model_info import ModelInfo
 from ..ports import Port, PortsAttr
 from ..types import TensorType
 
@@ -49,6 +50,13 @@ def inputs_of(graph: GraphOp) -> list[NodeOp]:
     nodes = [node for node in graph.nodes() if node.role in INPUTS]
     indices = {node: as_int(node.attributes.get("index")) for node in nodes}
     return nodes if None in indices.values() else sorted(nodes, key=lambda node: indices[node] or 0)
+
+
+def file_dim_names(node: NodeOp) -> tuple[str, ...]:
+    """What the source file calls each dim of an input, or "". These names make no dims equal."""
+    type = node.outputs[0].type
+    rank, names = len(type.shape or ()), ModelInfo.of(node.graph).input_dims.get(node.node_name, ())
+    return tuple(names) if len(names) == rank else type.dim_names or ("",) * rank
 
 
 def outputs_of(graph: GraphOp) -> list[Output]:
