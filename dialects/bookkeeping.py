@@ -50,8 +50,8 @@ class Harmless(NamedTuple):
 
 _EDGES_AGAIN = "dst_index dst_name input_name src_index src_name is_input_const"
 _SPELLING = """
-    as_read has_out_attr has_shape input_order layout name ports_in_descriptors unplaced
-    untyped_ports"""
+    as_read has_out_attr has_shape input_order layout name placeholder_for ports_in_descriptors
+    unplaced untyped_ports"""
 _MEMORY_PLAN = """
     INPUT_IS_VAR OUTPUT_IS_VAR _align_64_bytes_flag _is_connected_to_data _is_connected_to_netoutput
     _op_read_write_index _output_offset_for_buffer_fusion atomic_output_index continuous_input

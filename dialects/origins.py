@@ -14,11 +14,11 @@ from .literals import TRUE, as_int, as_ints, as_text, to_attribute
 from .ports import NO_ENTRIES, Entries, MetaAttr, Port, meta_parts
 from .types import TensorType, shape_from_ints, shape_to_ints, tensor
 
-_SHAPE, _HAS_SHAPE = "origin_shape", "origin_shape_initialized"
+_SHAPE, HAS_ORIGIN_SHAPE = "origin_shape", "origin_shape_initialized"
 _LAYOUT, _LAYOUT_CODE = "origin_format", "origin_format_for_int"
 _DTYPE = "origin_data_type"
 
-ORIGIN_KEYS = frozenset({_SHAPE, _HAS_SHAPE, _LAYOUT, _LAYOUT_CODE, _DTYPE})
+ORIGIN_KEYS = frozenset({_SHAPE, HAS_ORIGIN_SHAPE, _LAYOUT, _LAYOUT_CODE, _DTYPE})
 
 _NO_LAYOUT = (None, "", "RESERVED", "FORMAT_RESERVED")
 
@@ -96,7 +96,7 @@ def _origin_in(shown: Entries, meta: MetaAttr | None) -> _Origin:
     dims = None
     if (shape := stored.get(_SHAPE)) is not None:
         dims = as_ints(shape) or as_ints(ArrayAttr(list_items(shape))) or ()
-        if not dims and stored.get(_HAS_SHAPE) != TRUE:
+        if not dims and stored.get(HAS_ORIGIN_SHAPE) != TRUE:
             dims = None  # No dims are a scalar only where the file says that they were set.
     layout = layout_of_code(as_int(stored.get(_LAYOUT_CODE))) or as_text(stored.get(_LAYOUT))
     axes = as_text(stored.get("_infer_reshape_type")) or ""
@@ -104,7 +104,7 @@ def _origin_in(shown: Entries, meta: MetaAttr | None) -> _Origin:
 
 
 def _shape_entries(dims: tuple[int, ...]) -> dict[str, Attribute]:
-    return {_SHAPE: to_attribute(dims), _HAS_SHAPE: TRUE}
+    return {_SHAPE: to_attribute(dims), HAS_ORIGIN_SHAPE: TRUE}
 
 
 def _layout_entries(layout: str) -> dict[str, Attribute]:

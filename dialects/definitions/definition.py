@@ -76,6 +76,9 @@ class Options(TypedDict, total=False):
     subgraphs: str
     notes: str
     """Attributes that converters leave on such nodes, and that GE's op never reads."""
+    idle: Mapping[str, Sequence[object]]
+    """Attributes of newer releases, each with the only values that are honoured: those at which
+    the op computes what it did without them."""
     aliases: Mapping[str, str]
     """A source framework's names for attributes. A node may have one, if the two values agree."""
     element_types: Collection[DType]

@@ -250,8 +250,13 @@ def _own_attributes(
     """A node's attributes as Python values, without those that are known to mean nothing here."""
     options, declared = definition.options, definition.signature.attributes
     notes = (*options.get("notes", "").split(), *options.get("aliases", ()))
+    idle = options.get("idle", {})
 
     def is_note(name: str, attribute: Attribute) -> bool:
+        if name in idle:
+            value, honoured = from_ir(attribute), " or ".join(map(spelled, idle[name]))
+            expect(value in idle[name], f"{name} must be {honoured}, not {spelled(value)}")
+            return True
         return name in notes or is_leftover(name, attribute, is_compiled)
 
     return {

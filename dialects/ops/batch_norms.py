@@ -41,6 +41,7 @@ def _unbiased(variance: Expr, x: Expr, axis: int) -> Expr:
     Trait.AFFINE,
     outputs="y batch_mean batch_variance reserve_space_1 reserve_space_2 reserve_space_3",
     notes="onnx",
+    idle={"exponential_avg_factor": (1,)},
 )
 def BatchNorm(
     x: Expr,

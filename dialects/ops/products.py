@@ -22,16 +22,20 @@ from .shapes import reshaped, transposed
 ON_THE_CUBE = (Trait.MAY_WIDEN, Trait.LEAVES_FINITE_PADDING)
 """The traits of the ops that run on the chip's matrix unit, its cube."""
 
+_KERNEL_TUNING = {"enable_uncache": (0, 1), "fixed_shift_value": (0, 42)}
+"""Whether to bypass the L2 cache, and the default shifts of a chip that sums in fixed point."""
 
 _OF_BATCHES = Options(
     transposes=("adj_x1", "adj_x2"),
     aliases={"adj_x": "adj_x1", "adj_y": "adj_x2"},
     notes="has_bias",
+    idle=_KERNEL_TUNING,
 )
 _OF_MATRICES = Options(
     transposes=("transpose_x1", "transpose_x2"),
     aliases={"transpose_a": "transpose_x1", "transpose_b": "transpose_x2"},
     notes="has_bias grad_a grad_b",
+    idle=_KERNEL_TUNING,
 )
 
 

@@ -25,7 +25,7 @@ from ...dialects.literals import TRUE, as_int, as_ints, to_attribute, to_python
 from ...dialects.ports import Port, meta_parts
 from ...dialects.types import TensorType, shape_to_ints
 from ..errors import FormatError
-from . import conventions, stored_types
+from . import conventions, placeholders, stored_types
 from .decoding import LIST_FIELDS
 from .schema import messages
 
@@ -109,6 +109,7 @@ class Encoder:
         return known[0]
 
     def _descriptor(self, type: TensorType, port: Port) -> bytes:
+        type, port = placeholders.as_in_file(Descriptor(type, port))
         if self._declares_types:
             type, port = stored_types.declared(Descriptor(type, port))
         meta = meta_parts(port.meta)

@@ -23,6 +23,7 @@ from .completion import FED_TYPES, Description, completed
 from .decoding import Decoder
 from .edges import connect, connect_as_expected, resolve
 from .originals import ORIGINALS, Originals
+from .placeholders import replace_placeholders
 from .schema import Message
 from .surroundings import placed
 from .templates import Template, Templates, note
@@ -170,8 +171,11 @@ class _Reader:
             graph.block.add_op(ReturnOp([value for value in returned if value is not None]))
         if self._decoder.is_compiled:
             stored_types.type_constants_by_value(nodes)
+        elif self._decoder.has_placeholders:
+            replace_placeholders(nodes, is_subgraph=bool(ancestors))
+        is_retyped = self._decoder.is_compiled or self._decoder.has_placeholders
         # Nodes that share their ports are of one template, and so fit alike.
-        if self._decoder.is_compiled or make_misfits_generic(samples.values()):
+        if is_retyped or make_misfits_generic(samples.values()):
             make_misfits_generic(nodes)
         if unconnected:
             expect_no_cycle(nodes)

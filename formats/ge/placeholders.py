@@ -1,0 +1,87 @@
+"""Descriptors that nobody has filled in, as GE's parsers leave them for shape inference.
+
+Such a descriptor reads as a scalar f32 with `origin_shape_initialized` false. The IR has what is
+really known instead. The port notes that type, and is written back as it was until it has another.
+"""
+
+from collections.abc import Sequence
+
+from ...dialects import wiring
+from ...dialects.attributes import DenseAttr, Descriptor
+from ...dialects.bookkeeping import descriptors_of
+from ...dialects.definitions.traits import VARIABLES
+from ...dialects.dtypes import DType
+from ...dialects.identity_cache import cached_by_identity
+from ...dialects.literals import FALSE
+from ...dialects.node import NodeOp
+from ...dialects.origins import HAS_ORIGIN_SHAPE
+from ...dialects.ports import MetaAttr, Port, PortsAttr, meta_parts
+from ...dialects.types import TensorType, tensor
+from .completion import FED_TYPES
+
+PLACEHOLDER = "placeholder_for"
+"""A port's note of the type that its placeholder was read as."""
+
+_UNKNOWN = tensor(None, DType.UNDEFINED)
+
+
+def is_placeholder(descriptor: Descriptor) -> bool:
+    type, port = descriptor
+    is_default = type.shape == () and type.dtype is DType.FLOAT
+    return is_default and meta_parts(port.meta).attrs.get(HAS_ORIGIN_SHAPE) == FALSE
+
+
+def replace_placeholders(nodes: Sequence[NodeOp], is_subgraph: bool) -> None:
+    """An output gets an unknown type, or that of its constant. An input gets its value's."""
+    declared = [descriptors_of(node) for node in nodes]
+    output_ports: dict[NodeOp, list[Port]] = {}
+    for node, (_, outputs) in zip(nodes, declared, strict=True):
+        known = _known_of_outputs(node, is_subgraph)
+        outputs = [_read_as(each, known) for each in outputs]
+        output_ports[node] = [port for _, port in outputs]
+        for value, (type, _) in zip(node.outputs, outputs, strict=True):
+            wiring.set_type(value, type)
+    shared: dict[object, PortsAttr] = {}
+    for node, (inputs, _) in zip(nodes, declared, strict=True):
+        given = node.ports.by_port(value.type for value in node.inputs)
+        fed = node.outputs[0].type if node.op_type in FED_TYPES and node.outputs else None
+        ports: list[Port] = []
+        for each, type in zip(inputs, given, strict=True):
+            seen, port = _read_as(each, type or fed)
+            ports.append(port._replace(type=None if type and seen.is_like(type) else seen))
+        key = tuple(ports), tuple(output_ports[node])
+        node.ports_attr = shared.setdefault(key, PortsAttr.of(*key))
+
+
+def as_in_file(descriptor: Descriptor) -> Descriptor:
+    """The placeholder again, unless the type has changed since it was read."""
+    type, port = descriptor
+    fields, attrs = meta_parts(port.meta)
+    if PLACEHOLDER not in fields:
+        return descriptor
+    if fields[PLACEHOLDER] == type:
+        type, attrs = tensor((), DType.FLOAT, type.layout), attrs.set(HAS_ORIGIN_SHAPE, FALSE)
+    return Descriptor(type, port._replace(meta=MetaAttr.of(fields.delete(PLACEHOLDER), attrs)))
+
+
+def _known_of_outputs(node: NodeOp, is_subgraph: bool) -> TensorType | None:
+    """None where GE infers nothing, and so takes a scalar f32 at its word."""
+    if node.op_type in ("Const", "Constant"):
+        value = node.attributes.get("value")
+        return value.type if type(value) is DenseAttr else _UNKNOWN
+    is_argument = is_subgraph and node.op_type in FED_TYPES
+    is_computed = (node.inputs or node.regions) and node.role not in VARIABLES
+    return _UNKNOWN if is_argument or is_computed else None
+
+
+def _read_as(descriptor: Descriptor, known: TensorType | None) -> Descriptor:
+    if known is None or not is_placeholder(descriptor):
+        return descriptor
+    type, port = tensor(known.dims, known.dtype, descriptor.type.layout), descriptor.port
+    return Descriptor(type, port._replace(meta=_noted(port.meta, type)))
+
+
+@cached_by_identity
+def _noted(meta: MetaAttr | None, type: TensorType) -> MetaAttr | None:
+    fields, attrs = meta_parts(meta)
+    return MetaAttr.of(fields.set(PLACEHOLDER, type), attrs.delete(HAS_ORIGIN_SHAPE))
