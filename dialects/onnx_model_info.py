@@ -25,8 +25,8 @@ class ModelInfo(NamedTuple):
     metadata: Mapping[str, str] = {}
     output_dims: Mapping[str, tuple[str, ...]] = {}
     """For each output that declares a shape, the name of each dim, or "" where it has none."""
-    input_dims: Mapping[str, tuple[str, ...]] = {}
-    """The same for each input whose type has other names than the file."""
+    input_dims: Mapping[str, str] = {}
+    """What the file calls the dims of its inputs, by their names in the IR, where those differ."""
 
     def as_meta(self) -> MetaAttr | None:
         parts = zip(self._fields, cast(tuple[Mapping[str, Any], ...], self), strict=True)

@@ -29,8 +29,8 @@ def add_reading_options(parser: argparse.ArgumentParser) -> list[str]:
             "--input-shape",
             type=_shapes,
             action="extend",
-            metavar='"NAME:1,128;OTHER:-1"',
-            help="give these inputs these dims, and infer all other shapes",
+            metavar='"NAME:batch,128;OTHER:-1"',
+            help="give these inputs these dims (equal, if of one name), and infer all other shapes",
         ),
         add(
             "--source",
@@ -48,17 +48,21 @@ def _names(text: str) -> list[str]:
     return names
 
 
-def _shapes(text: str) -> list[tuple[str, list[int]]]:
-    shapes: list[tuple[str, list[int]]] = []
+def _shapes(text: str) -> list[tuple[str, list[int | str]]]:
+    shapes: list[tuple[str, list[int | str]]] = []
     for entry in filter(str.strip, text.split(";")):
         name, _, listed = map(str.strip, entry.rpartition(":"))
         dims = [dim.strip() for dim in listed.split(",")] if listed else []
-        if not name or not all(dim == "-1" or (dim.isdecimal() and len(dim) < 19) for dim in dims):
+        if not name or not all(map(_is_dim, dims)):
             raise argparse.ArgumentTypeError(f'expected a shape like "x:-1,128", not "{entry}"')
-        shapes.append((name, [*map(int, dims)]))
+        shapes.append((name, [dim if dim.isidentifier() else int(dim) for dim in dims]))
     if not shapes or len(dict(shapes)) < len(shapes):
         raise argparse.ArgumentTypeError('expected each input once, as in "ids:1,128;mask:1,128"')
     return shapes
+
+
+def _is_dim(text: str) -> bool:
+    return text == "-1" or text.isidentifier() or (text.isdecimal() and len(text) < 19)
 
 
 def read_graph(

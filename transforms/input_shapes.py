@@ -36,11 +36,13 @@ def set_input_shapes(module: ModuleOp, shapes: Mapping[str, Sequence[int | str]]
 
         x: {n}x4 -> Mine: {n}x8 -> Relu: ?x?    =>    x: 2x4 -> Mine: 2x8 -> Relu: 2x8
 
-    A dim is a number, -1 or a name. If a node cannot take its new inputs, nothing is changed.
+    A dim is a number, -1 or a name, and dims of one name are equal. If a node cannot take its new
+    inputs, nothing is changed.
     """
     graph = first_graph(module)
-    types = {(node := _input(graph, name)): _new_type(node, shapes[name]) for name in shapes}
-    sizes = _sizes_of_names(types)
+    given = {_input(graph, name): dims for name, dims in shapes.items()}
+    sizes = _sizes_of_names(given)
+    types = {node: _new_type(node, dims, sizes) for node, dims in given.items()}
     nodes = all_nodes_in(graph)
     fits = {node: node.fit for node in nodes}
     before = {node: (node.ports, [value.type for value in node.outputs]) for node in nodes}
@@ -49,11 +51,11 @@ def set_input_shapes(module: ModuleOp, shapes: Mapping[str, Sequence[int | str]]
             n for n, type in types.items() if not implies(Facts.of(type), n.outputs[0].type)
         ]
         reshaped = _forget_shapes(list(reachable(replaced, _affected_by)))
-        for node, type in types.items():
-            _retype_input(node, before[node][1][0], type)
         for node in nodes if sizes else ():
             for value in node.outputs:
                 wiring.set_type(value, _substituted(value.type, sizes))
+        for node, type in types.items():
+            _retype_input(node, before[node][1][0], type)
         found = Shapes(graph, fits.get)
         _expect_same_sizes(graph, reshaped, found)
         expect_no_failure(found)
@@ -79,28 +81,33 @@ def _input(graph: GraphOp, name: str) -> NodeOp:
     return node
 
 
-def _new_type(node: NodeOp, dims: Sequence[int | str]) -> TensorType:
+def _new_type(
+    node: NodeOp, dims: Sequence[int | str], sizes: Mapping[str, int | str]
+) -> TensorType:
     """A dim that stays unknown keeps its name."""
     old = node.outputs[0].type
     if len(old.dim_names) == len(dims):
         pairs = zip(dims, old.dim_names, strict=True)
-        dims = [name if name and dim == UNKNOWN_DIM else dim for dim, name in pairs]
+        dims = [
+            sizes.get(name, name) if name and dim == UNKNOWN_DIM else dim for dim, name in pairs
+        ]
     type, default = old.replace(dims), node.attributes.get(DEFAULT_VALUE)
     if isinstance(default, DenseAttr) and contradicts(Facts.of(default.type), type):
         raise DiagnosticException(f"{node.describe()}: its default is <{default.type.summary}>")
     return type
 
 
-def _sizes_of_names(types: Mapping[NodeOp, TensorType]) -> dict[str, int | str]:
+def _sizes_of_names(given: Mapping[NodeOp, Sequence[int | str]]) -> dict[str, int | str]:
+    """What each name that the inputs had becomes, if it changes."""
     sizes: dict[str, int | str] = {}
-    for node, type in types.items():
-        names, dims = node.outputs[0].type.dim_names, type.dims or ()
+    for node, dims in given.items():
+        names = node.outputs[0].type.dim_names
         for name, dim in zip(names, dims, strict=True) if len(names) == len(dims) else ():
-            if name and name != dim and sizes.setdefault(name, dim) != dim:
+            if name and dim != UNKNOWN_DIM and sizes.setdefault(name, dim) != dim:
                 raise DiagnosticException(
                     f"{node.describe()}: the dim {name} cannot be both {sizes[name]} and {dim}"
                 )
-    return sizes
+    return {name: dim for name, dim in sizes.items() if dim != name}
 
 
 def _substituted(type: TensorType, sizes: Mapping[str, int | str]) -> TensorType:

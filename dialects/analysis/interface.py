@@ -55,8 +55,10 @@ def inputs_of(graph: GraphOp) -> list[NodeOp]:
 def file_dim_names(node: NodeOp) -> tuple[str, ...]:
     """What the source file calls each dim of an input, or "". These names make no dims equal."""
     type = node.outputs[0].type
-    rank, names = len(type.shape or ()), ModelInfo.of(node.graph).input_dims.get(node.node_name, ())
-    return tuple(names) if len(names) == rank else type.dim_names or ("",) * rank
+    if not type.dim_names:
+        return ("",) * len(type.shape or ())
+    in_file = ModelInfo.of(node.graph).input_dims
+    return tuple([in_file.get(name, name) for name in type.dim_names])
 
 
 def outputs_of(graph: GraphOp) -> list[Output]:

@@ -28,13 +28,14 @@ from .nonzero_dims import NonzeroDims, joined
 from .scopes import Graph, Node, Value
 from .subgraph_types import argument_types, may_run, output_types
 from .tensors import TensorReader
-from .value_types import ValueType, declared_type
+from .value_types import ValueType
 
 
-def root_graph(name: str, graph: Graph, tensors: TensorReader) -> GraphOp:
+def root_graph(
+    name: str, graph: Graph, arguments: dict[Value, ValueType], tensors: TensorReader
+) -> GraphOp:
     graph_names = UniqueNames()
     builder = _GraphBuilder(tensors, graph_names, prefix="")
-    arguments = {value: declared_type(value) for value in graph.inputs}
     return builder.build(graph_names.take(name), graph, arguments)
 
 

@@ -9,6 +9,7 @@ from ...dialects.onnx_package import ModelProto
 from ..source import Source
 from .functions import inline_functions
 from .graphs import root_graph
+from .input_dims import InputTypes, dim_names
 from .names import text
 from .parsing import parse_model
 from .scopes import Resolver
@@ -21,21 +22,22 @@ def read_onnx(source: Source) -> ModuleOp:
     model, tensors = inline_functions(model), TensorReader(source)
     resolver = Resolver(model, tensors)
     root = resolver.root(model, raw_data)
-    graph = root_graph(text(model.graph.name) or "main", root, tensors)
+    inputs = InputTypes(root.inputs)
+    graph = root_graph(text(model.graph.name) or "main", root, inputs.by_value, tensors)
     graph.attributes[FED_BY_NAME] = TRUE
-    graph.meta = _model_info(model, resolver.opsets).as_meta()
+    graph.meta = _model_info(model, resolver.opsets, inputs.file_names).as_meta()
     module = ModuleOp([graph])
     module.verify()
     settle_loop_types(graph)
     return module
 
 
-def _model_info(model: ModelProto, opsets: dict[str, int]) -> ModelInfo:
+def _model_info(model: ModelProto, opsets: dict[str, int], file_names: dict[str, str]) -> ModelInfo:
     fields = {name: value for name in MODEL_FIELDS if (value := getattr(model, name))}
     metadata = {text(entry.key): entry.value for entry in model.metadata_props}
     output_dims = {
-        output.name: tuple([text(dim.dim_param) for dim in output.type.tensor_type.shape.dim])
+        output.name: dim_names(output.type)
         for output in model.graph.output
         if output.type.tensor_type.HasField("shape")
     }
-    return ModelInfo(opsets, fields, metadata, output_dims)
+    return ModelInfo(opsets, fields, metadata, output_dims, file_names)

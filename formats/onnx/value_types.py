@@ -8,12 +8,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...dialects.definitions import Dim, Facts, unknown_dim
-from ...dialects.definitions.dims import named_dim
 from ...dialects.dtypes import DType
 from ...dialects.onnx_conventions import DTYPE_BY_ONNX
 from ...dialects.onnx_package import TensorShapeProto, TypeProto
 from ...dialects.types import MAX_RANK
-from .names import text
 from .scopes import Value
 
 
@@ -28,16 +26,13 @@ class ValueType(NamedTuple):
 
 UNKNOWN = ValueType(Facts(DType.UNDEFINED, None))
 
-_PLACEHOLDERS = ("", "?", "-1", "None")
-"""Converters write these as the name of any unknown dim, so they do not say that two are equal."""
-
 
 def declared_type(value: Value | None) -> ValueType:
-    return UNKNOWN if value is None or value.declared is None else read_type(value.declared, None)
+    return UNKNOWN if value is None or value.declared is None else read_type(value.declared, {})
 
 
-def read_type(type: TypeProto, dims: Mapping[str, Dim] | None) -> ValueType:
-    """`dims` says what the names of dims stand for. Without it, they are the model's own."""
+def read_type(type: TypeProto, dims: Mapping[str, Dim]) -> ValueType:
+    """`dims` says what the names of dims stand for. Any other name says nothing."""
     match type.WhichOneof("value"):
         case None:
             return UNKNOWN
@@ -50,12 +45,10 @@ def read_type(type: TypeProto, dims: Mapping[str, Dim] | None) -> ValueType:
             return ValueType(Facts(DType.VARIANT, None), _without_shapes(type))
 
 
-def _dim(dim: TensorShapeProto.Dimension, dims: Mapping[str, Dim] | None) -> Dim:
+def _dim(dim: TensorShapeProto.Dimension, dims: Mapping[str, Dim]) -> Dim:
     if dim.HasField("dim_value") and dim.dim_value >= 0:
         return dim.dim_value
-    if dims is None and (name := text(dim.dim_param)) not in _PLACEHOLDERS:
-        return named_dim(name)
-    return (dims or {}).get(dim.dim_param) or unknown_dim()
+    return dims.get(dim.dim_param) or unknown_dim()
 
 
 def _without_shapes(type: TypeProto) -> TypeProto:

@@ -38,7 +38,7 @@ def write_onnx(
     if not OLDEST_OPSET <= opset <= NEWEST_OPSET:
         raise FormatError(f"the opset must be from {OLDEST_OPSET} to {NEWEST_OPSET}, not {opset}")
     exporter = _exported(graphs[0], opset)
-    writer, graph = ProtoWriter(exporter.graph, opset, info.output_dims), GraphProto()
+    writer, graph = ProtoWriter(exporter.graph, opset, info), GraphProto()
     writer.write(exporter.graph, graph)
     defaults = {value.name: dense for value, dense in exporter.defaults.items()}
     model = _model(info, opset, exporter.domains)

@@ -10,6 +10,7 @@ from ....dialects.definitions.facts import is_small, unknown_dims
 from ....dialects.dtypes import FLOATS
 from ....dialects.names import UniqueNames
 from ....dialects.onnx_conventions import ONNX_BY_DTYPE
+from ....dialects.onnx_model_info import ModelInfo
 from ....dialects.onnx_package import AttributeProto, GraphProto, ValueInfoProto
 from ....dialects.onnx_protos import to_attribute_proto, to_type_proto
 from .drafts import Graph, Node, Port, Value
@@ -18,9 +19,9 @@ from .drafts import Graph, Node, Port, Value
 class ProtoWriter:
     """Fills in a graph, but for its initializers."""
 
-    def __init__(self, root: Graph, opset: int, output_dims: Mapping[str, Sequence[str]]) -> None:
+    def __init__(self, root: Graph, opset: int, info: ModelInfo) -> None:
         self.initializers: dict[str, DenseAttr] = {}
-        self._root, self._opset, self._output_dims = root, opset, output_dims
+        self._root, self._opset, self._info = root, opset, info
         self._names = {port.value: port.name for port in root.inputs}
         self._value_names = UniqueNames(self._names.values())
         self._node_names = UniqueNames()
@@ -28,7 +29,7 @@ class ProtoWriter:
     def write(self, graph: Graph, proto: GraphProto) -> None:
         proto.name, is_root = graph.name, graph is self._root
         for port in graph.inputs:
-            dim_names = _dim_names(port.facts) if is_root else ()
+            dim_names = self._dim_names(port.facts) if is_root else ()
             _declare(proto.input.add(), self._name(port.value), port.facts, dim_names)
         copies = self._name_outputs(graph, proto)
         for node in (*graph.nodes, *copies):
@@ -71,10 +72,13 @@ class ProtoWriter:
 
     def _as_declared(self, output: Port) -> tuple[Facts, Sequence[str]]:
         """An output keeps the rank and the dim names that its source gave it."""
-        facts, declared = output.facts, self._output_dims.get(output.name)
+        facts, declared = output.facts, self._info.output_dims.get(output.name)
         if declared is None or (facts.shape is not None and facts.rank != len(declared)):
-            return facts, _dim_names(facts)
+            return facts, self._dim_names(facts)
         return facts.with_shape(facts.shape or unknown_dims(len(declared))), declared
+
+    def _dim_names(self, facts: Facts) -> list[str]:
+        return [self._info.input_dims.get(name, name) for name in facts.type.dim_names]
 
     def _copy(self, value: Value, name: str) -> Node:
         result, dense = Value(name, value.dtype), value.constant
@@ -108,10 +112,6 @@ class ProtoWriter:
 def _attribute(name: str, value: Any, _spelling: str) -> AttributeProto:
     """The spelling keeps 1 and 1.0 apart."""
     return to_attribute_proto(name, value)
-
-
-def _dim_names(facts: Facts) -> list[str]:
-    return ["" if isinstance(dim, int) else dim.name for dim in facts.shape or ()]
 
 
 def _declare(info: ValueInfoProto, name: str, facts: Facts, dim_names: Sequence[str]) -> None:
