@@ -50,7 +50,7 @@ class Harmless(NamedTuple):
 
 _EDGES_AGAIN = "dst_index dst_name input_name src_index src_name is_input_const"
 _SPELLING = """
-    as_read has_out_attr has_shape input_order layout name placeholder_for ports_in_descriptors
+    as_read has_out_attr has_shape input_order layout name placeholder ports_in_descriptors
     unplaced untyped_ports"""
 _MEMORY_PLAN = """
     INPUT_IS_VAR OUTPUT_IS_VAR _align_64_bytes_flag _is_connected_to_data _is_connected_to_netoutput

@@ -36,6 +36,8 @@ SOURCE_VARIABLE = "ref_var_src_var_name"
 """On a variable ref, or on an output, the variable whose memory it is."""
 PARENT_INDEX = "_parent_node_index"
 """On a subgraph's Data node or result, the port of the parent node that it stands for."""
+PLACEHOLDER = "placeholder"
+"""In the `#ge.meta` of a port that GE's parser left open, its type in the file and as read."""
 
 
 _PORT_TEXT = re.compile(r'(?:[\w :!.#]++|<[^<>"]*+>|\{[^{}"]*+\})++(?=[,)])')
@@ -135,6 +137,11 @@ class Port(NamedTuple):
     meta: MetaAttr | None = None
     is_set: bool = True
     """False for an input that nothing is connected to."""
+
+    @property
+    def had_placeholder(self) -> bool:
+        """Whether its file left the type to shape inference, and that has not run since."""
+        return self.meta is not None and PLACEHOLDER in self.meta.data.fields
 
     def with_attr(self, key: str, value: Attribute) -> Port:
         return self._replace(attrs=self.attrs.set(key, value))

@@ -47,6 +47,11 @@ class InferShapes(GraphPass):
                     editor.notify_changed(node)
 
 
+def awaits_inference(graph: GraphOp) -> bool:
+    """Whether it is fresh from GE's parser, which gives no computed tensor a type."""
+    return any(port.had_placeholder for node in graph.nodes() for port in node.output_ports)
+
+
 def expect_no_failure(shapes: Shapes) -> None:
     if shapes.failure is not None:
         node, cause = shapes.failure
@@ -97,6 +102,7 @@ def _ports(node: NodeOp, shapes: Shapes) -> PortsAttr:
         inputs[index] = _with_origin(port, seen)
     pairs = zip(node.output_ports, node.outputs, strict=True)
     outputs = [_with_origin(port, shapes.known(value)) for port, value in pairs]
+    inputs, outputs = ([*map(stale.for_inferred_type, side)] for side in (inputs, outputs))
     is_same = (tuple(inputs), tuple(outputs)) == node.ports.data
     return node.ports if is_same else PortsAttr.of(inputs, outputs)
 

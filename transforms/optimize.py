@@ -10,6 +10,7 @@ from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import PassFailedException
 
 from ..dialects.collector import garbage_collector_paused
+from ..dialects.graph import root_graphs
 from .control.dead_branches import RemoveDeadBranches
 from .control.inline_if import InlineConstantIf
 from .control.redundant_control import RemoveRedundantControl
@@ -21,6 +22,7 @@ from .fusion.normalizations import FuseNormalizations
 from .fusion.pads import FoldPads
 from .fusion.scales import FoldScales
 from .fusion.siblings import MergeProducts
+from .infer_shapes import InferShapes, awaits_inference
 from .layouts.propagate import PropagateLayouts
 from .layouts.transdata_transpose import TransDataTranspose
 from .layouts.transpose_transdata import TransposeTransData
@@ -100,6 +102,8 @@ class Optimize(ModulePass):
             RemoveRedundantControl(),
         )
         SubgraphIoMapping().apply(ctx, op)
+        if any(map(awaits_inference, root_graphs(op))):
+            InferShapes().apply(ctx, op)
         _until_settled(simplifications, op)
         VariablePrepare().apply(ctx, op)
         has_changed = False

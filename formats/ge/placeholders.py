@@ -6,21 +6,21 @@ really known instead. The port notes that type, and is written back as it was un
 
 from collections.abc import Sequence
 
+from xdsl.dialects.builtin import ArrayAttr
+
 from ...dialects import wiring
-from ...dialects.attributes import DenseAttr, Descriptor
+from ...dialects.attributes import DenseAttr, Descriptor, list_items
 from ...dialects.bookkeeping import descriptors_of
 from ...dialects.definitions.traits import VARIABLES
 from ...dialects.dtypes import DType
 from ...dialects.identity_cache import cached_by_identity
+from ...dialects.layouts import is_plain
 from ...dialects.literals import FALSE
 from ...dialects.node import NodeOp
 from ...dialects.origins import HAS_ORIGIN_SHAPE
-from ...dialects.ports import MetaAttr, Port, PortsAttr, meta_parts
+from ...dialects.ports import PLACEHOLDER, MetaAttr, Port, PortsAttr, meta_parts
 from ...dialects.types import TensorType, tensor
 from .completion import FED_TYPES
-
-PLACEHOLDER = "placeholder_for"
-"""A port's note of the type that its placeholder was read as."""
 
 _UNKNOWN = tensor(None, DType.UNDEFINED)
 
@@ -59,8 +59,11 @@ def as_in_file(descriptor: Descriptor) -> Descriptor:
     fields, attrs = meta_parts(port.meta)
     if PLACEHOLDER not in fields:
         return descriptor
-    if fields[PLACEHOLDER] == type:
-        type, attrs = tensor((), DType.FLOAT, type.layout), attrs.set(HAS_ORIGIN_SHAPE, FALSE)
+    match list_items(fields[PLACEHOLDER]):
+        case [TensorType() as in_file, read] if read == type:
+            type, attrs = in_file, attrs.set(HAS_ORIGIN_SHAPE, FALSE)
+        case _:
+            pass
     return Descriptor(type, port._replace(meta=MetaAttr.of(fields.delete(PLACEHOLDER), attrs)))
 
 
@@ -77,11 +80,15 @@ def _known_of_outputs(node: NodeOp, is_subgraph: bool) -> TensorType | None:
 def _read_as(descriptor: Descriptor, known: TensorType | None) -> Descriptor:
     if known is None or not is_placeholder(descriptor):
         return descriptor
-    type, port = tensor(known.dims, known.dtype, descriptor.type.layout), descriptor.port
-    return Descriptor(type, port._replace(meta=_noted(port.meta, type)))
+    in_file, port = descriptor
+    # GE spreads plain layouts to the ports that are ND.
+    takes_layout = in_file.layout == "ND" and is_plain(known.layout)
+    type = known if takes_layout else known.replace(layout=in_file.layout)
+    return Descriptor(type, port._replace(meta=_noted(port.meta, in_file, type)))
 
 
 @cached_by_identity
-def _noted(meta: MetaAttr | None, type: TensorType) -> MetaAttr | None:
+def _noted(meta: MetaAttr | None, in_file: TensorType, read: TensorType) -> MetaAttr | None:
     fields, attrs = meta_parts(meta)
-    return MetaAttr.of(fields.set(PLACEHOLDER, type), attrs.delete(HAS_ORIGIN_SHAPE))
+    note = ArrayAttr([in_file, read])
+    return MetaAttr.of(fields.set(PLACEHOLDER, note), attrs.delete(HAS_ORIGIN_SHAPE))

@@ -4,13 +4,13 @@ from collections.abc import Callable, Collection
 
 from ...dialects.literals import TRUE
 from ...dialects.node import NodeOp
-from ...dialects.ports import MetaAttr, Port
+from ...dialects.ports import PLACEHOLDER, MetaAttr, Port
 
 NEEDS_COMPILING = "_node_need_compile"
 
 _INPUT_FIELDS = frozenset({"input_i", "input_name", "src_name", "src_index", "is_input_const"})
 _MEMORY_FIELDS = _INPUT_FIELDS | {"output_i", "workspace", "workspace_bytes"}
-_DESCRIPTOR_FIELDS = frozenset({"size", "weight_size", "data_offset", "real_dim_cnt"})
+_DESCRIPTOR_FIELDS = frozenset({"size", "weight_size", "data_offset", "real_dim_cnt", PLACEHOLDER})
 _DEVICE_KERNEL_KEYS = ("kernelname", "kernel_name", "tvm_", "tbe_", "_tbeKernel", "compile_info_")
 
 
@@ -47,3 +47,8 @@ def for_new_type(port: Port) -> Port:
     """A port without what depends on its shape. Its origin, the logical tensor, stays true."""
     meta = _without(port.meta, _DESCRIPTOR_FIELDS, lambda key: key == "shape_range")
     return port._replace(meta=meta)
+
+
+def for_inferred_type(port: Port) -> Port:
+    """A port that is written with its type, and no more with the placeholder of GE's parser."""
+    return for_new_type(port) if port.had_placeholder else port
