@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xdsl.utils.exceptions import VerifyException
 
 from ..attributes import DenseAttr
-from ..definitions.dims import unknown_integer, unknowns_made
+from ..definitions.dims import Dim, unknown_integer, unknowns_made
 from ..definitions.expressions import constant_value
 from ..definitions.facts import HOLD_DIMS, Facts, Misfit, is_small
 from ..definitions.fitting import Fit
@@ -18,6 +18,7 @@ from ..literals import FALSE
 from ..node import NodeOp, Tensor, producer
 from ..wiring import type_of
 from .carried import MAX_ROUNDS, Carried
+from .forced_dims import forced_dims
 from .interface import DEFAULT_VALUE
 from .known import NOTHING, Known, one_of
 from .memory import mutable_values, same_memory
@@ -57,6 +58,7 @@ class Shapes:
 
     A dim that is a number holds whenever its node runs. In a loop, a symbol may stand for another
     number in each iteration. Where a node is opaque, its declared types stand.
+    Named dims that the graph forces to be equal get one symbol.
 
     `fit_of` is for a caller that has changed types, and knows how the nodes fitted before.
     """
@@ -73,7 +75,12 @@ class Shapes:
         self._resized: dict[int, Tensor] = {}
         self._distinct, self._remembered = _memory_for(self._is_compiled)
         self._graph = graph
+        self._forced: dict[Dim, Dim] = {}
         self._infer_graph(graph)
+        self._forced = forced_dims(graph, self)
+        if self._forced:
+            self._carried.clear()
+            self._infer_graph(graph)
 
     def facts(self, value: Tensor) -> Facts:
         """Of the tensor as it is stored. For a node that was not inferred, what it declares."""
@@ -245,9 +252,18 @@ class Shapes:
         return self._distinct.setdefault((stored.key, signs, logical and logical.key), known)
 
     def _record(self, node: NodeOp, outputs: Sequence[Known]) -> Sequence[Known]:
+        if self._forced:
+            outputs = list(map(self._with_forced_dims, outputs))
         pairs = zip(node.outputs, outputs, strict=True)
         recorded = self._outputs[node] = [self._for_users(value, known) for value, known in pairs]
         return recorded
+
+    def _with_forced_dims(self, known: Known) -> Known:
+        stored = known.stored
+        if stored.shape is None or self._forced.keys().isdisjoint(stored.shape):
+            return known
+        dims = [self._forced.get(dim, dim) for dim in stored.shape]
+        return self._shared(Known(stored.with_shape(dims), known.logical))
 
     def _for_users(self, value: Tensor, known: Known) -> Known:
         """Elements that may change are not known. Other unknown integers get their symbols."""

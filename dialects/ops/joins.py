@@ -34,7 +34,9 @@ def ConcatD(*x: Expr, concat_dim: int, N: InputCount = 1) -> Facts:
         return Facts(dtype, None)
     filled = filled or ranked
     axis = filled[0].axis(concat_dim)
-    others = same_shape(*[part.with_shape(_with_dim(part, concat_dim, 1)) for part in filled]) or ()
+    # The last part names the dims: a cache comes first, and onnxruntime ignores an empty one's.
+    rows = [part.with_shape(_with_dim(part, concat_dim, 1)) for part in reversed(filled)]
+    others = same_shape(*rows) or ()
     lengths = [unknown_dim() if part.shape is None else 0 for part in x]
     length = sum([*lengths, *[part.dims[concat_dim] for part in filled]])
     facts = Facts(dtype, [*others[:axis], length, *others[axis + 1 :]], filled[0].layout)

@@ -139,6 +139,10 @@ def parsed(text):
     return dict(parser.parse_args(["--input-shape", text]).input_shape)
 
 
+def test_a_dim_may_be_a_name():
+    assert parsed("ids:batch,8;mask:batch,-1") == {"ids": ["batch", 8], "mask": ["batch", -1]}
+
+
 def test_the_spelling_is_that_of_atc():
     assert parsed("ids:1,128; in:0: -1, 0;scalar:;") == {
         "ids": [1, 128],

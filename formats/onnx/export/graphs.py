@@ -50,7 +50,9 @@ class Exporter:
     def add_input(self, graph: Graph, node: NodeOp) -> Value:
         facts = self.shapes.facts(node.outputs[0])
         value = Value(node.node_name, facts.dtype, facts.shape)
-        graph.inputs.append(Port(node.node_name, value, facts))
+        # Inference may know a dim by the name of another, which the model's users do not.
+        declared = Facts.of(node.outputs[0].type) if graph is self.graph else facts
+        graph.inputs.append(Port(node.node_name, value, declared))
         return value
 
     def results(self, graph: GraphOp, arguments: Mapping[NodeOp, Value]) -> list[Port]:

@@ -49,9 +49,20 @@ def _fill(call: Call, shape: Expr, *, value: DenseAttr | None = None) -> Expr:
 def _reshape(call: Call, x: Expr, shape: Expr, *, allowzero: int = 0) -> Expr:
     """Where no 0 can copy another size, `allowzero` changes nothing but what inference knows."""
 
+    def is_nonzero(size: Dim) -> bool:
+        return differ(size, 0) or any(is_zero_with(dim, size) for dim in call.nonzero_dims)
+
+    def copied(axis: int) -> Sequence[Dim]:
+        return (x.shape or ())[axis : axis + 1]
+
+    def is_filled(axis: int, size: Dim) -> bool:
+        return at_least(size, 0) and any(map(is_nonzero, (size, *copied(axis))))
+
     def means_itself(axis: int, size: Dim) -> bool:
-        zero_too = (*call.nonzero_dims, *(x.shape or ())[axis : axis + 1])
-        return differ(size, 0) or any(is_zero_with(dim, size) for dim in zero_too)
+        # If no dim of the result can be 0, a run in which `x` is empty fails.
+        is_full = all(starmap(is_filled, enumerate(shape.values())))
+        zero_too = (x.shape or ()) if is_full else copied(axis)
+        return is_nonzero(size) or any(is_zero_with(dim, size) for dim in zero_too)
 
     result = ops.Reshape(x, shape, allowzero=allowzero)
     is_vague = call.nonzero_dims and not shape.is_constant and result.shape != shape.elements
