@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from op_checks import floats
 
 from xdsl_ge.dialects.definitions import constant
 from xdsl_ge.dialects.ge import GraphBuilder
@@ -65,3 +66,29 @@ def nodes_that_compute(function, *arrays, opset=None, **types):
     model = exported(module, opset)
     assert_same(session_of(model).run(None, feeds), Session(module).run(feeds))
     return " ".join(op_types(model.graph))
+
+
+CACHE_UNITS = {"past": 3, "total": 8}
+"""A mask covers the cached tokens and five new ones."""
+
+
+def sample_feeds(model, size):
+    """Each dynamic axis is long enough for the strides of the network that has it."""
+    random, feeds = np.random.default_rng(size), {}
+    if any(info.name == "sr" for info in model.graph.input):  # A voice detector has a fixed window.
+        return {"input": floats(size, 512), "state": floats(2, size, 128), "sr": np.array(16000)}
+    for info in model.graph.input:
+        dims = info.type.tensor_type.shape.dim
+        unit = 32 if len(dims) == 4 else 2000 if "values" in info.name else 5
+        shape = [
+            dim.dim_value
+            if dim.HasField("dim_value")
+            else size * (CACHE_UNITS.get(dim.dim_param, unit) if axis else 1)
+            for axis, dim in enumerate(dims)
+        ]
+        dtype = onnx.helper.tensor_dtype_to_np_dtype(info.type.tensor_type.elem_type)
+        numbers = (
+            random.standard_normal(shape) if dtype.kind == "f" else random.integers(0, 2, shape)
+        )
+        feeds[info.name] = np.asarray(numbers + size * (dtype.kind == "i" and not shape), dtype)
+    return feeds

@@ -14,6 +14,7 @@ from ..source import STANDARD_STREAM, StrPath
 from .export import forms as forms
 from .export.drafts import Value, drop_unneeded
 from .export.graphs import Exporter
+from .export.positions import cast_positions
 from .export.protos import ProtoWriter
 from .export.schemas import NEWEST_OPSET
 from .export.shortening import shorten
@@ -62,7 +63,8 @@ def _exported(root: GraphOp, opset: int) -> Exporter:
     if not graph.outputs:
         raise FormatError(f"{root.describe()} has no outputs; name some with --outputs")
     shorten(graph, uses, opset)
-    drop_unneeded(graph, {})
+    drop_unneeded(graph, uses := {})
+    cast_positions(graph, uses)
     return exporter
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from onnx_exports import assert_same, exported, module_of, onnx, op_types, session_of
+from onnx_exports import assert_same, exported, module_of, onnx, op_types, sample_feeds, session_of
 from op_checks import floats
 from support import run, shared_files
 
@@ -208,26 +208,6 @@ def test_weights_that_do_not_fit_go_beside_the_model(tmp_path, monkeypatch):
         exported(load(tmp_path / "big.onnx"))
 
 
-def sample_feeds(model, size):
-    """Each dynamic axis is long enough for the strides of the network that has it."""
-    random, feeds = np.random.default_rng(size), {}
-    if any(info.name == "sr" for info in model.graph.input):  # A voice detector has a fixed window.
-        return {"input": floats(size, 512), "state": floats(2, size, 128), "sr": np.array(16000)}
-    for info in model.graph.input:
-        dims = info.type.tensor_type.shape.dim
-        unit = 32 if len(dims) == 4 else 2000 if "values" in info.name else 5
-        shape = [
-            dim.dim_value if dim.HasField("dim_value") else size * (unit if axis else 1)
-            for axis, dim in enumerate(dims)
-        ]
-        dtype = onnx.helper.tensor_dtype_to_np_dtype(info.type.tensor_type.elem_type)
-        numbers = (
-            random.standard_normal(shape) if dtype.kind == "f" else random.integers(0, 2, shape)
-        )
-        feeds[info.name] = np.asarray(numbers + size * (dtype.kind == "i" and not shape), dtype)
-    return feeds
-
-
 CANNOT_RUN = ("nested_if", "empty_input", "if_pl", "scan_test6", "loop_default")
 """onnxruntime does not load these, but for the last, whose loop need not end."""
 
@@ -243,7 +223,8 @@ CANNOT_RUN = ("nested_if", "empty_input", "if_pl", "scan_test6", "loop_default")
 def test_a_shared_model_comes_back_no_longer(path, tmp_path):
     save(load(path), tmp_path / "between.air")
     source, model = onnx.load(path), exported(load(tmp_path / "between.air"))
-    assert len(op_types(model.graph)) <= len(op_types(source.graph))
+    parts_of_shapes = sum(n.op_type == "Shape" and bool(n.attribute) for n in source.graph.node)
+    assert len(op_types(model.graph)) <= len(op_types(source.graph)) + parts_of_shapes
     own, other = session_of(model), session_of(source)
     for size in (1, 2):
         feeds = sample_feeds(source, size)

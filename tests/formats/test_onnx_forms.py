@@ -1,5 +1,6 @@
 """Each op's ONNX form gives the values of its kernel, in as few nodes as an exporter takes."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -70,16 +71,19 @@ SPELLINGS = [
     (op.HardSwish, [X], 13, "HardSigmoid Mul"),
     (op.Relu6, [X], 9, "Clip"),
     (lambda x: op.ClipByValue(x, 1, -1), [X], 17, "Min Max"),
-    (lambda x: op.Minimum(op.Maximum(x, 1), -1), [X], 17, "Clip"),
+    (lambda x: op.Minimum(op.Maximum(x, -1), 1), [X], 17, "Clip"),
+    (lambda x: op.Minimum(op.Maximum(x, 1), -1), [X], 17, "Max Min"),
     (lambda x: op.Minimum(op.Maximum(x, VECTOR), 1), [X], 17, "Max Min"),
-    (lambda x: op.EuclideanNorm(x, [1]), [X], 18, "Abs ReduceL2"),
+    (lambda x: op.SquareSumV1(x, axis=[1]), [X], 17, "ReduceSumSquare"),
+    (lambda x: op.SquareSumV1(x, axis=[1]), [X], 18, "Mul ReduceSum"),
     (lambda x: op.BNInfer(x, VECTOR, VECTOR, VECTOR, POSITIVE, epsilon=0.1), [IMAGES], 9,
      "BatchNormalization"),
     (lambda x: op.GroupNorm(x, VECTOR, VECTOR, num_groups=2)[0], [IMAGES], 17,
      "Reshape InstanceNormalization Reshape Mul Add"),
     (lambda x: op.SoftmaxV2(x, axes=[1]), [X], 13, "Softmax"),
     (lambda x: op.SoftmaxV2(x, axes=[1]), [X], 11, "Transpose Softmax Transpose"),
-    (lambda x: op.SoftmaxV2(x, axes=[1, 2]), [X], 11, "Softmax"),
+    (lambda x: op.SoftmaxV2(x, axes=[1, 2]), [X], 11, "Flatten Softmax Reshape"),
+    (lambda x: op.SoftmaxV2(x, axes=[1, 2]), [X[..., :1]], 11, "Softmax"),
     (line_convolution, [X], 17, "Conv"),
     (lambda x: op.Conv2D(op.Unsqueeze(x, axes=[2]), floats(5, 3, 1, 2), **NCHW), [X], 17,
      "Unsqueeze Conv"),
@@ -92,13 +96,15 @@ SPELLINGS = [
      "Shape ConstantOfShape"),
     (lambda c, x: op.SelectV2(c, x, c), [X > 0, X > 1], 17, "Cast Cast Where Cast"),
     (lambda x: op.GatherV2(op.Shape(x, dtype=DType.INT64), [-1], 0, negative_index_support=True),
-     [X], 15, "Shape"),
-    (lambda x: op.StridedSliceV3(op.Shape(x, dtype=DType.INT64), [1], [99]), [X], 15, "Shape"),
-    (lambda x: op.StridedSliceV3(op.Shape(x, dtype=DType.INT64), [1], [9]), [X], 14, "Shape Slice"),
+     [X], 15, "Shape Gather"),
+    (lambda x: op.StridedSliceV3(op.Shape(x, dtype=DType.INT64), [1], [9]), [X], 15, "Shape Slice"),
     (lambda x: op.Maximum(op.Maximum(x, VECTOR), 1), [X], 17, "Max"),
     (lambda x: op.Unsqueeze(op.ArgMaxV2(x, 1), axes=[1]), [X], 17, "ArgMax"),
     (lambda x: op.Unsqueeze(op.ArgMaxV2(x, 1), axes=[0]), [X], 17, "ArgMax Unsqueeze"),
-    (lambda x: op.Cast(op.TopKV2(x, 2)[1], dst_type=DType.INT64), [X], 17, "TopK"),
+    (lambda x: op.Cast(op.TopKV2(x, 2)[1], dst_type=DType.INT64), [X], 17, "TopK Cast"),
+    (lambda x: op.TopKV2(x, 2)[0], [X], 17, "TopK"),
+    (lambda x: op.GatherV2(x, op.ArgMin(x, 0), 0), [X], 17, "ArgMin Gather"),
+    (lambda x: op.Shape(x, dtype=DType.INT64) % 3, [X], 17, "Shape Mod"),
     (lambda x: op.Cast(op.Cast(x, dst_type=DType.INT32), dst_type=DType.INT64), [WHOLE], 17,
      "Cast Cast"),
     (lambda x: op.LpNormV2(x, axes=[-1]), [X], 17, "ReduceL2 Max"),
@@ -116,6 +122,9 @@ VALUES = [
     *[(getattr(op, name), pairs(SPECIAL)) for name in ("Atan2", "LessEqual", "Equal", "NotEqual")],
     *[(getattr(op, name), [WHOLE[:, None], i64([2, -2, 3])]) for name in ("FloorDiv", "Mod")],
     (op.FloorMod, [X, VECTOR]),
+    (op.FloorMod, [WHOLE[:, None], i64([2, -2, 3])]),
+    (lambda x: x % 7, [WHOLE]),
+    (lambda x: x**5, [WHOLE]),
     (op.Maximum, pairs(i32([1, -2, 3]).astype(np.int16))),
     (op.Neg, [np.array([0, 1, 255], np.uint8)]),
     (op.LeftShift, pairs(np.array([0, 1, 7, 9], np.uint8))),
@@ -175,7 +184,7 @@ def test_settings_are_attributes_at_old_opsets(opset):
         ((0, 1), lambda a, b, c: [a * b, c], "Reshape"),
         ((0, 1), lambda a, b, c: [a, b * c], "Flatten"),
         ((0, 1), lambda a, b, c: [a, 1, b, c], "Unsqueeze"),
-        ((0, 1), lambda a, b, c: [a, 2, 2 * b], "Shape Shape Mul Concat Reshape"),
+        ((0, 1), lambda a, b, c: [a, 2, 2 * b], "Shape Gather Gather Mul Concat Reshape"),
     ],
 )
 @pytest.mark.parametrize("batch", [0, 2])
@@ -189,6 +198,27 @@ def test_a_made_up_reshape_holds_for_an_empty_batch(named_axes, target, nodes, b
     assert nodes_that_compute(made_up, floats(batch, 3, 4), named_axes=named_axes) == nodes
 
 
+@pytest.mark.parametrize("opset", [9, 13, 14])
+@pytest.mark.parametrize(
+    ("dims", "target"),
+    [((0, 4), [4, 0]), ((0, 4), [2, 3, 0]), ((3, 0), [0, 0]), ((2, 3), [3, 2]), ((2, 3), [-1, 2])],
+)
+def test_a_computed_zero_is_a_size(dims, target, opset):
+    reshape = partial(op.Reshape, allowzero=1)
+    nodes_that_compute(reshape, floats(*dims), i64(target), opset=opset, named_axes=(0, 1))
+
+
+@pytest.mark.parametrize(("rest", "is_guarded"), [(-1, False), (4, True)])
+def test_a_size_beside_a_minus_one_is_not_zero(rest, is_guarded):
+    def function(x):
+        rows = op.StridedSliceV3(op.Shape(x, dtype=DType.INT64), [0], [1])
+        y = op.Reshape(x, op.ConcatD(rows, i64([rest]), concat_dim=0))
+        return op.Reshape(y, op.ConcatD(i64([4]), rows, concat_dim=0), allowzero=1)
+
+    nodes = nodes_that_compute(function, MATRIX, opset=13, named_axes=(0,))
+    assert ("Expand" in nodes) == is_guarded
+
+
 @pytest.mark.parametrize(
     ("function", "arrays", "opset", "cause"),
     [
@@ -196,12 +226,21 @@ def test_a_made_up_reshape_holds_for_an_empty_batch(named_axes, target, nodes, b
         (lambda x: op.TensorScatterMax(x, [[1]], X[:1]), [X], 17, "scatter needs opset 18"),
         (op.Transpose, [X, i32([2, 0, 1])], 17, "perm must be constant"),
         (op.Pad, [X, i32([[0, 1]] * 3)], 10, "the pads of Pad must be constant at opset 10"),
+        (lambda x: op.PadV2(x, [[0, 1]], 0.1), [np.ones(2)], 10, "Pad would round its value"),
         (op.RandomShuffle, [X], 17, "ONNX has no RandomShuffle"),
     ],
 )
 def test_what_onnx_cannot_say_is_refused(function, arrays, opset, cause):
     with pytest.raises(FormatError, match=cause):
         exported(module_of(function, *arrays), opset)
+
+
+@pytest.mark.parametrize(("factor", "nodes"), [(0.5, "Gemm"), (0.1, "MatMul Mul Add")])
+def test_an_f64_constant_is_not_rounded_into_an_attribute(factor, nodes):
+    def function(x):
+        return op.GEMM(x, np.ones((4, 4)), np.ones(4), np.float64(factor), np.float64(1))
+
+    assert nodes_that_compute(function, np.ones((3, 4))) == nodes
 
 
 def test_random_numbers_are_drawn_for_each_node():

@@ -13,12 +13,13 @@ from ....dialects.definitions.expressions import Leaf, Literal, Result, interpre
 from ....dialects.definitions.facts import is_small
 from ....dialects.dtypes import DType
 from ....dialects.onnx_conventions import DTYPE_BY_ONNX, ONNX_BY_DTYPE
+from ..nonzero_dims import NonzeroDims
 from .channel_order import before_transposes
 from .constants import Constants, dense_of, folded
 from .drafts import Graph, Node, NoForm, Value
 from .element_types import element_types_of
 from .run_time_dims import RunTimeDims
-from .schemas import attribute_for_input, attributes_at, schema_of
+from .schemas import attribute_for_input, attributes_at, require_exact_floats, schema_of
 
 Input: TypeAlias = Expr | Sequence[Dim] | Dim | None
 """Of an ONNX node. Plain integers and lists of them are i64."""
@@ -74,6 +75,8 @@ class Emitter:
         """False for a node of constants alone, which is no side effect of an expansion."""
         self.only_moves_data = False
         """Whether a Transpose would be the current node's own work."""
+        self.nonzero_dims = NonzeroDims()
+        """The dims for which a Reshape that was written would fail if they were 0."""
         self.constants = Constants()
         self._dims: RunTimeDims = RunTimeDims(self)
         self._meanings: dict[Expr, Expr] = {}
@@ -84,12 +87,14 @@ class Emitter:
     def inside(self, graph: Graph) -> Generator[None]:
         """In this block, nodes go into a subgraph, which sees all that was made before."""
         outer = self.graph, self.name, self._made, self._meanings, self._dims
+        nonzero_dims = self.nonzero_dims
         self.graph, self._made = graph, self._made.new_child()
         self._meanings, self._dims = {}, RunTimeDims(self)
         try:
             yield
         finally:
             self.graph, self.name, self._made, self._meanings, self._dims = outer
+            self.nonzero_dims = nonzero_dims
 
     def start(self, name: str, operands: Sequence[Expr]) -> None:
         """Begin with the expressions of another node."""
@@ -158,6 +163,8 @@ class Emitter:
         values = [None if x is None else self.value(x) for x in given]
         types = element_types_of(op_type, self.opset, tuple([x and x.dtype for x in values]), count)
         require(types.runs or not has_body)
+        if DType.DOUBLE in types.inputs:
+            require_exact_floats(op_type, attributes)
         pairs = zip(values, types.inputs, strict=True)
         values = [x and dtype and self._cast(x, dtype) for x, dtype in pairs]
         outputs = self._shared(op_type, values, attributes, types.outputs)

@@ -13,12 +13,8 @@ from ....dialects.dtypes import DType
 from ....dialects.ops.shapes import reshaped
 from .drafts import Value
 
-_FIRST_OPSET_WITH_SHAPE_BOUNDS = 15
-
 
 class _Emitter(Protocol):
-    opset: int
-
     def value(self, expr: Expr) -> Value: ...
 
     def node(self, op_type: str, *inputs: Expr | Sequence[int], **attributes: Any) -> Expr: ...
@@ -82,13 +78,9 @@ class RunTimeDims:
         for x in sources:
             if not set(dims) <= set(x.shape or ()):
                 continue
-            starts = [a for a in range(x.rank) if x.dims[a : a + len(dims)] == dims]
-            if x.dims == dims:
-                found = out.node("Shape", x)
-            elif starts and out.opset >= _FIRST_OPSET_WITH_SHAPE_BOUNDS:
-                found = out.node("Shape", x, start=starts[0], end=starts[0] + len(dims))
-            else:
-                found = out.node("Gather", out.node("Shape", x), list(map(x.dims.index, dims)))
+            found = out.node("Shape", x)
+            if x.dims != dims:  # GE's parser ignores a Shape's `start` and `end`.
+                found = out.node("Gather", found, list(map(x.dims.index, dims)))
             return self._as_unknown_vector(found, len(dims))
         return None
 

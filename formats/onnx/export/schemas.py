@@ -1,5 +1,7 @@
 """What an ONNX op takes at an opset. Forms use the newest spelling, and this adapts it."""
 
+import math
+from array import array
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, NamedTuple, cast
@@ -85,3 +87,10 @@ def attributes_at(op_type: str, opset: int, given: Mapping[str, Any]) -> dict[st
         elif value != schema.defaults.get(name):
             attributes[name] = value
     return attributes
+
+
+def require_exact_floats(op_type: str, attributes: Mapping[str, Any]) -> None:
+    """ONNX holds a float attribute as f32, which is too coarse for a node that computes in f64."""
+    for name, value in attributes.items():
+        if isinstance(value, float) and not math.isnan(value) and array("f", [value])[0] != value:
+            raise NoForm(f"{op_type} would round its {name}, {value}, to f32")

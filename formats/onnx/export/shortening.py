@@ -7,9 +7,6 @@ from .drafts import Graph, Node, Value
 
 _MAX_JOINED_INPUTS = 64
 """Keeps a long chain linear."""
-_NOOP = "noop_with_empty_axes"
-_OPSETS_WITH_MIXED_AXES = range(13, 18)
-"""At these opsets, ReduceSum has its axes as an input, and the other sums as an attribute."""
 
 
 class _Joiner:
@@ -34,7 +31,7 @@ class _Joiner:
                 return
 
     def extremes(self, node: Node) -> None:
-        """`Min(Max(x, low), high)` is a Clip for scalar limits, and a Max takes many inputs."""
+        """`Min(Max(x, low), high)` is a Clip for ordered limits, and a Max takes many inputs."""
         inner = self._unshared_source(node.operand, "Max", node.op_type)
         if inner is None or self._opset < 11:
             return
@@ -43,7 +40,7 @@ class _Joiner:
         if inner.op_type == node.op_type:
             if len(limits) < _MAX_JOINED_INPUTS:
                 node.inputs = [inner.operand, *limits]
-        elif has_clip and len(limits) == 2 and all(x and x.shape == () for x in limits):
+        elif has_clip and len(limits) == 2 and _are_ordered_numbers(*limits):
             _turn_into(node, "Clip", [inner.operand, *limits], inner)
 
     def kept_dim(self, node: Node) -> None:
@@ -55,18 +52,11 @@ class _Joiner:
                 _turn_into(node, inner.op_type, inner.inputs, inner)
                 node.attributes = inner.attributes | {"keepdims": 1}
 
-    def reduction(self, node: Node) -> None:
-        """The sums of absolute values and of squares, and the root of the latter."""
-        if self._opset in _OPSETS_WITH_MIXED_AXES and node.op_type == "ReduceSum":
-            return
-        if node.op_type == "Sqrt":
-            if inner := self._unshared_source(node.operand, "ReduceSumSquare"):
-                _turn_into(node, "ReduceL2", inner.inputs, inner)
-            return
-        inner = self._unshared_source(node.operand, "Abs", "Mul")
-        if inner and len(set(inner.inputs)) == 1 and not node.attributes.get(_NOOP):
-            node.op_type = "ReduceL1" if inner.op_type == "Abs" else "ReduceSumSquare"
-            node.inputs = [inner.operand, *node.inputs[1:]]
+
+def _are_ordered_numbers(*limits: Value | None) -> bool:
+    """Where a Clip's limits cross, ONNX lets the upper one win, and GE's parser the lower."""
+    low, high = (x and x.shape == () and x.constant and x.constant.elements() for x in limits)
+    return bool(low and high and low <= high)
 
 
 def _turn_into(node: Node, op_type: str, inputs: list[Value | None], like: Node) -> None:
@@ -81,7 +71,6 @@ def shorten(root: Graph, uses: Mapping[Value, int], opset: int) -> None:
         rules = {
             "Add": joiner.bias, "Min": joiner.extremes, "Max": joiner.extremes,
             "Unsqueeze": joiner.kept_dim,
-            "ReduceSum": joiner.reduction, "Sqrt": joiner.reduction,
         }  # fmt: skip
         for node in graph.nodes:
             if not node.is_verbatim and node.op_type in rules:

@@ -4,12 +4,13 @@ import math
 from typing import Any
 
 from .....dialects.definitions import Expr
+from .....dialects.definitions.dims import at_least
 from .....dialects.dtypes import ALL_FLOATS, INTEGER_RANGES, INTEGERS, DType
-from .....dialects.ops.arithmetic import Abs, Floor, FloorMod, Minimum, Mod
+from .....dialects.ops.arithmetic import Abs, Floor, Minimum, Mod
 from .....dialects.ops.channels import slopes_for
 from .....dialects.ops.elementwise import cast
 from .....dialects.ops.functions import Atan, Erf, Exp, Log, Tanh
-from .....dialects.ops.logic import Equal, IsInf, SelectV2
+from .....dialects.ops.logic import Equal, IsInf, NotEqual, SelectV2
 from .....dialects.ops.shapes import reshaped
 from ..emitter import Emitter, form, require
 from .twins import as_twin
@@ -23,6 +24,7 @@ def _register_renamed(op_type: str, onnx_type: str) -> None:
 
 _register_renamed("NaturalExp", "Exp")
 _register_renamed("NaturalLog", "Log")
+_register_renamed("IsInf", "IsInf")
 _register_renamed("Selu", "Selu")
 
 
@@ -39,6 +41,17 @@ def _add(out: Emitter, x1: Expr, x2: Expr) -> Expr:
 @form("Mul")
 def _mul(out: Emitter, x1: Expr, x2: Expr) -> Expr:
     return out.node("And" if x1.dtype is DType.BOOL else "Mul", x1, x2)
+
+
+@form("Pow")
+def _pow(out: Emitter, x1: Expr, x2: Expr) -> Expr:
+    """onnxruntime raises integers in f64, which neither keeps all digits nor wraps."""
+    if x1.dtype in INTEGERS and x2.shape == () and x2.is_constant and x2.number() > 0:
+        power = x1
+        for bit in f"{x2.number():b}"[1:]:
+            power = power * power * x1 if bit == "1" else power * power
+        return power
+    return out.node("Pow", x1, x2)
 
 
 @form("AddN")
@@ -85,22 +98,33 @@ def _minimum(out: Emitter, x1: Expr, x2: Expr) -> Expr:
 def _clip(out: Emitter, x: Expr, low: Expr, high: Expr) -> Expr:
     """Where the limits cross, ONNX lets the upper one win."""
     require(low.size == high.size == 1 and max(low.rank, high.rank) <= len(x.shape or ()))
+    require(out.opset >= 11 or x.dtype is DType.FLOAT)  # GE's parser would give f32.
     require(out.numbers(low, "min") <= out.numbers(high, "max"))
     return out.node("Clip", x, reshaped(low, []), reshaped(high, []))
 
 
 @form("Mod")
 def _mod(out: Emitter, x1: Expr, x2: Expr) -> Expr:
-    if x1.dtype is DType.INT64:  # onnxruntime's fmod goes through f64.
-        return x1 - x1 / x2 * x2
+    if x1.dtype is DType.INT64 and not (_are_sizes(x1) and _are_sizes(x2)):
+        return x1 - x1 / x2 * x2  # onnxruntime's fmod goes through f64.
     return out.node("Mod", x1, x2, fmod=1)
+
+
+def _are_sizes(x: Expr) -> bool:
+    """Whether the elements are known to be no less than 0, and exact in f64."""
+    return x.elements is not None and all(
+        at_least(each, 0) and not at_least(each, 2**53) for each in x.elements
+    )
 
 
 @form("FloorMod")
 def _floor_mod(out: Emitter, x1: Expr, x2: Expr) -> Expr:
-    if x1.dtype in INTEGERS and out.opset >= 10:
-        return out.node("Mod", x1, x2)
+    """ONNX's Mod has this meaning with `fmod=0`, but GE's parser takes it for the other."""
     rest = Mod(x1, x2)
+    if x1.dtype in INTEGERS and (_is_unsigned(x1) or (_are_sizes(x1) and _are_sizes(x2))):
+        return rest
+    if x2.dtype in INTEGERS and _are_sizes(x2):
+        return SelectV2(rest < 0, rest + x2, rest)
     return SelectV2(((rest < 0) & (x2 > 0)) | ((rest > 0) & (x2 < 0)), rest + x2, rest)
 
 
@@ -109,7 +133,10 @@ def _floor_div(out: Emitter, x1: Expr, x2: Expr) -> Expr:
     if x1.dtype not in INTEGERS:
         return Floor(x1 / x2)
     quotient = x1 / x2
-    return quotient - cast(~Equal(x1 - quotient * x2, FloorMod(x1, x2)), x1.dtype)
+    if _is_unsigned(x1):
+        return quotient
+    is_rounded_up = ~Equal(quotient * x2, x1) & NotEqual(x1 < 0, x2 < 0)
+    return quotient - cast(is_rounded_up, x1.dtype)
 
 
 @form("LessEqual")
@@ -133,15 +160,16 @@ def _not_equal(out: Emitter, x1: Expr, x2: Expr) -> Expr:
     return out.node("Xor", x1, x2)
 
 
-def _register_infinite(op_type: str, **signs: int) -> None:
+def _register_infinite(op_type: str, infinity: float) -> None:
+    """GE's parser refuses an IsInf for one sign."""
+
     @form(op_type)
     def _(out: Emitter, x: Expr) -> Expr:
-        return out.node("IsInf", x, **signs)
+        return Equal(x, infinity)
 
 
-_register_infinite("IsInf")
-_register_infinite("IsPosInf", detect_negative=0)
-_register_infinite("IsNegInf", detect_positive=0)
+_register_infinite("IsPosInf", math.inf)
+_register_infinite("IsNegInf", -math.inf)
 
 
 def _register_shift(op_type: str, direction: str) -> None:
@@ -186,10 +214,10 @@ def _atan2(out: Emitter, x1: Expr, x2: Expr) -> Expr:
 
 @form("Elu")
 def _elu(out: Emitter, x: Expr, *, alpha: float, scale: float, input_scale: float) -> Expr:
-    require(input_scale == 1 and scale > 0)
-    if scale == 1:
-        return out.node("Elu", x, alpha=alpha)
-    return out.node("Selu", x, alpha=alpha, gamma=scale)
+    """GE's parser refuses a Selu with other factors than the usual ones."""
+    require(input_scale == 1)
+    y = out.node("Elu", x, alpha=alpha)
+    return y if scale == 1 else y * scale
 
 
 @form("Celu")
@@ -220,4 +248,7 @@ def _gelu(out: Emitter, x: Expr, *, approximate: str) -> Expr:
 @form("PRelu")
 def _prelu(out: Emitter, x: Expr, weight: Expr, *, result: Expr) -> Expr:
     require(x.dtype in ALL_FLOATS and result.dims == x.dims)
-    return out.node("PRelu", x, slopes_for(x, weight))
+    slopes = slopes_for(x, weight)
+    if slopes.rank == 1 and slopes.size != 1 and x.rank > 2:
+        slopes = reshaped(slopes, [1, slopes.size])  # GE's parser may take a vector for channels.
+    return out.node("PRelu", x, slopes)

@@ -32,7 +32,9 @@ def _added_axis(out: Emitter, x: Expr, attributes: dict[str, Any]) -> tuple[int,
 def _windows(
     out: Emitter, op_type: str, x: Expr, *weights: Expr | None, result: Expr, **attributes: Any
 ) -> Expr:
-    if (added := _added_axis(out, x, attributes)) is not None:
+    # GE's parser reads the dilations of a MaxPool only for three axes.
+    keeps_axes = op_type == "MaxPool" and set(attributes["dilations"]) != {1}
+    if (added := None if keeps_axes else _added_axis(out, x, attributes)) is not None:
         axis, x = added
         count = len(attributes["strides"])
         for name in _NEUTRAL.keys() & attributes.keys():

@@ -5,7 +5,7 @@ from typing import Any
 
 from .....dialects.definitions import Expr, Ints, constant
 from .....dialects.definitions.dims import at_least
-from .....dialects.definitions.facts import static
+from .....dialects.definitions.facts import size_of, static
 from .....dialects.dtypes import DType
 from .....dialects.onnx_conventions import ONNX_BY_DTYPE
 from .....dialects.ops.elementwise import cast
@@ -13,11 +13,13 @@ from .....dialects.ops.indexing import GatherV2, slices_shape
 from .....dialects.ops.joins import ConcatD
 from .....dialects.ops.logic import SelectV2
 from .....dialects.ops.pads import PadV3, pad_pairs
-from .....dialects.ops.shapes import BroadcastTo, Unsqueeze, reshaped, transposed
+from .....dialects.ops.products import along_axis
+from .....dialects.ops.reductions import ReduceSum
+from .....dialects.ops.scatters import ScatterElements
+from .....dialects.ops.shapes import BroadcastTo, Range, Unsqueeze, reshaped, transposed
 from .....dialects.ops.slices import END, sliced
-from .....dialects.types import MAX_RANK
 from ...twins import PAD_MODES
-from ..emitter import Emitter, form, leaf, require
+from ..emitter import Emitter, form, require
 from .shapes import as_scalar, as_vector, from_front
 from .twins import as_twin
 
@@ -34,12 +36,6 @@ def _slice(out: Emitter, x: Expr, offsets: Expr, size: Expr) -> Expr:
     return out.node("Slice", x, starts, SelectV2(counts < 0, END, starts + counts))
 
 
-def _whole_shape_of(out: Emitter, x: Expr) -> Expr | None:
-    """The tensor whose Shape this is, if a Shape can give a part by itself at the opset."""
-    node = out.value(x).made_by("Shape")
-    return leaf(node.operand) if node and not node.attributes and out.opset >= 15 else None
-
-
 @form("StridedSliceV3")
 def _strided_slice(
     out: Emitter, x: Expr, begin: Expr, end: Expr, axes: Expr | None, strides: Expr | None
@@ -48,9 +44,6 @@ def _strided_slice(
         return x
     if strides is not None and strides.is_constant and set(strides.numbers()) == {1}:
         strides = None
-    is_plain = strides is None and begin.is_constant and end.is_constant
-    if is_plain and (tensor := _whole_shape_of(out, x)) is not None:
-        return out.node("Shape", tensor, start=begin.number(), end=min(end.number(), MAX_RANK))
     if axes is not None and axes.is_constant:
         axes = constant([from_front(x, axis) for axis in axes.numbers()], begin.dtype)
     if strides is not None and strides.is_constant and begin.is_constant and x.shape is not None:
@@ -125,17 +118,24 @@ def _gather(
 ) -> Expr:
     (at,) = out.numbers(axis, "axis")
     at, batch = from_front(x, at), batch_dims + indices.rank if batch_dims < 0 else batch_dims
-    is_one_dim = indices.is_constant and indices.shape == (1,)
-    if is_one_dim and (tensor := _whole_shape_of(out, x)) is not None:
-        return out.node("Shape", tensor, start=indices.number(), end=indices.number() + 1 or None)
     if not batch:
         return out.node("Gather", x, indices, axis=at)
     # GatherND reads the axis right behind the batch, so the axes between go behind its result.
     moved = transposed(x, [*range(batch), at, *range(batch, at), *range(at + 1, x.rank)])
-    taken = out.node("GatherND", moved, Unsqueeze(indices, axes=[-1]), batch_dims=batch)
+    taken = out.node("GatherND", moved, _with_batch_positions(indices, batch))
     between, end = range(indices.rank, indices.rank + at - batch), indices.rank + at - batch
     perm = [*range(batch), *between, *range(batch, indices.rank), *range(end, result.rank)]
     return transposed(taken, perm)
+
+
+def _with_batch_positions(indices: Expr, batch: int) -> Expr:
+    """Each index behind its own place in the batch, since GE's parser refuses `batch_dims`."""
+    last = Unsqueeze(cast(indices, DType.INT64), axes=[-1])
+    places = [
+        BroadcastTo(along_axis(Range(0, last.dims[axis], 1), axis, last.rank), last.dims)
+        for axis in range(batch)
+    ]
+    return ConcatD(*places, last, concat_dim=-1)
 
 
 @form("GatherNd")
@@ -167,7 +167,18 @@ def _scatter_slices(out: Emitter, x: Expr, indices: Expr, updates: Expr, *, comb
     if updates.shape == () and (dims := slices_shape(x, indices)):
         updates = BroadcastTo(updates, dims)
     updates = -updates if combine == "sub" else updates
-    return out.node("ScatterND", x, indices, updates, reduction=reduction)
+    if reduction == "none" or None in (x.shape, indices.shape):
+        return out.node("ScatterND", x, indices, updates, reduction=reduction)
+    # GE's parser may drop ScatterND's reduction. It reads that of ScatterElements.
+    (depth,) = static(indices.dims[-1:])
+    count, width = size_of(indices.dims[:-1]), size_of(x.dims[depth:])
+    steps = constant([size_of(x.dims[axis + 1 : depth]) for axis in range(depth)], DType.INT64)
+    rows = reshaped(cast(indices, DType.INT64), [count, depth])
+    if depth != 1:
+        rows = ReduceSum(rows * steps, [1], keep_dims=True)
+    matrix = reshaped(x, [size_of(x.dims[:depth]), width])
+    places, updates = BroadcastTo(rows, [count, width]), reshaped(updates, [count, width])
+    return reshaped(ScatterElements(matrix, places, updates, reduction=reduction), x.dims)
 
 
 @form("DynamicStitch")

@@ -6,6 +6,7 @@ from typing import Any
 from .....dialects.definitions import Expr, constant
 from .....dialects.definitions.facts import static
 from .....dialects.dtypes import DType
+from .....dialects.ops import ZerosLike
 from .....dialects.ops.channels import channel_axis, layout_channel_axis, per_channel
 from .....dialects.ops.elementwise import cast
 from .....dialects.ops.functions import Sqrt
@@ -29,6 +30,8 @@ def _layer_norm(
     if gamma is None:
         dims = static(x.dims[axis:])
         gamma = reshaped(constant([1] * math.prod(dims), x.dtype), dims)
+    if beta is None and x.dtype is not DType.FLOAT:  # GE's parser would add a 0 in f32.
+        beta = ZerosLike(gamma)
     return out.node("LayerNormalization", x, gamma, beta, axis=axis, epsilon=epsilon)
 
 

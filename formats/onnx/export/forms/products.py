@@ -1,6 +1,5 @@
 """Matrix products and recurrent layers."""
 
-from array import array
 from collections.abc import Sequence
 from typing import Any
 
@@ -61,10 +60,10 @@ def _gemm(
     transpose_a: bool,
     transpose_b: bool,
 ) -> Expr:
-    """A Gemm does not read a `c` that it scales by 0, and holds its factors as f32."""
+    """A Gemm does not read a `c` that it scales by 0."""
     require(a.dtype in ALL_FLOATS and c.dtype is a.dtype and c.rank <= 2)
     factors = {"alpha": out.numbers(alpha, "alpha")[0], "beta": out.numbers(beta, "beta")[0]}
-    require(factors["beta"] and all(array("f", [each])[0] == each for each in factors.values()))
+    require(factors["beta"])
     return out.node("Gemm", a, b, c, transA=transpose_a, transB=transpose_b, **factors)
 
 

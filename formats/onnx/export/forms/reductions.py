@@ -4,12 +4,16 @@ from collections.abc import Sequence
 
 from .....dialects.definitions import Expr, Ints
 from .....dialects.dtypes import DType
-from .....dialects.ops.arithmetic import Maximum
+from .....dialects.ops.arithmetic import Abs, Maximum
 from .....dialects.ops.elementwise import cast
+from .....dialects.ops.functions import Sqrt
 from .....dialects.ops.reductions import reduced_axes
-from .....dialects.ops.shapes import transposed
+from .....dialects.ops.shapes import reshaped, transposed
 from ..emitter import Emitter, form, require
 from .shapes import as_vector, from_front
+
+_FIRST_OPSET_WITH_AXES_INPUTS = 18
+"""From here on, GE's parser refuses ReduceL1, ReduceL2 and ReduceSumSquare."""
 
 
 def _register_reduction(op_type: str, onnx_type: str, dtype: DType | None = None) -> None:
@@ -41,9 +45,22 @@ _register_reduction("ReduceAny", "ReduceMax", DType.BOOL)
 @form("LpNormV2")
 def _lp_norm(out: Emitter, x: Expr, *, p: float, axes: Ints, keepdim: bool, epsilon: float) -> Expr:
     require(p in (1, 2) and x.dtype in (DType.FLOAT, DType.DOUBLE))
-    chosen = sorted({from_front(x, axis) for axis in axes})
-    norm = out.node(f"ReduceL{int(p)}", x, chosen or None, keepdims=keepdim)
+    chosen = sorted({from_front(x, axis) for axis in axes}) or None
+    if out.opset < _FIRST_OPSET_WITH_AXES_INPUTS:
+        norm = out.node(f"ReduceL{int(p)}", x, chosen, keepdims=keepdim)
+    else:
+        total = out.node("ReduceSum", Abs(x) if p == 1 else x * x, chosen, keepdims=keepdim)
+        norm = total if p == 1 else Sqrt(total)
     return Maximum(norm, epsilon) if epsilon else norm
+
+
+@form("SquareSumV1")
+def _square_sum(
+    out: Emitter, x: Expr, *, axis: Ints, keep_dims: bool, noop_with_empty_axes: bool
+) -> Expr:
+    require(out.opset < _FIRST_OPSET_WITH_AXES_INPUTS and (axis or not noop_with_empty_axes))
+    chosen = sorted({from_front(x, each) for each in axis}) or None
+    return out.node("ReduceSumSquare", x, chosen, keepdims=keep_dims)
 
 
 def _register_position(op_type: str, onnx_type: str) -> None:
@@ -58,12 +75,15 @@ _register_position("ArgMin", "ArgMin")
 
 
 def _softmax(out: Emitter, onnx_type: str, x: Expr, axes: Ints) -> Expr:
-    """Before opset 13, ONNX takes all axes from one on, and since then only one."""
+    """Before opset 13, ONNX takes all axes from one on. GE's parser always takes only one."""
     chosen = sorted({from_front(x, axis) for axis in axes})
     require(chosen)
-    is_tail = chosen == [-1] or (x.shape is not None and chosen == [*range(chosen[0], x.rank)])
-    if is_tail if out.opset < 13 else len(chosen) == 1:
-        return out.node(onnx_type, x, axis=chosen[0])
+    first, behind = chosen[0], None if x.shape is None else x.dims[chosen[0] + 1 :]
+    is_last = chosen == [-1] or (behind is not None and set(behind) <= {1})
+    if is_last or (out.opset >= 13 and len(chosen) == 1):
+        return out.node(onnx_type, x, axis=first)
+    if chosen == [*range(first, x.rank)]:
+        return reshaped(out.node(onnx_type, out.node("Flatten", x, axis=first), axis=1), x.dims)
     require(len(chosen) == 1)
     perm = list(range(x.rank))
     perm[chosen[0]], perm[-1] = perm[-1], perm[chosen[0]]

@@ -1,15 +1,17 @@
 """Ops that read shapes, or give the same elements another shape or order."""
 
 from collections.abc import Sequence
+from itertools import starmap
 from typing import Any
 
 from .....dialects.definitions import Dim, Expr, Ints, constant
-from .....dialects.definitions.dims import differ
+from .....dialects.definitions.dims import differ, is_zero_with
 from .....dialects.definitions.expressions import Literal
 from .....dialects.definitions.facts import Dims, size_of, static
 from .....dialects.dtypes import PLAIN, DType
 from .....dialects.ops.joins import ConcatD, SplitV
-from .....dialects.ops.shapes import added_ones, reshaped
+from .....dialects.ops.shapes import added_ones, dims_beside_minus_one, reshaped
+from ...nonzero_dims import joined
 from ..constants import with_shape
 from ..emitter import Emitter, form, leaf, require
 
@@ -68,7 +70,7 @@ def reshape_to(out: Emitter, x: Expr, dims: Dims) -> Expr:
     unknown = [axis for axis, dim in enumerate(target) if not isinstance(dim, int)]
     if 0 in dims:
         if any(dim == 0 and own[axis : axis + 1] != (0,) for axis, dim in enumerate(dims)):
-            return out.node("Reshape", x, dims, allowzero=1)
+            return _reshape_with_zeros(out, x, constant(dims, DType.INT64))
     elif len(unknown) == 1 and all(differ(d, 0) for a, d in enumerate(dims) if a not in unknown):
         target[unknown.pop()] = -1  # Beside a dim that may be 0, a -1 would say nothing.
     if not unknown:
@@ -76,13 +78,31 @@ def reshape_to(out: Emitter, x: Expr, dims: Dims) -> Expr:
     for axis in range(len(own) + 1) if x.shape is not None else ():
         if dims == (size_of(own[:axis]), size_of(own[axis:])):
             return out.node("Flatten", x, axis=axis)
-    return out.node("Reshape", x, dims, allowzero=int(out.opset >= 14))
+    return _reshape_with_zeros(out, x, constant(dims, DType.INT64))
+
+
+def _reshape_with_zeros(out: Emitter, x: Expr, target: Expr) -> Expr:
+    """A Reshape in whose target a 0 is a size. Before opset 14, it copies the input's dim."""
+    if out.opset >= 14:
+        return out.node("Reshape", x, target, allowzero=1)
+
+    def means_itself(axis: int, size: Dim) -> bool:
+        zero_too = (*out.nonzero_dims, *(x.shape or ())[axis : axis + 1])
+        return differ(size, 0) or any(is_zero_with(dim, size) for dim in zero_too)
+
+    sizes = target.values()
+    if -1 not in sizes and not all(starmap(means_itself, enumerate(sizes))):
+        # The input gets a 0 wherever the target has one. It is then empty, so nothing is lost.
+        column = out.node("Reshape", x, [-1, *[1] * (len(sizes) - 1)])
+        x = out.node("Expand", column, out.cast(out.cast(target, DType.BOOL), DType.INT64))
+    return out.node("Reshape", x, target)
 
 
 @form("Reshape")
 def _reshape(
     out: Emitter, x: Expr, shape: Expr, *, axis: int, num_axes: int, allowzero: int, result: Expr
 ) -> Expr:
+    out.nonzero_dims = joined([out.nonzero_dims], dims_beside_minus_one(shape, result))
     # Such a target is one that a composite's body made from the dims that it wants.
     is_exact = isinstance(shape, Literal) and (shape.is_symbolic or allowzero)
     if is_exact or (axis, num_axes) != (0, -1) or (shape.is_constant and x.shape and x.size == 0):
@@ -90,8 +110,7 @@ def _reshape(
     # A computed 0 may copy a dim, so the inferred shape holds only for a constant target.
     if shape.is_constant and (found := already_in_shape(out, x, result.shape)) is not None:
         return found
-    keeps_flag = out.opset >= 14 or 0 in (shape.elements or ())
-    return out.node("Reshape", x, shape, allowzero=allowzero if keeps_flag else 0)
+    return _reshape_with_zeros(out, x, shape) if allowzero else out.node("Reshape", x, shape)
 
 
 @form("Squeeze")
@@ -192,8 +211,13 @@ def _split_v(
 @form("SplitD")
 def _split(out: Emitter, x: Expr, *, split_dim: int, num_split: int) -> Sequence[Expr]:
     require(num_split > 1)
-    count = num_split if out.opset >= 18 else None
-    return out.nodes("Split", num_split, x, axis=from_front(x, split_dim), num_outputs=count)
+    axis = from_front(x, split_dim)
+    if out.opset < 18:
+        return out.nodes("Split", num_split, x, axis=axis)
+    # For `num_outputs`, GE's parser reads the input's shape, which it does not know yet.
+    require(x.shape is None)
+    size = out.node("Gather", out.node("Shape", x), [axis] * num_split) / num_split
+    return out.nodes("Split", num_split, x, size, axis=axis)
 
 
 @form("DepthToSpace")
