@@ -55,8 +55,9 @@ class _Joiner:
 
 def _are_ordered_numbers(*limits: Value | None) -> bool:
     """Where a Clip's limits cross, ONNX lets the upper one win, and GE's parser the lower."""
-    low, high = (x and x.shape == () and x.constant and x.constant.elements() for x in limits)
-    return bool(low and high and low <= high)
+    scalars = [x.constant.elements() for x in limits if x and x.constant and x.shape == ()]
+    numbers = [each[0] for each in scalars if each]
+    return len(numbers) == 2 and numbers[0] <= numbers[1]
 
 
 def _turn_into(node: Node, op_type: str, inputs: list[Value | None], like: Node) -> None:

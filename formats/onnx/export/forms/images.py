@@ -29,12 +29,18 @@ def _added_axis(out: Emitter, x: Expr, attributes: dict[str, Any]) -> tuple[int,
     return None
 
 
+def _needs_three_axes(op_type: str, attributes: dict[str, Any]) -> bool:
+    """With fewer, GE's parser drops a maximum's dilations, and may give an average more windows."""
+    if op_type == "AveragePool":
+        return attributes["ceil_mode"] and len(attributes["strides"]) == 3
+    return op_type == "MaxPool" and set(attributes["dilations"]) != {1}
+
+
 def _windows(
     out: Emitter, op_type: str, x: Expr, *weights: Expr | None, result: Expr, **attributes: Any
 ) -> Expr:
-    # GE's parser reads the dilations of a MaxPool only for three axes.
-    keeps_axes = op_type == "MaxPool" and set(attributes["dilations"]) != {1}
-    if (added := None if keeps_axes else _added_axis(out, x, attributes)) is not None:
+    added = None if _needs_three_axes(op_type, attributes) else _added_axis(out, x, attributes)
+    if added is not None:
         axis, x = added
         count = len(attributes["strides"])
         for name in _NEUTRAL.keys() & attributes.keys():
