@@ -162,8 +162,8 @@ def test_dim_names_pass_through_shape_code_and_framework_ops(tmp_path):
     assert output_type(tmp_path, "n, 3, 3", "y = Det(x)") == "{n}xf32"
 
 
-def test_a_placeholder_names_no_dim(tmp_path):
-    assert output_type(tmp_path, "None, n", "y = Neg(x)") == "?x{n}xf32"
+def test_a_placeholder_makes_no_dims_equal(tmp_path):
+    assert output_type(tmp_path, "None, None", "y = Neg(x)") == "{None}x{None_1}xf32"
 
 
 def test_a_branch_that_cannot_run_does_not_count(tmp_path):
