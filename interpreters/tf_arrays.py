@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
+from ..dialects.attributes import DTypeAttr
+from ..dialects.dtypes import DType
 from ..dialects.literals import as_ints, as_text
 from ..dialects.node import NodeOp
 from ..dialects.types import shape_from_ints
@@ -24,8 +26,13 @@ _FLOW = np.zeros((), np.float32)
 class _TensorArray:
     size: int
     grows: bool = False
+    unset: Array | None = None
+    """What an element is until it is written, if the shape of all is known."""
+    shapes_are_equal: bool = False
     gradient_of: _TensorArray | None = None
     """A gradient sums what is written to it, and is zero elsewhere."""
+    leading_dims: tuple[int, ...] = ()
+    """What a gradient's elements have in front of those dims."""
     elements: dict[int, Array] = field(default_factory=dict[int, Array])
     gradients: dict[str | None, _TensorArray] = field(default_factory=lambda: {})
 
@@ -37,22 +44,55 @@ class _TensorArray:
                 raise InterpretationError(f"element {index} is written twice")
             value = np.asarray(self.elements[index] + value)
         self.elements[index], self.size = value, max(self.size, index + 1)
+        if self.shapes_are_equal and self.unset is None:
+            self.unset = np.full_like(value, b"" if value.dtype == object else 0)
 
     def read(self, index: int) -> Array:
         if index in self.elements:
             return self.elements[index]
-        if self.gradient_of is None:
+        if self.gradient_of is not None:
+            like = self.gradient_of.read(index)
+            return np.zeros((*self.leading_dims, *like.shape), like.dtype)
+        if self.unset is None or not 0 <= index < self.size:
             raise InterpretationError(f"element {index} is read before it has a value")
-        return np.zeros_like(self.gradient_of.read(index))
+        return self.unset
+
+
+def _unset_element(node: NodeOp, shape_attribute: str) -> Array | None:
+    """An element of the node's `dtype`, if the attribute has all its dims."""
+    listed = as_ints(node.attributes.get(shape_attribute))
+    shape = None if listed is None else shape_from_ints(listed)
+    if shape is None or min(shape, default=0) < 0:
+        return None
+    dtype = node.attributes.get("dtype")
+    return zeros(shape, dtype.data if isinstance(dtype, DTypeAttr) else node.outputs[0].type.dtype)
+
+
+def zeros(shape: Sequence[int], dtype: DType) -> Array:
+    """A view of one element, so it takes no memory."""
+    return np.broadcast_to(np.array(b"" if dtype is DType.STRING else 0, numpy_dtype(dtype)), shape)
+
+
+def _no_elements(node: NodeOp, shape_attribute: str) -> Array:
+    if (element := _unset_element(node, shape_attribute)) is None:
+        raise InterpretationError(f"joining no elements needs a static {shape_attribute}")
+    return element[np.newaxis][:0]
 
 
 def _new(node: NodeOp, size: Array) -> Sequence[Any]:
-    return [_TensorArray(size.item(), Call.of(node).get("dynamic_size", False)), _FLOW]
+    call = Call.of(node)
+    grows, are_equal = call.get("dynamic_size", False), call.get("identical_element_shapes", False)
+    unset = _unset_element(node, "element_shape")
+    return [_TensorArray(size.item(), grows, unset, are_equal), _FLOW]
 
 
-def _gradient(node: NodeOp, array: _TensorArray, flow: Array) -> Sequence[Any]:
+def _gradient(
+    node: NodeOp, array: _TensorArray, flow: Array, leading_dims: Array | None = None
+) -> Sequence[Any]:
     source = as_text(node.attributes.get("source"))
-    return [array.gradients.setdefault(source, _TensorArray(array.size, False, array)), _FLOW]
+    dims = () if leading_dims is None else tuple(leading_dims.tolist())
+    new = _TensorArray(array.size, gradient_of=array, leading_dims=dims)
+    return [array.gradients.setdefault(source, new), _FLOW]
 
 
 def _read(node: NodeOp, array: _TensorArray, index: Array, flow: Array) -> Sequence[Any]:
@@ -69,11 +109,29 @@ def _write(
 def _gather(node: NodeOp, array: _TensorArray, indices: Array, flow: Array) -> Sequence[Any]:
     if indices.size:
         return [np.stack([array.read(index) for index in indices.tolist()])]
-    listed = as_ints(node.attributes.get("element_shape"))
-    shape = None if listed is None else shape_from_ints(listed)
-    if shape is None or min(shape, default=0) < 0:
-        raise InterpretationError("gathering no elements needs a static element_shape")
-    return [np.zeros((0, *shape), numpy_dtype(node.outputs[0].type.dtype))]
+    return [_no_elements(node, "element_shape")]
+
+
+def _concat(node: NodeOp, array: _TensorArray, flow: Array) -> Sequence[Any]:
+    pieces = [array.read(index) for index in range(array.size)]
+    joined = np.concatenate(pieces) if pieces else _no_elements(node, "element_shape_except0")
+    return [joined, np.array([len(piece) for piece in pieces], np.int64)]
+
+
+def _split(
+    node: NodeOp, array: _TensorArray, value: Array, lengths: Array, flow: Array
+) -> Sequence[Any]:
+    if len(lengths) < array.size:
+        raise InterpretationError(f"{len(lengths)} pieces do not fill an array of {array.size}")
+    for index, piece in enumerate(split_rows(value, lengths)):
+        array.write(index, piece)
+    return [_FLOW]
+
+
+def split_rows(value: Array, lengths: Array) -> list[Array]:
+    if (lengths < 0).any() or value.shape[:1] != (lengths.sum(),):
+        raise InterpretationError(f"the lengths do not add up to the rows of {list(value.shape)}")
+    return np.split(value, np.cumsum(lengths))[:-1]
 
 
 def _scatter(
@@ -95,11 +153,14 @@ _TENSOR_ARRAYS: dict[str, Semantics] = {
     "TensorArrayWrite": on_values(_write),
     "TensorArrayGather": on_values(_gather),
     "TensorArrayScatter": on_values(_scatter),
+    "TensorArrayConcat": on_values(_concat),
+    "TensorArraySplit": on_values(_split),
     "TensorArraySize": on_values(_size),
     "TensorArrayClose": no_results,
 }
 
 SEMANTICS: dict[str, Semantics] = {
     **_TENSOR_ARRAYS,
+    "TensorArrayGradWithShape": on_values(_gradient),
     **{f"{kind}V3": run for kind, run in _TENSOR_ARRAYS.items()},  # TensorFlow's names.
 }

@@ -34,6 +34,14 @@ def TensorArrayGrad(handle: Expr, flow_in: Expr, *, source: str) -> Sequence[Fac
     return _HANDLE, _FLOW
 
 
+@primitive(pure=False, outputs="grad_handle flow_out")
+def TensorArrayGradWithShape(
+    handle: Expr, flow_in: Expr, shape_to_prepend: Integers, *, source: str = ""
+) -> Sequence[Facts]:
+    """A TensorArrayGrad whose elements have further dims in front."""
+    return _HANDLE, _FLOW
+
+
 @primitive(pure=False)
 def TensorArrayRead(handle: Expr, index: Integers, flow_in: Expr, *, dtype: ResultType) -> Facts:
     return Facts(dtype, None)
@@ -65,6 +73,21 @@ def TensorArrayScatter(handle: Expr, indices: Integers, value: Expr, flow_in: Ex
     if value.shape is not None:
         rows = value.dims[value.axis(0)]
         same_dim(count, rows, f"{count} indices do not fit {rows} rows")
+    return _FLOW
+
+
+@primitive(pure=False, outputs="value lengths")
+def TensorArrayConcat(
+    handle: Expr, flow_in: Expr, *, dtype: ResultType, element_shape_except0: Ints = _ANY_SHAPE
+) -> Sequence[Facts]:
+    """Joins the elements along their first axis, and tells the length of each."""
+    return Facts(dtype, None), Facts(DType.INT64, None)
+
+
+@primitive(pure=False, outputs="flow_out")
+def TensorArraySplit(handle: Expr, value: Expr, lengths: Integers, flow_in: Expr) -> Facts:
+    """Cuts `value` along its first axis, and writes the pieces."""
+    expect_rank(lengths, 1, "lengths")
     return _FLOW
 
 

@@ -121,7 +121,7 @@ _ALIKE_IN_GE = """
     RandomUniformInt TruncatedNormal"""
 
 _ON_IMAGES = "AvgPool DepthToSpace LRN MaxPool SpaceToDepth"
-_TENSOR_ARRAY_OPS = ("", "Close", "Gather", "Grad", "Read", "Scatter", "Size", "Write")
+_TENSOR_ARRAY_OPS = "Close Concat Gather Grad Read Scatter Size Split Write"
 _ADJOINTS = {"adj_x": "adj_x1", "adj_y": "adj_x2"}
 _RESULT_TYPE = {"out_type": "dtype", "output_type": "dtype", "output_dtype": "dtype"}
 _SLOPE = {"alpha": "negative_slope"}
@@ -131,7 +131,9 @@ TWINS: Mapping[str, Twin] = {
     **{op: Twin(op, layouts=(IMAGE, IMAGE)) for op in _ON_IMAGES.split()},
     **{op: Twin(f"Reduce{op}") for op in ("All", "Any", "Max", "Mean", "Min", "Prod", "Sum")},
     **{op: Twin(op, _RESULT_TYPE) for op in ("ArgMin", "Multinomial", "Shape", "Size")},
-    **{f"TensorArray{op}V3": Twin(f"TensorArray{op}") for op in _TENSOR_ARRAY_OPS},
+    **{f"TensorArray{op}V3": Twin(f"TensorArray{op}") for op in _TENSOR_ARRAY_OPS.split()},
+    "TensorArrayV3": Twin("TensorArray"),
+    "TensorArrayGradWithShape": Twin("TensorArrayGradWithShape"),
     **_convolutions("Conv2D", "Conv2D"),
     **_convolutions("Conv3D", "Conv3D", "V2"),
     **_convolutions("DepthwiseConv2dNative", "DepthwiseConv2D"),

@@ -165,6 +165,100 @@ def test_tensor_lists_are_values(graph, tmp_path):
         session.run({}, [shapeless.name])
 
 
+def assert_runs_as_tensorflow(graph, tmp_path, results, failing):
+    """`failing` has our complaint about each tensor that TensorFlow refuses."""
+    module = imported(graph, tmp_path)
+    with v1.Session() as session:
+        expected = session.run(results)
+        for complaint, tensor in failing.items():
+            with pytest.raises(tf.errors.OpError):
+                session.run(tensor)
+            with pytest.raises(RunError, match=complaint):
+                Session(module).run({}, [tensor.name])
+    ours = Session(module).run({}, [y.name for y in results])
+    for result, mine, theirs in zip(results, ours, expected, strict=True):
+        np.testing.assert_array_equal(mine, theirs, result.name, strict=True)
+    return module
+
+
+def test_tensor_arrays_join_and_split(graph, tmp_path):
+    raw, x = tf.raw_ops, tf.constant(np.arange(10, dtype=np.float32).reshape(5, 2))
+
+    def array(size, dtype=tf.float32, **options):
+        return tf.TensorArray(dtype, size, clear_after_read=False, **options)
+
+    pieces = array(3, infer_shape=False).split(x, [2, 0, 3])
+    forward = array(2).write(0, x).write(1, x)
+    wide = raw.TensorArrayGradWithShape(
+        handle=forward.handle, flow_in=forward.flow, shape_to_prepend=[3], source="wide"
+    )
+    results = [
+        *raw.TensorArrayConcatV3(handle=pieces.handle, flow_in=pieces.flow, dtype=tf.float32),
+        pieces.read(2),
+        *tf.gradients(pieces.read(0) * 3, x),
+        *tf.gradients(array(2).write(0, x).write(1, x * x).concat() ** 2, x),
+        array(0, dynamic_size=True).split(x[:4], [2, 2]).stack(),
+        array(0, element_shape=[None, 2]).concat(),
+        array(3).write(1, x).concat(),
+        array(2, element_shape=[2]).stack(),
+        array(2, tf.string, element_shape=[1]).write(0, [b"a"]).concat(),
+        raw.TensorArrayReadV3(handle=wide[0], index=1, flow_in=wide[1], dtype=tf.float32),
+    ]
+    failing = {
+        "do not add up": array(2).split(x, v1.placeholder_with_default([2, 2], None)).flow,
+        "do not fill": array(3, infer_shape=False).split(x, [2, 3]).flow,
+        "before it has a value": array(2, infer_shape=False).write(0, x).concat(),
+        "static element_shape_except0": array(0).concat(),
+    }
+    module = assert_runs_as_tensorflow(graph, tmp_path, results, failing)
+    assert "framework_op TensorArray" not in print_mlir(module)
+
+
+def test_tensor_lists_grow_join_and_split(graph, tmp_path):
+    raw, like = tf.raw_ops, {"element_dtype": tf.float32}
+    x = tf.constant(np.arange(6, dtype=np.float32).reshape(3, 2))
+
+    def stacked(items):
+        return raw.TensorListStack(input_handle=items, element_shape=-1, **like)
+
+    def joined(items, shape, lengths=()):
+        lengths = np.int64(lengths)
+        return raw.TensorListConcatV2(
+            input_handle=items, element_shape=shape, leading_dims=lengths, **like
+        )
+
+    def scattered(count):
+        return raw.TensorListScatterV2(
+            tensor=x, indices=[3, 0, 1], element_shape=[2], num_elements=count
+        )
+
+    empty = raw.EmptyTensorList(element_shape=[-1, 2], max_num_elements=1, **like)
+    one = raw.TensorListPushBack(input_handle=empty, tensor=x)
+    longer = raw.TensorListResize(input_handle=one, size=2)
+    rest, last = raw.TensorListPopBack(input_handle=longer, element_shape=[4, 2], **like)
+    pieces = raw.TensorListSplit(tensor=x, element_shape=-1, lengths=[1, 0, 2])
+    sparse = raw.TensorListScatter(tensor=x, indices=[4, 0, 2], element_shape=[2])
+    more = raw.TensorListScatterIntoExistingList(input_handle=sparse, tensor=-x, indices=[0, 6, 1])
+    results = [
+        *map(stacked, (rest, sparse, more, scattered(-1), scattered(6))),
+        last,
+        raw.TensorListGather(input_handle=sparse, indices=[4, 1, 4], element_shape=-1, **like),
+        *raw.TensorListConcat(input_handle=pieces, **like),
+        *joined(empty, -1),
+        *joined(longer, [-1, 2], [3, 1]),
+        *joined(longer, -1),
+        *joined(sparse, -1),
+        *[raw.TensorListElementShape(input_handle=h, shape_type=tf.int64) for h in (one, pieces)],
+    ]
+    failing = {
+        "is full": stacked(raw.TensorListPushBack(input_handle=one, tensor=x)),
+        "is empty": raw.TensorListPopBack(input_handle=empty, element_shape=-1, **like)[1],
+        "outside a list of 3": stacked(scattered(3)),
+        "length of an unset": joined(raw.TensorListResize(input_handle=pieces, size=4), -1)[0],
+    }
+    assert_runs_as_tensorflow(graph, tmp_path, results, failing)
+
+
 def test_assert(graph, tmp_path):
     check = tf.raw_ops.Assert(condition=v1.placeholder(tf.bool, [], "ok"), data=["too big:", 7])
     session = Session(imported(graph, tmp_path))
