@@ -45,7 +45,7 @@ class _TensorArray:
             value = np.asarray(self.elements[index] + value)
         self.elements[index], self.size = value, max(self.size, index + 1)
         if self.shapes_are_equal and self.unset is None:
-            self.unset = np.full_like(value, b"" if value.dtype == object else 0)
+            self.unset = np.zeros_like(value)
 
     def read(self, index: int) -> Array:
         if index in self.elements:
@@ -53,7 +53,7 @@ class _TensorArray:
         if self.gradient_of is not None:
             like = self.gradient_of.read(index)
             return np.zeros((*self.leading_dims, *like.shape), like.dtype)
-        if self.unset is None or not 0 <= index < self.size:
+        if self.unset is None or self.unset.dtype == object or not 0 <= index < self.size:
             raise InterpretationError(f"element {index} is read before it has a value")
         return self.unset
 

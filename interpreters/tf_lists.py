@@ -52,7 +52,9 @@ class _TensorList:
 
     def zeros(self, element_shape: Array, like: Tensor) -> Array:
         """What an unset element reads as."""
-        return _zeros(self.promised_shapes(element_shape) + self.seen_shapes(), like)
+        promised = self.promised_shapes(element_shape)
+        is_open = _common_dims(promised) is None
+        return _zeros(promised + self.seen_shapes() if is_open else promised, like)
 
     def get(self, index: int, element_shape: Array, like: Tensor) -> Array:
         element = self.elements[self.checked(index)]

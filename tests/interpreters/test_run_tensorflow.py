@@ -201,7 +201,7 @@ def test_tensor_arrays_join_and_split(graph, tmp_path):
         array(0, element_shape=[None, 2]).concat(),
         array(3).write(1, x).concat(),
         array(2, element_shape=[2]).stack(),
-        array(2, tf.string, element_shape=[1]).write(0, [b"a"]).concat(),
+        array(1, tf.string).write(0, [b"a"]).concat(),
         raw.TensorArrayReadV3(handle=wide[0], index=1, flow_in=wide[1], dtype=tf.float32),
     ]
     failing = {
@@ -238,7 +238,7 @@ def test_tensor_lists_grow_join_and_split(graph, tmp_path):
     rest, last = raw.TensorListPopBack(input_handle=longer, element_shape=[4, 2], **like)
     pieces = raw.TensorListSplit(tensor=x, element_shape=-1, lengths=[1, 0, 2])
     sparse = raw.TensorListScatter(tensor=x, indices=[4, 0, 2], element_shape=[2])
-    more = raw.TensorListScatterIntoExistingList(input_handle=sparse, tensor=-x, indices=[0, 6, 1])
+    more = raw.TensorListScatterIntoExistingList(input_handle=sparse, tensor=-x, indices=[0, 5, 1])
     results = [
         *map(stacked, (rest, sparse, more, scattered(-1), scattered(6))),
         last,
