@@ -1,5 +1,6 @@
 """MLIR compiles and runs what --convert-ge-to-linalg gives, and gets the interpreter's values."""
 
+import math
 from contextlib import suppress
 from itertools import product
 
@@ -68,6 +69,26 @@ def test_float_ops(dtype, tolerance):
     g.expect(ops.Exp(x, base=2.0, scale=0.25, shift=0.25))
     g.expect(ops.AddN(x, y, x))
     g.check(tolerance)
+
+
+@needs_mlir
+def test_the_rest_of_a_large_quotient_is_exact():
+    g = Cases()
+    for dtype in ("f32", "f64"):
+        limits = np.finfo(numpy_dtype(tensor([], dtype).dtype))
+        values = [limits.max, -1e30, 12345.678, 3, -0.7, 1e-30, limits.smallest_subnormal * 7]
+        x, y = g.given(values, dtype), g.given(np.reshape(values, (-1, 1)), dtype)
+        g.expect(ops.Mod(x, y))
+        g.expect(ops.FloorMod(x, y))
+    g.check()
+
+
+@needs_mlir
+def test_erfc_keeps_the_digits_of_small_results():
+    g, values = Cases(), [-3, 0, 1.99, 2.01, 3, 6, 10, 26]
+    exact = g.given([math.erfc(each) for each in values], "f64")
+    g.expect(ops.Erfc(g.given(values, "f64")) / exact, np.ones(len(values)))
+    g.check(1e-13)
 
 
 @needs_mlir

@@ -3,6 +3,7 @@
 from itertools import product
 
 import numpy as np
+import pytest
 from mlir_runs import Cases, needs_mlir
 
 from xdsl_ge.dialects import ops
@@ -54,7 +55,6 @@ def test_gathers_and_scatters():
     g.expect(ops.GatherV2(x, index, 1, negative_index_support=True), a[:, rows])
     batched = ops.GatherV2(x, index, 1, batch_dims=1, negative_index_support=True)
     g.expect(batched, np.take_along_axis(a, rows[..., None], 1))
-    g.expect(ops.GatherV2(x, g.given([-5, 99], "i32"), 0), a[[0, 2]])  # They are clamped.
     g.expect(ops.GatherNd(x, positions), a[pairs[:, 0], pairs[:, 1]])
     each = np.stack([rows, rows[::-1]], -1)
     index = g.given(each, "i64")
@@ -122,3 +122,12 @@ def test_products_broadcast_as_in_numpy():
     x, y = g.given(a := np.full((2, 4, 3), 100), "i8"), g.given(b := a[:1].mT - range(4), "i8")
     g.expect(ops.BatchMatMul(x, y, adj_x1=True, adj_x2=True), a.mT @ b.mT)
     g.check(1e-6)
+
+
+@pytest.mark.parametrize(("index", "is_offset"), [(-1, False), (3, False), (2, True)])
+def test_an_index_out_of_range_stops_the_program(index, is_offset):
+    g = Cases()
+    x, at = g.random(3)[0], g.given([index], "i32")
+    g.expect(ops.Slice(x, at, [2]) if is_offset else ops.GatherV2(x, at, 0), 0)
+    with pytest.raises(AssertionError, match="mlir-runner"):  # Its report of the abort.
+        g.check()

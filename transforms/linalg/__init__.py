@@ -1,4 +1,4 @@
-"""Lower graphs to upstream MLIR: func, tensor, linalg, arith, math and scf."""
+"""Lower graphs to upstream MLIR: func, tensor, linalg, arith, math, scf and cf."""
 
 from dataclasses import dataclass
 from urllib.parse import quote

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from xdsl.builder import ImplicitBuilder
-from xdsl.dialects import arith, builtin, scf, tensor
+from xdsl.dialects import arith, builtin, cf, scf, tensor
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Block, SSAValue
 
 from ...interpreters.arrays import Array
 from . import scalars
-from .scalars import I64, Element, Scalar, scalar_type
+from .scalars import I64, U64, Element, Scalar, scalar_type
 from .values import Access, Constant, Stored, Value, generic, loops, stored
 
 Position = Sequence[Scalar | int]
@@ -33,8 +33,16 @@ def _to_index(at: Scalar | int) -> SSAValue:
 
 
 def clamped(index: Scalar, length: int) -> Scalar:
-    """An index from a tensor, made safe to use. Compiled code has no way to report a bad one."""
+    """The nearest valid index, for a read whose result counts only if this one is valid."""
     return scalars.maximum(scalars.minimum(scalars.cast(index, I64), length - 1), 0)
+
+
+def checked(index: Scalar, length: int) -> Scalar:
+    """An index from a tensor. The program stops if it is out of range."""
+    index = scalars.cast(index, I64)
+    is_inside = scalars.compare("lt", scalars.cast(index, U64), length)
+    cf.AssertOp(is_inside.ssa, f"an index is outside a dim of {length}")
+    return index
 
 
 def read(x: Stored, at: Position) -> Scalar:

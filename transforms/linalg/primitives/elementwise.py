@@ -12,10 +12,28 @@ from ....dialects import ops
 from ....dialects.dtypes import DType
 from ....interpreters.kernels import quantization
 from ..expressions import element_of, lowers
-from ..scalars import F64, I64, Scalar, cast, compare, constant, divide, maximum, minimum, where
+from ..scalars import (
+    BF16,
+    F32,
+    F64,
+    I64,
+    Scalar,
+    cast,
+    compare,
+    constant,
+    divide,
+    maximum,
+    minimum,
+    where,
+)
 from ..values import Constant, Formula, Value, itself
 
 _Op = type[Operation]
+
+_DIGIT_BITS = 52
+
+_ERFC_TAIL, _ERFC_TERMS = 2, 48
+"""From there on, so many terms of the continued fraction have the precision of an f64."""
 
 
 def _one_op(op: _Op) -> Callable[..., Scalar]:
@@ -43,13 +61,21 @@ def _sign(x: Scalar) -> Scalar:
 def _mod(x: Scalar, y: Scalar) -> Scalar:
     if not x.is_float:
         return where(compare("eq", y, 0), 0, x - divide(x, y) * y)
-    # xDSL has no arith.remf. A fused multiply-add is as exact while the quotient is below 2^53.
+    # xDSL has no arith.remf, so this is a long division, with digits that an f64 holds.
     dtype, x, y = x.dtype, cast(x, F64), cast(y, F64)
-    size, step = _abs(x), _abs(y)
+    limits, rest, steps = np.finfo(F32 if dtype == BF16 else dtype), _abs(x), [_abs(y)]
+    for _ in range((limits.maxexp - limits.minexp + limits.nmant) // _DIGIT_BITS):
+        steps.append(steps[-1] * 2.0**_DIGIT_BITS)
+    for step in reversed(steps):
+        rest = _short_rest(rest, step)
+    return cast(rest.apply(math.CopySignOp, x), dtype)
+
+
+def _short_rest(size: Scalar, step: Scalar) -> Scalar:
+    """Of positive numbers. The fused multiply-add is exact while the quotient is below 2^53."""
     quotient = (size / step).apply(math.TruncOp)
     rest = where(compare("eq", quotient, 0), size, (-quotient).apply(math.FmaOp, step, size))
-    rest = where(compare("lt", rest, 0), rest + step, rest)  # The quotient was rounded up.
-    return cast(rest.apply(math.CopySignOp, x), dtype)
+    return where(compare("lt", rest, 0), rest + step, rest)  # The quotient was rounded up.
 
 
 def _is_above_floor(rest: Scalar, y: Scalar) -> Scalar:
@@ -67,7 +93,8 @@ def _floor_divide(x: Scalar, y: Scalar) -> Scalar:
 
 def _floor_mod(x: Scalar, y: Scalar) -> Scalar:
     rest = _mod(x, y)
-    return where(_is_above_floor(rest, y), rest + y, rest)
+    rest = where(_is_above_floor(rest, y), rest + y, rest)
+    return rest.apply(math.CopySignOp, cast(y, rest.dtype)) if rest.is_float else rest
 
 
 def _power(x: Scalar, y: Scalar) -> Scalar:
@@ -83,7 +110,12 @@ def _invert(x: Scalar) -> Scalar:
 
 
 def _erfc(x: Scalar) -> Scalar:
-    return -cast(x, F64).apply(math.ErfOp) + 1  # xDSL has no math.erfc.
+    """xDSL has no math.erfc, and 1 - erf loses all digits of a small result."""
+    x = denominator = cast(x, F64)
+    for term in range(_ERFC_TERMS, 0, -1):
+        denominator = x + divide(term / 2, denominator)
+    tail = (-x * x).apply(math.ExpOp) / (denominator * float(np.sqrt(np.pi)))
+    return where(compare("gt", x, _ERFC_TAIL), tail, -x.apply(math.ErfOp) + 1)
 
 
 def _logical_not(x: Scalar) -> Scalar:

@@ -8,7 +8,7 @@ from ....dialects import ops
 from ....dialects.definitions import expect
 from .. import scalars
 from ..expressions import lowers
-from ..positions import Position, clamped, for_each_position, read, tabulate, with_index, write
+from ..positions import Position, checked, for_each_position, read, tabulate, with_index, write
 from ..scalars import I64, Scalar, compare, where
 from ..values import Stored, Value, stored
 
@@ -18,7 +18,7 @@ def _index(given: Scalar, length: int, may_be_negative: bool = False) -> Scalar:
     index = scalars.cast(given, I64)
     if may_be_negative:
         index = where(compare("lt", index, 0), index + length, index)
-    return clamped(index, length)
+    return checked(index, length)
 
 
 @lowers(ops.GatherV2)

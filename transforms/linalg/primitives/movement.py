@@ -11,7 +11,7 @@ from ....dialects import ops
 from ....interpreters.kernels import indexing as kernels
 from .. import tensors
 from ..expressions import lowers
-from ..positions import clamped, only_element, read, tabulate, take
+from ..positions import checked, only_element, read, tabulate, take
 from ..scalars import Scalar, widened
 from ..values import Constant, Formula, Value, cast, itself, stored
 
@@ -79,7 +79,7 @@ def slice_of(x: Value, offsets: Value, size: Value, *, result: Value) -> Value:
         return tensors.extract(x, offsets.numbers(), result.shape)
     source, starts = stored(x), stored(tensors.reshape(offsets, [x.rank]))
     first = [
-        clamped(read(starts, [axis]), whole - part + 1)
+        checked(read(starts, [axis]), whole - part + 1)
         for axis, (whole, part) in enumerate(zip(x.shape, result.shape, strict=True))
     ]
     return _read_strided(source, first, [1] * x.rank, result)

@@ -8,8 +8,8 @@ from xdsl.dialects import math
 from ....dialects import ops
 from .. import tensors
 from ..expressions import lowers
-from ..positions import for_each_position, read, tabulate, write
-from ..scalars import I64, Scalar, cast, compare, divide, where
+from ..positions import checked, for_each_position, read, tabulate, write
+from ..scalars import I64, Scalar, compare, divide, where
 from ..values import Access, Formula, Stored, Value, loops, stored
 
 
@@ -66,7 +66,7 @@ def _over_time(
         )
 
     def is_live(time: Scalar | int, row: Scalar) -> Scalar:
-        return compare("lt", time, cast(read(lengths, [row]), I64))
+        return compare("lt", time, checked(read(lengths, [row]), steps + 1))
 
     def step(history: Stored, at: list[Scalar]) -> Stored:
         (turn,) = at
