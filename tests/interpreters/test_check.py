@@ -449,10 +449,3 @@ def test_bit_sets_give_back_what_they_were_given(numbers):
     sets = BitSets()
     sets["key"] = bit_set(numbers)
     assert sets["key"] == sum(2**number for number in numbers)
-
-
-@pytest.mark.parametrize(("inputs", "verdict"), [("%x", AGREE), ("%x, %x, %x", CANNOT_TELL)])
-def test_an_empty_result_is_believed_only_where_inputs_are_missing(inputs, verdict):
-    lines = "x = data index 0\nnone = {} : 0xf32\nout = net_output(%none)"
-    before, after = (lines.format(op) for op in (f"Slice({inputs})", "const value []"))
-    assert check(parsed(graph(before)), parsed(graph(after))).verdict is verdict

@@ -221,16 +221,44 @@ def test_a_stack_whose_elements_are_not_seen_may_gain_no_type():
     expect(compare(lines, "Stack()", "Stack() {elem_type = #ge.dtype<f32>}"), DIFFER, "elem_type")
 
 
+@pytest.mark.parametrize("node", ["Stack()", "after(%push.done)"])
+def test_a_stack_may_not_gain_an_undefined_type(node):
+    expect(compare(STACK, node, f"{node} {{elem_type = #ge.dtype<undefined>}}"), DIFFER)
+
+
 @pytest.mark.parametrize(
-    ("node", "verdict"),
+    ("use", "verdict"),
     [
-        ("Slice(%x)", AGREE),
-        ("Slice(%x) {fusion_scope = 1}", CANNOT_TELL),
-        ("Relu(%x) {seed = 1}", CANNOT_TELL),
-        ("RandomUniform()", CANNOT_TELL),
-        ("Vendor(%x)", CANNOT_TELL),
+        ("more = stack_push(%same, %x)", AGREE),
+        ("more = stack_push(%same, %half)", DIFFER),
+        ("more = stack_pop(%same) : f16", DIFFER),
+        ("more = Vendor(%same)", DIFFER),
+        ("m = merge(%same) : resource\nmore = stack_push(%m, %half)", DIFFER),
     ],
 )
-def test_only_a_pure_op_that_lacks_an_input_is_its_empty_result(node, verdict):
+def test_a_stack_gains_a_type_only_if_all_its_uses_show_it(use, verdict):
+    lines = f"""x = data index 0
+        half = data index 1 : f16
+        stack = Stack() : resource
+        push = stack_push(%stack, %x)
+        same = identity(%stack) after(%push.done) : resource
+        {use}
+        out = net_output(%x) after(%more.done)"""
+    expect(compare(lines, "Stack()", "Stack() {elem_type = #ge.dtype<f32>}"), verdict)
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        "Slice(%x)",
+        "Slice(%x, %x, %x)",
+        "Add(%x)",
+        "Relu(%x) {seed = 1}",
+        "RandomUniform()",
+        "Vendor(%x)",
+    ],
+)
+def test_a_node_that_cannot_run_is_not_taken_for_its_empty_result(node):
     lines = f"x = data index 0\ne = {node} : 0xf32\nout = net_output(%e)"
-    expect(compare(lines, node, "const value []"), verdict)
+    expect(compare(lines, node, "const value []"), CANNOT_TELL)
+    assert compare(lines.replace(node, "const value []"), "const value []", node).verdict != AGREE

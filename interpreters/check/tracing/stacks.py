@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ....dialects.attributes import DTypeAttr
+from ....dialects.definitions import Role
 from ....dialects.dtypes import DType
-from ....dialects.node import NodeOp
+from ....dialects.node import NodeOp, consumers, is_returned
 from ..terms import Term
 from ..trace import Event
 
@@ -14,30 +15,48 @@ _ELEMENT_TYPE = "elem_type"
 
 class Stacks:
     def __init__(self) -> None:
-        self._pushed = defaultdict[Term, set[DType]](set)
-        self._popped = defaultdict[Term, set[DType]](set)
-        self._claims: list[tuple[Event, DType, Term, DType | None]] = []
-        """An event, its attribute, its handle, and the type of its result if it is a pop."""
+        self._pushed = defaultdict[NodeOp, set[DType]](set)
+        """For a pop, what is seen to be pushed onto its stack."""
+        self._shown: dict[NodeOp, set[DType]] = {}
+        self._claims: list[tuple[NodeOp, Event, DType]] = []
 
     def note(self, node: NodeOp, event: Event, results: Sequence[Term]) -> None:
-        handles = results if node.kind == "Stack" else event.args
-        if not handles:
-            return
-        handle, popped = handles[0], None
-        while handle.head[0] == "first":
-            handle = handle.args[0]
-        if node.kind == "StackPush" and len(node.inputs) > 1:
-            self._pushed[handle].add(node.input_type(1).dtype)
-        elif node.kind == "StackPop" and node.outputs:
-            self._popped[handle].add(popped := node.outputs[0].type.dtype)
+        if node.kind == "Stack":
+            self._note_stack(node)
+        elif node.kind == "StackPop":
+            self._shown[node] = {output.type.dtype for output in node.outputs}
         if isinstance(claim := node.attributes.get(_ELEMENT_TYPE), DTypeAttr):
-            self._claims.append((event, claim.data, handle, popped))
+            self._claims.append((node, event, claim.data))
+
+    def _note_stack(self, stack: NodeOp) -> None:
+        users, is_complete = _users_of_handle(stack)
+        pushes = [user for user in users if user.kind == "StackPush" and len(user.inputs) > 1]
+        pops = [user for user in users if user.kind == "StackPop"]
+        pushed = {push.input_type(1).dtype for push in pushes}
+        popped = {output.type.dtype for pop in pops for output in pop.outputs}
+        self._pushed.update(dict.fromkeys(pops, pushed - {DType.UNDEFINED}))
+        if is_complete:
+            self._shown[stack] = pushed | (popped - {DType.UNDEFINED})
 
     def drop_repeated_types(self) -> None:
         """Any other stays in its signature, where it differs from having none."""
-        for event, claim, handle, popped in self._claims:
-            seen = self._pushed[handle] | (self._popped[handle] if popped is None else {popped})
-            is_repeated = claim is DType.UNDEFINED or seen - {DType.UNDEFINED} == {claim}
-            if is_repeated and (signature := event.signature) is not None:
+        for node, event, claim in self._claims:
+            is_repeated = self._shown.get(node) == {claim} and self._pushed[node] <= {claim}
+            if is_repeated and claim is not DType.UNDEFINED and (signature := event.signature):
                 rest = [pair for pair in signature.attributes if pair[0] != _ELEMENT_TYPE]
                 event.signature = signature._replace(attributes=tuple(rest))
+
+
+def _users_of_handle(stack: NodeOp) -> tuple[list[NodeOp], bool]:
+    """The stack ops that take it, and whether nothing else could push onto it."""
+    handles, users, is_complete = [*stack.outputs], list[NodeOp](), True
+    for handle in handles:
+        is_complete &= not is_returned(handle)
+        for user, operand in consumers(handle):
+            if operand == 0 and user.role is Role.STACK:
+                users.append(user)
+            elif operand == 0 and (user.only_forwards or user.role is Role.SWITCH):
+                handles += user.outputs
+            else:
+                is_complete = False
+    return users, is_complete

@@ -2,7 +2,6 @@
 
 from ....dialects.analysis.frames import frame_name
 from ....dialects.analysis.memory import variable_name
-from ....dialects.definitions import definition_of
 from ....dialects.definitions.traits import INPUTS, VARIABLES, Role, Trait
 from ....dialects.file_constants import FILE_CONSTANT
 from ....dialects.graph import GraphOp
@@ -108,20 +107,7 @@ def _outputs(scope: Scope, node: NodeOp, moment: Moment, where: str) -> list[Sym
     # An output that is marked as a variable makes a node impure, but is stored by `define`.
     if node.is_pure or (node.has(Trait.PURE) and not node.ports.refs):
         return [*recorder.operators.outputs(node, scope.terms(node, moment, where), where)]
-    is_empty = {output.type.size for output in node.outputs} == {0}
-    if is_empty and _is_pure_but_lacks_an_input(node):
-        return [recorder.terms.make(("empty",), (), output.type, where) for output in node.outputs]
     return None
-
-
-def _is_pure_but_lacks_an_input(node: NodeOp) -> bool:
-    """No run can include such a node, so it has no effect to keep. No pass shares this test."""
-    definition = definition_of(node.op_type)
-    if definition is None or Trait.PURE not in definition.traits or node.ports.touches_variable:
-        return False
-    ports = enumerate(definition.signature.inputs)
-    required = {index for index, port in ports if port.kind == "required"}
-    return node.misfit is not None and not required.issubset(node.ports.connected)
 
 
 def _variable(scope: Scope, node: NodeOp, moment: Moment, where: str) -> Storage:
