@@ -109,7 +109,7 @@ _ON_PORTS = Harmless(
 )
 
 _ON_GRAPHS = Harmless(
-    frozenset(),
+    _names("as_read"),
     _names("""_dynamic_shape_partitioned _fe_single_op_scene _is_graph_inferred _parallel_sharded
         _memory_discontiguous_allocation _pipeline_partitioned _process_node_engine_id
         _session_graph_id hiai_version ir_infershaped label_num memory_size original_op_name_list

@@ -168,8 +168,10 @@ def _missing_attributes(node: Description, signature: Signature) -> Iterator[tup
                 yield name, proper
         elif declared.marks and (value := _implied(node, signature, declared.marks)) is not None:
             yield name, to_ir(declared, value)
-    if node.op_type == "StackPop" and "elem_type" not in node.attributes and node.outputs:
-        yield "elem_type", DTypeAttr(node.outputs[0].type.dtype)
+    if node.op_type == "StackPop" and "elem_type" not in node.attributes:
+        for type, _ in node.outputs:
+            if type.dtype is not DType.UNDEFINED:
+                yield "elem_type", DTypeAttr(type.dtype)
     if node.op_type == "TransData" and len(node.inputs) == len(node.outputs) == 1:
         ends = {"src_format": node.inputs[0].type, "dst_format": node.outputs[0].type}
         for name, type in ends.items():

@@ -29,7 +29,10 @@ PORTS_IN_DESCRIPTORS = "ports_in_descriptors"
 UNTYPED_PORTS = "untyped_ports"
 """The lists that name an op's ports have no list type, as GE itself mostly writes them."""
 AS_READ = "as_read"
-"""An op's file lacked something that the writer would supply, so the writer leaves it as it is."""
+"""An op's file lacked something that the writer would supply, so the writer leaves it as it is.
+
+On a dump's root graph, it says that each such op is marked.
+"""
 UNPLACED = "unplaced"
 """The same for what only the graph around an op tells, such as its parent's port."""
 

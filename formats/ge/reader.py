@@ -10,6 +10,7 @@ from xdsl.ir import Attribute, Block, OpResult, Region
 from xdsl.utils.exceptions import VerifyException
 
 from ...dialects import wiring
+from ...dialects.analysis.mistakes import is_accepted_by_ge
 from ...dialects.analysis.order import expect_no_cycle
 from ...dialects.declared import make_misfits_generic
 from ...dialects.graph import MAX_NESTING, GraphOp, ReturnOp
@@ -26,7 +27,7 @@ from .originals import ORIGINALS, Originals
 from .placeholders import replace_placeholders
 from .schema import Message
 from .surroundings import placed
-from .templates import Template, Templates, note
+from .templates import Template, Templates, note, noted
 
 _HEAVY_OP_BYTES = 2**20
 
@@ -122,6 +123,8 @@ class _Reader:
         if self._order != sorted(self._order):
             self._model_fields[conventions.GRAPH_ORDER] = to_attribute(self._order)
         graphs[0].model = MetaAttr.of(self._model_fields, self._model_attrs)
+        if is_accepted_by_ge(graphs[0]) and not graphs[0].is_compiled:
+            graphs[0].meta = noted(graphs[0].meta, conventions.AS_READ, TRUE)
         return graphs
 
     def _graph(self, draft: _Draft, ancestors: tuple[str, ...]) -> GraphOp:

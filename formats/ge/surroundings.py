@@ -9,13 +9,14 @@ from xdsl.utils.exceptions import VerifyException
 
 from ...dialects.analysis.subgraph_ports import index_maps
 from ...dialects.attributes import Descriptor, DTypeAttr
-from ...dialects.declared import StackPushOp, TransDataOp
+from ...dialects.declared import StackPopOp, StackPushOp, TransDataOp
 from ...dialects.definitions import Role
+from ...dialects.dtypes import DType
 from ...dialects.graph import GraphOp
 from ...dialects.layouts import UNPACKED_LAYOUTS, is_plain
 from ...dialects.literals import as_int, to_attribute
 from ...dialects.names import UniqueNames
-from ...dialects.node import NodeOp, Tensor, consumers, producer
+from ...dialects.node import NodeOp, Tensor, consumers, is_returned, producer
 from ...dialects.origins import logical_type, origin_layout, with_logical_type
 from ...dialects.ports import PARENT_INDEX
 from ...dialects.types import TensorType
@@ -54,20 +55,30 @@ def placed(graph: GraphOp, nodes: Iterable[NodeOp]) -> dict[NodeOp, Description]
             node.op_type == "Stack"
             and "elem_type" not in node.attributes
             and not has_note(node, AS_READ)
+            and (dtype := _element_type(node)) is not None
         ):
-            for type in _stacked_types(node)[:1]:
-                described = found.get(node) or Description.of(node)
-                found[node] = described.with_attributes({"elem_type": DTypeAttr(type.dtype)})
+            found[node] = Description.of(node).with_attributes({"elem_type": DTypeAttr(dtype)})
     return found
 
 
-def _stacked_types(stack: NodeOp) -> list[TensorType]:
-    """Of what is pushed, also within the loops that the handle enters."""
-    reached = [stack]
-    for node in reached:
-        reached += [user for user in node.users() if user.role is Role.ENTER]
-    pushes = [user for node in reached for user in node.users() if type(user) is StackPushOp]
-    return [push.input_type(1) for push in pushes if producer(push.inputs[0]) in reached]
+def _element_type(stack: NodeOp) -> DType | None:
+    """The one type that is pushed and popped. None if the handle goes where it is not followed."""
+    handles, dtypes = [*stack.outputs], set[DType]()
+    for handle in handles:
+        if is_returned(handle):
+            return None
+        for user, operand in consumers(handle):
+            if operand != 0:
+                return None
+            if type(user) is StackPushOp:
+                dtypes.add(user.input_type(1).dtype)
+            elif type(user) is StackPopOp:
+                dtypes |= {user.outputs[0].type.dtype} - {DType.UNDEFINED}
+            elif user.only_forwards or user.role is Role.SWITCH:
+                handles += user.outputs
+            elif user.op_type != "StackClose":
+                return None
+    return dtypes.pop() if len(dtypes) == 1 and DType.UNDEFINED not in dtypes else None
 
 
 def _with_indices(graph: GraphOp, fed: Sequence[NodeOp]) -> dict[NodeOp, Description]:

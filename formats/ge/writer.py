@@ -19,6 +19,7 @@ from .completion import Description, completed, deciding_attributes
 from .encoding import Chunks, Encoder, as_field, field_header
 from .originals import ORIGINALS, Originals
 from .surroundings import Origins, distinct_names, lacks_origin, placed
+from .unmarked import unmarked_nodes
 
 MAX_MODEL_BYTES = 2**31 - 1
 """Protobuf's limit."""
@@ -49,7 +50,7 @@ def write_model(module: ModuleOp, store: WeightStore | None = None) -> Chunks:
         graphs = [graphs[index] for index in sorted(range(len(graphs)), key=order.__getitem__)]
     chunks: Chunks = [encoder.message("ModelDef", fields, attr=encoder.entries(meta.attrs))]
     originals = None if store or graphs[0].is_compiled else ORIGINALS.get(module)
-    writer = _Writer(encoder, names, store, originals or Originals((), {}))
+    writer = _Writer(encoder, names, store, originals or Originals((), {}), unmarked_nodes(graphs))
     for graph in graphs:
         chunks += as_field(_MODEL_GRAPH, writer.graph(graph))
     if sum(map(len, chunks)) > MAX_MODEL_BYTES:
@@ -89,8 +90,9 @@ class _Writer:
         names: Mapping[GraphOp, str],
         store: WeightStore | None,
         originals: Originals,
+        unmarked: set[NodeOp],
     ) -> None:
-        self._originals = originals
+        self._originals, self._unmarked = originals, unmarked
         encoder.learn_descriptors(originals.descriptors)
         self._encoder, self._names, self._store = encoder, names, store
         self._new_op = encoder.proto.OpDef
@@ -103,12 +105,13 @@ class _Writer:
         encoder, meta, nodes = self._encoder, meta_parts(graph.meta), graph.nodes()
         attrs = encoder.entries({**meta.attrs, **graph.attributes})
         name, returned = self._names[graph], _edges(graph.returned)
-        head = encoder.message("GraphDef", meta.fields, name=name, output=returned, attr=attrs)
+        fields = {key: field for key, field in meta.fields.items() if key not in _OWN_NOTES}
+        head = encoder.message("GraphDef", fields, name=name, output=returned, attr=attrs)
         chunks: Chunks = [head]
         in_place = {
             node: description
             for node, description in placed(graph, nodes).items()
-            if not conventions.has_note(node, conventions.UNPLACED)
+            if not (conventions.has_note(node, conventions.UNPLACED) or node in self._unmarked)
         }
         for node in nodes:
             try:
@@ -163,7 +166,9 @@ class _Writer:
     def _signature(self, node: NodeOp, in_place: Description | None) -> _Signature:
         """The node is completed here, unless a file gave it as it is."""
         op_type, attributes, meta = node.op_type, node.attributes, node.properties.get("node_meta")
-        is_as_read = meta is not None and conventions.has_note(node, conventions.AS_READ)
+        is_as_read = meta is not None and (
+            conventions.has_note(node, conventions.AS_READ) or node in self._unmarked
+        )
         deciding = () if is_as_read else map(attributes.get, deciding_attributes(op_type))
         types = map(type_of, (*node.inputs, *node.results))
         key = op_type, *map(id, (meta, node.ports, *types, *deciding))

@@ -211,3 +211,74 @@ def test_weights_do_not_follow_a_link_out_of_the_folder(tmp_path, low_limit):
     with pytest.raises(FormatError, match="outside the model's folder"):
         save(heavy("01"), tmp_path / "model/m.air")
     assert not list((tmp_path / "outside").iterdir())
+
+
+ELEMENT = "!ge.tensor<1x4x4x3xf32>"
+HANDLE = "!ge.tensor<resource>"
+
+
+@pytest.mark.parametrize(
+    ("use", "has_type"),
+    [
+        ('%u.done = ge.stack_push "u"(%same, %x)', True),
+        ('%u, %u.done = ge.stack_pop "u"(%same) : !ge.tensor<*xundefined>', True),
+        ('%u.done = ge.stack_push "u"(%same, %y)', False),
+        ('%u, %u.done = ge.stack_pop "u"(%same) : !ge.tensor<*xf16>', False),
+        (f'%u, %u.done = ge.if "u"(%x, %same) : {ELEMENT} subgraphs {{ {BRANCH * 2} }}', False),
+    ],
+)
+def test_a_stack_gets_a_type_only_if_all_its_uses_show_it(use, has_type):
+    module = graph(f"""
+        %y, %y.done = ge.data "y" index 1 : !ge.tensor<f16>
+        %s, %s.done = ge.stack "s" : {HANDLE}
+        %push.done = ge.stack_push "push"(%s, %x)
+        %same, %same.done = ge.identity "same"(%s) : {HANDLE}
+        {use}""")
+    ops = ops_of(module)
+    assert ("elem_type" in ops["s"].attr) == has_type
+    assert ("needs the attribute elem_type" in str(gaps_in(module))) or has_type
+    assert "undefined" not in use or "elem_type" not in ops["u"].attr
+
+
+def saved_by_the_first_release(header, note=""):
+    return parse_mlir(f"""ge.graph "g" {header} {{
+      %x, %x.done = ge.data "x" : {ELEMENT} meta #ge.meta<{{stream_id = 1{note}}}>
+      %r, %r.done = ge.node Relu "r"(%x) : (features) -> (activations: {ELEMENT})
+        meta #ge.meta<{{stream_id = 1}}>
+      %new, %new.done = ge.node Relu "new"(%r) : {ELEMENT}
+    }}""")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "model #ge.meta<{}, {memory_size = 64}>",
+        'meta #ge.meta<{}, {_session_graph_id = "0"}>',
+        'meta #ge.meta<{}, {hiai_version = "ir"}>',
+    ],
+)
+def test_a_compiled_graph_without_marks_is_written_as_it_was(header):
+    ops = ops_of(saved_by_the_first_release(header))
+    assert "index" not in ops["x"].attr
+    assert not ops["x"].input_desc
+    assert ops["r"].attr["_input_name_key"].list.s == [b"features"]
+    assert ops["new"].attr["_input_name_key"].list.s == [b"x"]
+
+
+@pytest.mark.parametrize(
+    ("header", "note"),
+    [
+        ("", ""),
+        ("model #ge.meta<{}, {memory_size = 64}>", ", as_read = true"),
+        ('meta #ge.meta<{as_read = true}, {_session_graph_id = "0"}>', ""),
+    ],
+)
+def test_other_unmarked_nodes_are_completed(header, note):
+    ops = ops_of(saved_by_the_first_release(header, note))
+    assert ops["r"].attr["_input_name_key"].list.s == [b"x"]
+
+
+def test_a_dump_that_lacks_nothing_says_so():
+    dump = parse_mlir(f'ge.graph "g" meta #ge.meta<{{}}, {{_session_graph_id = "0"}}> {{ {X} }}')
+    assert "as_read" in read_back(dump).body.block.first_op.meta.data.fields
+    assert written(read_back(dump)) == written(dump)
