@@ -64,19 +64,52 @@ def module_of(path: str) -> ModuleType:
 def _imported(path: str, real_path: str) -> ModuleType:
     """The file's module. It can import the files beside it, and they can import it."""
     folder, file_name = os.path.split(real_path)
-    name = os.path.splitext(file_name)[0]
-    namesake = sys.modules.get(name)
-    if namesake and os.path.realpath(getattr(namesake, "__file__", None) or "") == real_path:
-        return namesake
-    if namesake or name in sys.stdlib_module_names:
-        name = f"{name}_{len(_loaded_modules)}"
+    name = os.path.splitext(file_name)[0].replace(".", "_")
     sys.path.append(folder)
-    loader = SourceFileLoader(name, real_path)
-    module = sys.modules[name] = module_from_spec(cast(Any, spec_from_loader(name, loader)))
     try:
-        loader.exec_module(module)
+        package = _package_of(folder)
+        if name == "__init__":
+            return package
+        plain_name = _free_name(name, real_path)
+        return sys.modules.get(plain_name) or _run(
+            f"{package.__name__}.{name}", real_path, plain_name
+        )
     except Exception as error:
+        if isinstance(error, ImportError) and "attempted relative import" in str(error):
+            advice = "each folder that it reaches needs an __init__.py"
+            raise DiagnosticException(f"{path}: {error}; {advice}") from None
         raise UserFileCrash(f"{path} crashed while it was loaded") from error
+
+
+def _package_of(folder: str) -> ModuleType:
+    """A package inside those around it, or else one that only stands for the folder."""
+    (outer, name), start = os.path.split(folder), os.path.join(folder, "__init__.py")
+    name = name.replace(".", "_")
+    if not os.path.isfile(start):
+        package = ModuleType(f"<{folder.replace('.', ':')}>")
+        package.__path__ = [folder]
+        return sys.modules.setdefault(package.__name__, package)
+    if name and os.path.isfile(os.path.join(outer, "__init__.py")):
+        return _run(f"{_package_of(outer).__name__}.{name}", start)
+    return _run(_free_name(name, start), start)
+
+
+def _free_name(name: str, real_path: str) -> str:
+    """One that no module of another file has."""
+    while (namesake := sys.modules.get(name)) or name in sys.stdlib_module_names:
+        if namesake and os.path.realpath(getattr(namesake, "__file__", None) or "") == real_path:
+            break
+        name += "_"
+    return name
+
+
+def _run(name: str, real_path: str, *aliases: str) -> ModuleType:
+    if name in sys.modules:
+        return sys.modules[name]
+    loader = SourceFileLoader(name, real_path)
+    module = module_from_spec(cast(Any, spec_from_loader(name, loader)))
+    sys.modules.update(dict.fromkeys((name, *aliases), module))
+    loader.exec_module(module)
     return module
 
 

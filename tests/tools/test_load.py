@@ -125,3 +125,31 @@ def test_a_pass_of_several_rules_gets_a_flag(tmp_path):
         f"{rules}\nfrom xdsl_ge.transforms.rules import pass_of\n{both}"
     )
     assert "both" in run("ge-opt", "--load", "both.py", "--list-passes").stdout.split()
+
+
+RELATIVE_RULE = """
+from xdsl_ge.transforms.rules import rule
+from ..numbers import ONE
+
+@rule
+def times_one(x):
+    return x * ONE, x
+"""
+
+
+def test_a_file_in_a_package_may_import_relatively(tmp_path):
+    (inner := tmp_path / "mine" / "inner").mkdir(parents=True)
+    (inner / "rules.py").write_text(RELATIVE_RULE)
+    (inner.parent / "numbers.py").write_text("ONE = 1")
+    (inner / "__init__.py").touch()
+    refused = run("ge-check", "--rules", "mine/inner/rules.py")
+    assert refused.returncode
+    assert "needs an __init__.py" in refused.stderr
+    (inner.parent / "__init__.py").touch()
+    assert "--times-one" in run("ge-opt", "--load", "mine/inner/rules.py", "--help").stdout
+
+
+def test_a_file_outside_a_package_may_import_its_neighbours_relatively(tmp_path):
+    (tmp_path / "numbers_.py").write_text("ONE = 1")
+    (tmp_path / "rules.py").write_text(RELATIVE_RULE.replace("..numbers", ".numbers_"))
+    assert "--times-one" in run("ge-opt", "--load", "rules.py", "--help").stdout

@@ -11,7 +11,7 @@ from xdsl_ge.dialects import ops
 from xdsl_ge.dialects.ge import GraphBuilder, producer, root_graphs, tensor
 from xdsl_ge.formats import parse_mlir
 from xdsl_ge.interpreters import Session
-from xdsl_ge.transforms.rules import ConstantInput, pass_of, require, rule, value_of
+from xdsl_ge.transforms.rules import ConstantInput, exact, pass_of, require, rule, value_of
 from xdsl_ge.transforms.rules.patterns import BadRule
 
 
@@ -283,6 +283,7 @@ def test_the_replacement_keeps_the_name_and_the_order():
 
 
 def test_a_new_constant_joins_its_loop():
+    @exact
     @rule
     def double(x):
         return x + x, x * 2

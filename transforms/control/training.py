@@ -18,7 +18,7 @@ from ..rewriting.constants import new_const
 from ..rewriting.editor import GraphEditor
 from ..rewriting.inherited_order import InheritedOrder
 from ..rewriting.streams import stream_label_of
-from ..rules import Rule, RulePass, node_rule, require, rule, value_of
+from ..rules import Rule, RulePass, exact, node_rule, require, rule, value_of
 from ..rules.base import AsExpression, Replacement
 from ..rules.clusters import is_a
 from ..rules.constants import FREE_BYTES
@@ -39,6 +39,7 @@ def _is_a_copy(fit: Fit) -> bool:
     )
 
 
+@exact
 @node_rule(_is_a_copy)
 def drop_copy(op: Application, outputs: Sequence[Expr]) -> Replacement:
     """StopGradient(x)  =>  x"""
@@ -77,6 +78,7 @@ def fill_known_shape(op: Application, outputs: Sequence[Expr]) -> Replacement:
     return constant(np.broadcast_to(value_of(element), static(y.dims)), layout=y.layout)
 
 
+@exact
 @rule
 def sum_over_no_axes(x: Expr, *, keep_dims: bool) -> tuple[Expr, Expr]:
     return ops.ReduceSum(x, [], keep_dims=keep_dims), x

@@ -11,7 +11,7 @@ from ...dialects import ops
 from ...dialects.definitions import Definition, Expr, Ints, Trait
 from ...dialects.dtypes import FLOATS, DType
 from ...dialects.ops.reductions import log_softmax, softmax
-from ..rules import Rule, RulePass, require, rule
+from ..rules import Rule, RulePass, exact, exact_but_for_zero_signs, require, rule
 from ..rules.rule import Steps
 from .effects import Limits, first_computed_operand, limits_after
 from .element_types import if_ge_supports
@@ -73,6 +73,7 @@ def hard_sigmoid(x: Expr, *, alpha: float, beta: float) -> Steps:
     return if_ge_supports(ops.HardSigmoid(x, alpha=alpha, beta=beta))
 
 
+@exact
 @rule
 def leaky_relu(x: Expr, *, slope: float) -> Steps:
     yield ops.Maximum(x, x * slope)
@@ -92,6 +93,7 @@ def log_softmax_(x: Expr, *, axes: Ints) -> Steps:
     return if_ge_supports(ops.LogSoftmaxV2(x, axes=axes))
 
 
+@exact_but_for_zero_signs
 @link_rule(with_trait(Trait.CLAMPS), with_trait(Trait.CLAMPS))
 def merge_clamps(link: Link) -> Expr | None:
     """Minimum(Relu(x), 6)  =>  Relu6(x)"""

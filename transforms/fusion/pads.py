@@ -15,7 +15,7 @@ from ...dialects.ops.pads import pad_pairs
 from ...dialects.ops.pooling import PoolAverage, PoolMaximum
 from ...dialects.ops.shapes import reshaped
 from ...dialects.ops.windows import image_layout
-from ..rules import RulePass, require
+from ..rules import RulePass, exact_but_for_zero_signs, require
 from ..rules.clusters import FitTest, is_a, node_satisfies
 from .layers import expect_zero_pads, format_for, is_convolution
 from .links import Link, inputs_of, link_rule, one_of
@@ -103,6 +103,7 @@ def pad_into_convolution(link: Link) -> Expr:
     return op.definition(**inputs_of(op) | attributes | {"x": padded.images, "pads": padded.pads})
 
 
+@exact_but_for_zero_signs
 @link_rule(_is_pad, _slides(PoolMaximum))
 def pad_into_max_pool(link: Link) -> Expr:
     """A pool ignores its pads, which is the same if no element is less than the Pad's value."""
@@ -128,7 +129,7 @@ def pad_into_average_pool(link: Link) -> Expr:
 
 @dataclass(frozen=True)
 class FoldPads(RulePass):
-    """Fold a Pad into the convolution or the pool behind it, where that gives the same values.
+    """Fold a Pad into the convolution or the pool behind it, where that reads the same values.
 
     x -> Pad(1) -> Conv2D(pads = 0)    =>    x -> Conv2D(pads = 1)
     """

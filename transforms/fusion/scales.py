@@ -10,12 +10,12 @@ import numpy as np
 from ...dialects import ops
 from ...dialects.definitions import Application, Expr, Trait, constant
 from ...dialects.definitions.facts import static
-from ...dialects.dtypes import DType
 from ...dialects.literals import quote
 from ...dialects.node import NodeOp
 from ...dialects.ops.channels import channel_axis
-from ...interpreters.arrays import Array, numpy_dtype
+from ...interpreters.arrays import Array
 from ..rules import RulePass, node_rule, require, value_of
+from ..rules.narrowing import narrowed
 from .effects import Affine, affine_effect, first_computed_operand, is_constant
 from .layers import (
     LAYERS,
@@ -74,9 +74,10 @@ def _with_effect(link: Link, layer: Layer, effect: Affine) -> Expr:
         weights = _scaled_weights(layer, layer.by_output(scale), link.nodes[0], link)
     if bias is not None:
         require(bias.dims[-1:] == (layer.channels,), "its bias is broadcast along the channels")
-        bias = _rounded(_array_of(bias).astype(np.float64) * scale + shift, bias.dtype)
+        exact = _array_of(bias).astype(np.longdouble) * scale + shift
+        bias = constant(narrowed(exact, bias.dtype, "a bias"))
     elif shift.any():
-        bias = _rounded(shift, layer.result.dtype)
+        bias = constant(narrowed(shift, layer.result.dtype, "a bias"))
     return link.moved(layer.rebuilt(layer.data, weights, bias))
 
 
@@ -118,15 +119,6 @@ def _array_of(parameter: Expr) -> Array:
     return value_of(parameter)
 
 
-def _rounded(exact: Array, dtype: DType, layout: str = "ND") -> Expr:
-    with np.errstate(over="ignore"):
-        rounded = exact.astype(numpy_dtype(dtype), copy=False)
-    require(
-        np.isfinite(rounded).all(), f"a weight or a bias would not be finite in {dtype.spelling}"
-    )
-    return constant(rounded, layout=layout)
-
-
 def _scaled_weights(layer: Layer, factors: Array, node: NodeOp, link: Link) -> Expr:
     weights = _array_of(layer.weights)
     expect_own_weights(node)
@@ -135,20 +127,15 @@ def _scaled_weights(layer: Layer, factors: Array, node: NodeOp, link: Link) -> E
         is_shared = not inner.outputs[0].has_one_use()
         require(not is_shared, f"the {inner.kind} {quote(inner.node_name)} has other users")
     with np.errstate(all="ignore"):
-        if layer.weights.dtype is DType.FLOAT16:
-            _expect_no_underflow(weights, factors)
         # NumPy multiplies in f64 and rounds piece by piece, without a wide copy of the whole.
         scaled = np.empty_like(weights)
         np.multiply(weights, factors, out=scaled, dtype=np.float64, casting="unsafe")
-    return _rounded(scaled, layer.weights.dtype, layer.weights.layout)
-
-
-def _expect_no_underflow(weights: Array, factors: Array) -> None:
-    padded = (1,) * (weights.ndim - factors.ndim) + factors.shape
-    within_a_channel = tuple([axis for axis, dim in enumerate(padded) if dim == 1])
-    peaks = np.abs(weights).max(within_a_channel, initial=0, keepdims=True) * np.abs(factors)
-    underflows = (peaks > 0) & (peaks < np.finfo(np.float16).tiny)
-    require(not underflows.any(), "the weights of a channel would be too small for f16")
+        least = np.finfo(scaled.dtype if scaled.dtype.kind == "f" else np.float32).tiny
+        doubtful = ~np.isfinite(scaled) | ((np.abs(scaled) < least) & (weights != 0))
+        exact = weights[doubtful].astype(np.longdouble)
+        exact *= np.broadcast_to(factors, weights.shape)[doubtful]
+    narrowed(exact, layer.weights.dtype, "a weight")
+    return constant(scaled, layout=layer.weights.layout)
 
 
 @dataclass(frozen=True)

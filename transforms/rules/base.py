@@ -3,11 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 from ...dialects.definitions import Expr, Operand
 from ...dialects.definitions.fitting import Fit
 from ...dialects.node import NodeOp, Tensor
+from .jumps import Change
 from .matching import Match
 
 Replacement: TypeAlias = "Operand | None"
@@ -32,6 +33,12 @@ class LocalRewrite(ABC):
     evaluates = False
     """Whether it runs its node as the interpreter does, which sees to views, packing and types."""
 
+    changes: Sequence[Change] = tuple(Change)
+    """How its floats may differ from those that it replaces."""
+
+    def changes_in(self, match: Match, results: Sequence[Expr]) -> Sequence[Change]:
+        return self.changes
+
     @property
     def depth(self) -> int:
         """How many nodes above its result a match may reach."""
@@ -51,6 +58,21 @@ class LocalRewrite(ABC):
 
     @abstractmethod
     def replacement(self, match: Match, expression: AsExpression) -> Replacement: ...
+
+
+_Rule = TypeVar("_Rule", bound=LocalRewrite)
+
+
+def exact(rule: _Rule) -> _Rule:
+    """Vouch that a rule changes no bit of any number, so that it may apply in front of a Floor."""
+    rule.changes = ()
+    return rule
+
+
+def exact_but_for_zero_signs(rule: _Rule) -> _Rule:
+    """Vouch that a rule changes nothing but the sign of a zero."""
+    rule.changes = (Change.ZERO_SIGN,)
+    return rule
 
 
 def as_list(given: Any) -> list[Any]:

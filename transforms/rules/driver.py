@@ -5,9 +5,11 @@ from __future__ import annotations
 import inspect
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, ClassVar, cast
 
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import PassFailedException
 
 from ...dialects.definitions import Misfit, NotKnown
@@ -18,8 +20,9 @@ from ..rewriting.candidates import producers_first
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass, remark
 from .base import Declined, LocalRewrite
-from .guards import GUARDS, GUARDS_OF_EVALUATIONS
-from .index import index_of
+from .guards import GUARDS, GUARDS_OF_EVALUATIONS, expect_no_jump
+from .index import RuleIndex, index_of
+from .jumps import Change, Jumps
 from .matching import Match
 from .proposals import Proposal
 from .remembering import Answers, fit_for_rules, remembering
@@ -27,6 +30,13 @@ from .replacing import Replacer
 
 _MAX_REWRITES_A_NODE = 20
 _MAX_ANSWERS = 4096
+
+_shared_jumps = ContextVar[Mapping[Change, Jumps] | None]("shared_jumps", default=None)
+"""Values lead out of their subgraph, so the drivers of one pass share what they have followed."""
+
+
+def _new_jumps() -> Mapping[Change, Jumps]:
+    return {change: Jumps(change) for change in Change}
 
 
 def _fits_of_nodes(graph: GraphOp) -> dict[NodeOp, Fit | None]:
@@ -41,8 +51,9 @@ def _fit_as_root(node: NodeOp) -> Fit | None:
 class Driver:
     """Applies rules to one graph. Of those that match a node, the earliest goes first."""
 
-    def __init__(self, rules: Sequence[LocalRewrite], editor: GraphEditor, label: str = "") -> None:
-        self._index, self._editor, self._label = index_of(tuple(rules)), editor, label
+    def __init__(self, index: RuleIndex, editor: GraphEditor, label: str = "") -> None:
+        self._index, self._editor, self._label = index, editor, label
+        self._jumps = _shared_jumps.get() or _new_jumps()
         self._replacer = Replacer(editor)
         self._declined: dict[NodeOp, None] = {}
         self._last_rule = ""
@@ -118,6 +129,7 @@ class Driver:
                 return None
             for guard in GUARDS_OF_EVALUATIONS if rule.evaluates else GUARDS:
                 guard(proposal, self._editor)
+            expect_no_jump(proposal, rule, self._jumps)
         except Misfit as error:
             return f"its replacement does not fit: {error}"
         except (Declined, NotKnown) as reason:
@@ -132,7 +144,14 @@ class RulePass(GraphPass):
     rules: ClassVar[Sequence[LocalRewrite]] = ()
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
-        Driver(self.rules, editor, self.name).run()
+        Driver(index_of(tuple(self.rules)), editor, self.name).run()
+
+    def rewrite(self, module: ModuleOp) -> bool:
+        token = _shared_jumps.set(_new_jumps())
+        try:
+            return super().rewrite(module)
+        finally:
+            _shared_jumps.reset(token)
 
 
 def pass_of(*rules: LocalRewrite, name: str | None = None) -> type[RulePass]:

@@ -1,6 +1,6 @@
 """What must hold for any rule's replacement to be safe. Each guard says why it is not."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from ...dialects.analysis.order import reachable
 from ...dialects.definitions import Trait
@@ -9,10 +9,12 @@ from ...dialects.literals import quote
 from ...dialects.node import NodeOp, producer
 from ..rewriting.control_edits import is_cheap_to_copy
 from ..rewriting.editor import GraphEditor
-from .base import Declined, require
+from .base import Declined, LocalRewrite, require
+from .jumps import Change, Jumps, is_computed_alike, may_round
+from .narrowing import expect_attributes_to_fit, expect_result_to_fit
 from .proposals import Proposal
 
-_COST_NOTHING_TO_REPEAT = (Trait.MOVES_DATA, Trait.READS_ONLY_SHAPES)
+_DO_NO_ARITHMETIC = (Trait.MOVES_DATA, Trait.READS_ONLY_SHAPES)
 _NO_FOLDING = "_do_not_constant_folding"
 _BLIND_TO_LAYOUT = (Trait.ELEMENTWISE, Trait.IGNORES_LAYOUT)
 
@@ -79,7 +81,7 @@ def _no_work_is_done_twice(proposal: Proposal, editor: GraphEditor) -> None:
         return
     reread = _feeding(map(producer, proposal.reused.values()), set(kept))
     repeated = [node for node in kept if node not in reread]
-    is_free = all(any(map(node.has, _COST_NOTHING_TO_REPEAT)) for node in repeated)
+    is_free = all(any(map(node.has, _DO_NO_ARITHMETIC)) for node in repeated)
     if repeated and not (is_free and len(proposal.new_ops) <= len(proposal.nodes) - len(kept)):
         raise Declined(f"{_named(repeated[0])} has other users")
 
@@ -134,6 +136,45 @@ def _no_cycle_is_made(proposal: Proposal, editor: GraphEditor) -> None:
         require(ends.isdisjoint(above), "one of its results is needed for another")
 
 
+def _no_number_is_narrowed(proposal: Proposal, editor: GraphEditor) -> None:
+    fits = [fit for node in proposal.nodes if (fit := node.fit) is not None]
+    taken_over: list[object] = [
+        fit.attributes[name]
+        for fit in fits
+        for name, declared in fit.definition.signature.attributes.items()
+        if "Float" in declared.kind
+    ]
+    for op in proposal.new_ops:
+        expect_attributes_to_fit(op, taken_over)
+    for result in proposal.folded_arithmetic:
+        expect_result_to_fit(result)
+
+
+def expect_no_jump(proposal: Proposal, rule: LocalRewrite, jumps: Mapping[Change, Jumps]) -> None:
+    """A rule that is not known to be exact stays away from where the least change counts."""
+    changes = rule.changes_in(proposal.match, proposal.results)
+    if not all(is_computed_alike(y.application.definition, y) for y in proposal.folded_arithmetic):
+        changes = (Change.LAST_DIGIT, *changes)
+    if not changes or not _computes_floats(proposal):
+        return
+    for change in changes:
+        roots = (root for root in proposal.roots if may_round(root.type.dtype))
+        for node in filter(None, map(jumps[change].behind, roots)):
+            raise Declined(f"it may change {change.value}, which counts for {_named(node)}")
+
+
+def _computes_floats(proposal: Proposal) -> bool:
+    for node in proposal.nodes:
+        has_floats = any(may_round(value.type.dtype) for value in (*node.inputs, *node.outputs))
+        if has_floats and not any(map(node.has, _DO_NO_ARITHMETIC)):
+            return True
+    return any(
+        op.definition.traits.isdisjoint(_DO_NO_ARITHMETIC)
+        and any(x is not None and may_round(x.dtype) for x in (*op.operands, *op.results))
+        for op in proposal.new_ops
+    )
+
+
 def _feeding(ends: Iterable[NodeOp], inside: set[NodeOp]) -> dict[NodeOp, None]:
     return reachable(ends, lambda node: node.predecessors() if node in inside else ())
 
@@ -157,6 +198,7 @@ GUARDS: tuple[Guard, ...] = (
     _outputs_keep_their_names,
     _no_cycle_is_made,
     _results_wait_alike,
+    _no_number_is_narrowed,
 )
 
 GUARDS_OF_EVALUATIONS = tuple(

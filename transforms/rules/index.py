@@ -37,4 +37,7 @@ class RuleIndex:
 
 
 index_of = lru_cache(maxsize=32)(RuleIndex)
-"""A pipeline runs the same tuple of rules on each graph, round after round."""
+"""A pipeline runs the same tuple of rules on each graph, round after round.
+
+This keeps the rules alive, and so is not for one that knows its graph.
+"""

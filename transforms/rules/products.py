@@ -46,7 +46,7 @@ class Product(Generic[_Factor]):
     def _add(self, factor: _Factor, exponent: float) -> None:
         is_whole = abs(exponent) == 1  # The root of a product is not the product of the roots.
         if is_whole and (number := self._number(factor)):
-            self.coefficient *= number**exponent
+            self.coefficient *= number if exponent > 0 else 1 / number
         elif is_whole and len(self.parts) < _MAX_FACTORS and (powers := self._powers_in(factor)):
             self.parts.append(factor)
             for inner, power in powers:

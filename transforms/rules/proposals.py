@@ -9,8 +9,8 @@ from typing import Any, cast
 from xdsl.ir import Attribute
 
 from ...dialects.bookkeeping import node_meaning
-from ...dialects.definitions import Application, Expr, Facts, constant
-from ...dialects.definitions.expressions import Leaf, Literal, interpret
+from ...dialects.definitions import Application, Expr, Facts, Trait, constant
+from ...dialects.definitions.expressions import Leaf, Literal, Result, interpret
 from ...dialects.node import STATELESS, NodeOp, Tensor, producer
 from .base import LocalRewrite, as_list
 from .constants import literal_of, with_constants_folded
@@ -24,8 +24,9 @@ _ABOUT_THE_NODE_ITSELF = (
 
 class Proposal:
     def __init__(self, match: Match, facts: Callable[[Tensor], Facts]) -> None:
-        self.nodes, self.roots, self._match, self._facts = match.nodes, match.roots, match, facts
+        self.nodes, self.roots, self.match, self._facts = match.nodes, match.roots, match, facts
         self.results: list[Expr] = []
+        self._folded: list[Expr] = []
         self.new_ops: list[Application] = []
         self.new_constants: list[Literal] = []
         self.reused: dict[Expr, Tensor] = {}
@@ -42,14 +43,14 @@ class Proposal:
 
     def ask(self, rule: LocalRewrite) -> bool:
         """Get the rule's replacement. False if it has none."""
-        given = rule.replacement(self._match, self.expression)
+        given = rule.replacement(self.match, self.expression)
         if given is None:
             return False
         is_one_list = len(self.roots) == 1 and not any(isinstance(x, Expr) for x in as_list(given))
         results = [given] if is_one_list else as_list(given)
         if len(results) < len(self.roots):
             raise BadRule(f"rule {rule.name} replaces {len(self.roots)} values by {len(results)}")
-        self.results = with_constants_folded(
+        self.results, self._folded = with_constants_folded(
             [
                 x if isinstance(x, Expr) else constant(x, root.type.dtype)
                 for x, root in zip(results, self.roots, strict=False)
@@ -69,6 +70,14 @@ class Proposal:
 
         interpret(self.results, {}, note_source, note_op)
         return True
+
+    @cached_property
+    def folded_arithmetic(self) -> list[Result]:
+        """The steps by which new constants were computed."""
+        steps: dict[Expr, None] = {}
+        interpret(self._folded, steps, lambda _: None, lambda op, _: [None] * len(op.results))
+        results = [x for x in steps if isinstance(x, Result)]
+        return [x for x in results if Trait.MOVES_DATA not in x.application.definition.traits]
 
     @cached_property
     def inputs(self) -> list[Tensor]:

@@ -19,6 +19,7 @@ from ..rewriting.editor import GraphEditor
 from ..rewriting.pattern_editor import editor_for
 from .base import AsExpression, LocalRewrite, Replacement, as_list
 from .driver import Driver
+from .index import index_of
 from .matching import Match, Matcher
 from .patterns import (
     OTHER_ATTRIBUTES,
@@ -63,7 +64,7 @@ def driver_for(rules: Sequence[LocalRewrite], editor: GraphEditor) -> Driver:
     """For a walker of xDSL's, which asks node by node. The driver lasts as long as the editor."""
     drivers, key = _drivers.setdefault(editor, {}), tuple(rules)
     if key not in drivers:
-        drivers[key] = Driver(rules, proxy(editor))
+        drivers[key] = Driver(index_of(key), proxy(editor))
     return drivers[key]
 
 

@@ -4,7 +4,7 @@ from ...dialects.definitions import Expr
 from ...dialects.dtypes import ALL_FLOATS, COMPLEX, INTEGERS, DType
 from ...dialects.ops import Cast, SelectV2, cast
 from ..rewriting.casts import is_exact_cast
-from ..rules import require, rule
+from ..rules import exact, exact_but_for_zero_signs, require, rule
 from ..rules.base import Replacement
 from ..rules.clusters import chain_rule, first_operand, is_a
 from ..rules.rule import Steps
@@ -12,6 +12,7 @@ from ..rules.rule import Steps
 _Pair = tuple[Expr, Expr]
 
 
+@exact
 @chain_rule(is_a(Cast))
 def idle_cast(y: Expr) -> Replacement:
     """A Cast to the type that its input has."""
@@ -19,6 +20,7 @@ def idle_cast(y: Expr) -> Replacement:
     return x if x.dtype is y.dtype is not DType.UNDEFINED else None
 
 
+@exact
 @chain_rule(is_a(Cast), is_a(Cast))
 def join_casts(y: Expr) -> Replacement:
     """Cast(Cast(x: f16, f32), t)  =>  Cast(x, t)"""
@@ -31,14 +33,16 @@ def join_casts(y: Expr) -> Replacement:
     return cast(x, y.dtype)
 
 
+@exact_but_for_zero_signs
 @rule
 def add_zero(x: Expr) -> _Pair:
-    """Only the sign of a zero can differ."""
     return x + 0, x
 
 
+@exact_but_for_zero_signs
 @rule
 def subtract_zero(x: Expr) -> _Pair:
+    """The constant may be -0.0."""
     return x - 0, x
 
 
@@ -47,29 +51,34 @@ def _unless_complex(x: Expr) -> Expr:
     return x
 
 
+@exact
 @rule
 def multiply_by_one(x: Expr) -> Steps:
     yield x * 1
     return _unless_complex(x)
 
 
+@exact
 @rule
 def divide_by_one(x: Expr) -> Steps:
     yield x / 1
     return _unless_complex(x)
 
 
+@exact
 @rule
 def power_of_one(x: Expr) -> Steps:
     yield x**1
     return _unless_complex(x)
 
 
+@exact
 @rule
 def negate_twice(x: Expr) -> _Pair:
     return -(-x), x  # noqa: B002
 
 
+@exact
 @rule
 def add_negated(x: Expr, y: Expr) -> _Pair:
     return x + -y, x - y
@@ -90,16 +99,19 @@ def or_false(x: Expr) -> _Pair:
     return x | False, x
 
 
+@exact
 @rule
 def select_on_true(a: Expr, b: Expr) -> _Pair:
     return SelectV2(True, a, b), a
 
 
+@exact
 @rule
 def select_on_false(a: Expr, b: Expr) -> _Pair:
     return SelectV2(False, a, b), b
 
 
+@exact
 @rule
 def select_on_not(condition: Expr, a: Expr, b: Expr) -> _Pair:
     return SelectV2(~condition, a, b), SelectV2(condition, b, a)

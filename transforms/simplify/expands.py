@@ -7,6 +7,7 @@ from ...dialects.definitions.expressions import Result
 from ...dialects.definitions.fitting import Fit
 from ...dialects.node import NodeOp, producer
 from ...dialects.ops import BroadcastTo, Expand, GatherV2, Tile
+from ..rules import exact
 from ..rules.base import Replacement
 from ..rules.clusters import (
     application_of,
@@ -66,6 +67,7 @@ def _without_the_repeat(y: Expr) -> tuple[Expr, Application] | None:
     return applied_to(y, lambda x: _source(repeat) if x is repeated else x), repeat
 
 
+@exact
 @cluster_rule(_broadcasts, _with_a_repeat)
 def expand_into_broadcast(y: Expr) -> Replacement:
     """Expand(x: 1x8, [4, 8]) + y: 4x8  =>  x + y"""
@@ -80,6 +82,7 @@ def _with_a_lone_repeat(node: NodeOp) -> Iterator[Sequence[NodeOp]]:
             yield pair
 
 
+@exact
 @cluster_rule(_broadcasts, _with_a_lone_repeat)
 def expand_last(y: Expr) -> Replacement:
     """Cast(Expand(x, s)) * 2  =>  Expand(Cast(x) * 2, s), where a later broadcast may take it."""

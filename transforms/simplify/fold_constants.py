@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from xdsl.utils.exceptions import InterpretationError
 
@@ -19,6 +19,7 @@ from ..rewriting.constants import stored_input
 from ..rules import RulePass, require
 from ..rules.base import AsExpression, Declined, LocalRewrite, Replacement
 from ..rules.constants import FREE_BYTES, MAX_FOLDED_BYTES
+from ..rules.jumps import Change, is_computed_alike
 from ..rules.matching import Match
 
 _GROWTH = 1.25
@@ -31,6 +32,11 @@ _QUANTIZED = (DType.INT8, DType.UINT8)
 class Evaluation(LocalRewrite):
     name = "fold-constants"
     evaluates = True
+
+    def changes_in(self, match: Match, results: Sequence[Expr]) -> Sequence[Change]:
+        definition = cast(Fit, match.nodes[0].fit).definition
+        is_exact = all(is_computed_alike(definition, y) for y in results)
+        return () if is_exact else (Change.LAST_DIGIT,)
 
     def may_match(self, fit: Fit) -> bool:
         traits = fit.definition.traits

@@ -12,7 +12,7 @@ from ...dialects.dtypes import INTEGERS, DType
 from ...dialects.graph import GraphOp
 from ...dialects.ops import END, BroadcastTo, Expand, Reshape, Slice, StridedSliceV3
 from ..rewriting.editor import GraphEditor
-from ..rules import RulePass, node_rule, rule
+from ..rules import RulePass, exact, node_rule, rule
 from ..rules.base import Replacement
 from ..rules.clusters import FitTest, application_of, chain_rule, first_operand, is_a, read_as
 from ..rules.rule import Steps
@@ -28,6 +28,7 @@ def _may_give_known_integers(fit: Fit) -> bool:
     return bool(types) and are_small and Trait.IDENTITY not in fit.definition.traits
 
 
+@exact
 @node_rule(_may_give_known_integers)
 def known_integers(op: Application, outputs: Sequence[Expr]) -> Replacement:
     """Gather(Shape(x: ?x8), 1)  =>  8"""

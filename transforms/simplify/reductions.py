@@ -3,6 +3,7 @@
 from ...dialects import ops
 from ...dialects.definitions import Expr
 from ...dialects.ops.reductions import reduced_axes
+from ..rules import exact_but_for_zero_signs
 from ..rules.base import Replacement
 from ..rules.clusters import chain_rule, first_operand, is_a, read_as
 from .reshape_targets import with_dims
@@ -10,6 +11,7 @@ from .reshape_targets import with_dims
 _KEEP_A_LONE_ELEMENT = (ops.ReduceSum, ops.ReduceProd, ops.ReduceMean, ops.ReduceMax, ops.ReduceMin)
 
 
+@exact_but_for_zero_signs
 @chain_rule(is_a(*_KEEP_A_LONE_ELEMENT))
 def idle_reduction(y: Expr) -> Replacement:
     """ReduceMean(x: Bx8x1x1, [2, 3])  =>  x, or a Reshape of it."""

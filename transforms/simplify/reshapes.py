@@ -11,7 +11,7 @@ from ...dialects.definitions.facts import size_of
 from ...dialects.definitions.fitting import Fit
 from ...dialects.dtypes import COMPLEX
 from ...dialects.ops import BatchMatMulV2, MatMulV2, Reshape, Transpose, transposed
-from ..rules import require
+from ..rules import exact, require
 from ..rules.base import Replacement
 from ..rules.clusters import application_of, chain_rule, cluster_rule, first_operand, is_a
 from .elementwise_clusters import applied_to, elementwise_between, is_elementwise_result
@@ -62,6 +62,7 @@ def _is_reshape_op(fit: Fit) -> bool:
     return fit.definition is Reshape
 
 
+@exact
 @cluster_rule(_is_reshape_op, elementwise_between(_is_reshape_op))
 def reshapes_across_elementwise(y: Expr) -> Replacement:
     """Reshape(Relu(Reshape(x, s)) * 2, shape of x)  =>  Relu(x) * 2"""

@@ -26,6 +26,7 @@ from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 from ..rules.base import AsExpression, LocalRewrite, Replacement
 from ..rules.driver import Driver
+from ..rules.index import RuleIndex
 from ..rules.matching import Match
 
 _MAX_NODES = 64
@@ -112,6 +113,7 @@ class _Rebuilding(LocalRewrite):
     """Serves one graph, in which each node runs whenever any does."""
 
     name = "fold-shapes"
+    changes = ()
 
     def __init__(self, editor: GraphEditor) -> None:
         self._editor = editor
@@ -188,4 +190,4 @@ class RebuildShapeCode(GraphPass):
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         # Among Switches, the earliest tensor may be in another branch or frame.
         if not any(node.role in DATAFLOW_CONTROL for node in graph.nodes()):
-            Driver([_Rebuilding(editor)], editor, self.name).run()
+            Driver(RuleIndex([_Rebuilding(editor)]), editor, self.name).run()

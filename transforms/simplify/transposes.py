@@ -7,7 +7,7 @@ from ...dialects.definitions.expressions import Literal
 from ...dialects.dtypes import COMPLEX
 from ...dialects.node import NodeOp, producer
 from ...dialects.ops import Transpose, TransposeD, reshaped
-from ..rules import require
+from ..rules import exact, require
 from ..rules.base import Replacement
 from ..rules.clusters import (
     application_of,
@@ -70,6 +70,7 @@ def join_transposes(y: Expr) -> Replacement:
     return _transposed_like(first_operand(middle), [first[axis] for axis in second], y)
 
 
+@exact
 @cluster_rule(_is_transpose, elementwise_between(_is_transpose))
 def transposes_across_elementwise(y: Expr) -> Replacement:
     """Transpose(Relu(Transpose(x) + c))  =>  Relu(x + Transpose(c)), if fewer transposes remain."""
