@@ -27,6 +27,8 @@ class ModelInfo(NamedTuple):
     """For each output that declares a shape, the name of each dim, or "" where it has none."""
     input_dims: Mapping[str, str] = {}
     """What the file calls the dims of its inputs, by their names in the IR, where those differ."""
+    output_sizes: Mapping[str, tuple[int, ...]] = {}
+    """For each output that declares the size of a dim, that of each, or -1 where it has none."""
 
     def as_meta(self) -> MetaAttr | None:
         parts = zip(self._fields, cast(tuple[Mapping[str, Any], ...], self), strict=True)

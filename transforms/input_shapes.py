@@ -21,6 +21,7 @@ from ..dialects.graph import GraphOp, all_nodes_in, first_graph, graphs_in
 from ..dialects.layouts import is_plain
 from ..dialects.literals import quote
 from ..dialects.node import NodeOp, consumers, producer
+from ..dialects.onnx_model_info import ModelInfo
 from ..dialects.origins import logical_type, with_logical_type
 from ..dialects.ports import Port
 from ..dialects.suggestions import did_you_mean
@@ -66,6 +67,8 @@ def set_input_shapes(module: ModuleOp, shapes: Mapping[str, Sequence[int | str]]
                 wiring.set_type(value, type)
         raise
     write_types(graph, found)
+    if replaced and (info := ModelInfo.of(graph)).output_sizes:  # They were for the old inputs.
+        graph.meta = info._replace(output_sizes={}).as_meta()
     for node, (_, old_types) in before.items() if graph.is_compiled else ():
         sources = [before[producer(value)][1][value.index] for value in node.inputs]
         if [*sources, *old_types] != [value.type for value in (*node.inputs, *node.outputs)]:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from ..definitions import Definition, Expr, Integers, Ints, composite, expect
 from ..definitions.dims import differ
+from ..definitions.facts import unknown_dims
 from ..dtypes import F16_AND_F32
 from .convolutions import (
     CONVOLUTION_NOTES,
@@ -19,6 +20,7 @@ from .convolutions import (
     spread_size,
 )
 from .products import ON_THE_CUBE, without_offsets
+from .shapes import Identity
 from .windows import (
     IMAGE_LAYOUTS,
     along_image,
@@ -72,6 +74,9 @@ def _transposed_convolutions(name: str, count: int) -> tuple[Definition[Expr], D
             )
             found = group_count(groups, dims[1], filter.dims[1])
             return input_gradient(dims, filter, x, layout, window, found, bias)
+        if x.shape is None:  # The result's dims must come from the same unknowns as the pads.
+            x = Identity(x)
+            x.shape = unknown_dims(len(layout))
         image = dims_channels_first(x, layout)[2:]
         if output_shape and any(output_shape):
             expect(len(output_shape) == count, f"output_shape must have {count} entries")

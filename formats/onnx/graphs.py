@@ -21,6 +21,7 @@ from ...dialects.onnx_package import TypeProto
 from ...dialects.ops import Identity, Reshape
 from ...dialects.ops.shapes import dims_beside_minus_one
 from ..errors import FormatError
+from .element_types import ForcedTypes
 from .framework_ops import framework_op
 from .inference import inferred_types
 from .mappings import Call, translated
@@ -35,14 +36,17 @@ def root_graph(
     name: str, graph: Graph, arguments: dict[Value, ValueType], tensors: TensorReader
 ) -> GraphOp:
     graph_names = UniqueNames()
-    builder = _GraphBuilder(tensors, graph_names, prefix="")
+    builder = _GraphBuilder(tensors, ForcedTypes(graph), graph_names, prefix="")
     return builder.build(graph_names.take(name), graph, arguments)
 
 
 class _GraphBuilder:
     """Builds one graph."""
 
-    def __init__(self, tensors: TensorReader, graph_names: UniqueNames, prefix: str) -> None:
+    def __init__(
+        self, tensors: TensorReader, forced: ForcedTypes, graph_names: UniqueNames, prefix: str
+    ) -> None:
+        self._forced = forced
         self._tensors, self._graph_names, self._prefix = tensors, graph_names, prefix
         self._node_names = UniqueNames()
         self._values: dict[Value, Leaf[Tensor]] = {}
@@ -152,15 +156,19 @@ class _GraphBuilder:
         results: list[list[ValueType]] = []
         for slot, (attribute, body) in enumerate(node.subgraphs.items()):
             runs = may_run(node, slot, given)
-            arguments = dict(zip(body.inputs, argument_types(node, body, given), strict=True))
+            passed = map(self._forced.completed, argument_types(node, body, given), body.inputs)
+            arguments = dict(zip(body.inputs, passed, strict=True))
             for value in node.captured:
                 type = self.type_of(value)
                 arguments[value] = type if runs else type.without_shape()
             graph_name = self._graph_names.take(f"{name}_{slot}_{attribute}")
-            builder = _GraphBuilder(self._tensors, self._graph_names, prefix=f"{graph_name}/")
+            builder = _GraphBuilder(
+                self._tensors, self._forced, self._graph_names, prefix=f"{graph_name}/"
+            )
             subgraphs.append(builder.build(graph_name, body, arguments))
             results += [[*map(builder.type_of, body.outputs)]] if runs else []
         found = output_types(node, given, results) if subgraphs else inferred_types(node, given)
+        found = [*map(self._forced.completed, found, node.outputs)]
         types = [each.facts.type for each in found]
         if node.kind.is_op("If"):
             inputs[0] = self._scalar(inputs[0], f"{node.name}_cond")

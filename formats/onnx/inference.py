@@ -5,13 +5,16 @@ from contextlib import suppress
 
 from ...dialects.attributes import DenseAttr
 from ...dialects.definitions import Dim, Facts, Misfit
+from ...dialects.definitions.facts import unknown_dims
 from ...dialects.dtypes import DType
+from ...dialects.onnx_conventions import OnnxKind
 from ...dialects.onnx_package import NodeProto, TensorProto, TypeProto
 from ...dialects.onnx_protos import to_tensor_proto, to_type_proto
 from .attributes import kind_of
 from .scopes import Node
 from .signatures import signature_of
-from .value_types import UNKNOWN, ValueType, or_declared, read_type
+from .trusted import RANKS, SHAPES
+from .value_types import UNKNOWN, ValueType, read_type
 
 
 def type_proto(facts: Facts) -> TypeProto:
@@ -24,7 +27,7 @@ def _temporary_name(dim: Dim) -> str:
 
 
 def inferred_types(node: Node, inputs: Sequence[ValueType | None]) -> list[ValueType]:
-    """Of the outputs of a node without subgraphs. Where ONNX cannot tell, the file's word goes."""
+    """Of the outputs of a node without subgraphs. Shapes count only as far as they are trusted."""
     found: Mapping[str, TypeProto] = {}
     given = {f"x{index}": each for index, each in enumerate(inputs) if each is not None}
     is_typed = all(each.facts.dtype is not DType.UNDEFINED for each in given.values())
@@ -41,12 +44,21 @@ def inferred_types(node: Node, inputs: Sequence[ValueType | None]) -> list[Value
     shapes = [each.facts.shape or () for each in given.values()]
     dims = {_temporary_name(dim): dim for shape in shapes for dim in shape}
     results: list[ValueType] = []
-    for index, value in enumerate(node.outputs):
+    for index in range(len(node.outputs)):
         result = UNKNOWN
         with suppress(KeyError, Misfit):
             result = read_type(found[f"y{index}"], dims)
-        results.append(or_declared(result, value))
+        results.append(_trusted_part(node.kind, result))
     return results
+
+
+def _trusted_part(kind: OnnxKind, type: ValueType) -> ValueType:
+    """Element types are safe: onnxruntime picks its kernels by the same inference."""
+    if kind.is_standard and kind.op_type in SHAPES:
+        return type
+    if kind.is_standard and kind.op_type in RANKS and type.facts.shape is not None:
+        return ValueType(type.facts.with_shape(unknown_dims(type.facts.rank)))
+    return type.without_shape()
 
 
 def _by_position(node: Node) -> NodeProto:

@@ -15,6 +15,7 @@ from .parsing import parse_model
 from .scopes import Resolver
 from .subgraph_types import settle_loop_types
 from .tensors import TensorReader
+from .value_types import read_type
 
 
 def read_onnx(source: Source) -> ModuleOp:
@@ -40,4 +41,6 @@ def _model_info(model: ModelProto, opsets: dict[str, int], file_names: dict[str,
         for output in model.graph.output
         if output.type.tensor_type.HasField("shape")
     }
-    return ModelInfo(opsets, fields, metadata, output_dims, file_names)
+    shapes = {each.name: read_type(each.type, {}).facts.type.shape for each in model.graph.output}
+    sizes = {name: shape for name, shape in shapes.items() if shape and max(shape) >= 0}
+    return ModelInfo(opsets, fields, metadata, output_dims, file_names, sizes)

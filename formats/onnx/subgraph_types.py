@@ -13,7 +13,7 @@ from ...dialects.definitions import Dim, Facts, unknown_dim
 from ...dialects.dtypes import DType
 from ...dialects.graph import GraphOp, graphs_in
 from .scopes import Graph, Node
-from .value_types import UNKNOWN, ValueType, or_declared
+from .value_types import UNKNOWN, ValueType
 
 
 def may_run(node: Node, slot: int, inputs: Sequence[ValueType | None]) -> bool:
@@ -35,7 +35,7 @@ def argument_types(node: Node, body: Graph, inputs: Sequence[ValueType | None]) 
         given = given[len(given) - len(body.inputs) :]
     else:
         given = [UNKNOWN] * len(body.inputs)
-    return [or_declared(*pair) for pair in zip(given, body.inputs, strict=True)]
+    return given
 
 
 def output_types(
@@ -61,7 +61,7 @@ def output_types(
     else:
         found = [UNKNOWN] * len(node.outputs)
     pairs = zip(found, node.outputs, strict=True)
-    return [or_declared(type, value) if value else UNKNOWN for type, value in pairs]
+    return [type if value else UNKNOWN for type, value in pairs]
 
 
 def _scans_first_axes(node: Node) -> bool:

@@ -59,9 +59,3 @@ def _without_shapes(type: TypeProto) -> TypeProto:
     if kind == "tensor_type":
         inner.tensor_type.ClearField("shape")
     return copy
-
-
-def or_declared(found: ValueType, value: Value | None) -> ValueType:
-    """With the declared element type, if none was found."""
-    is_known = found.facts.dtype is not DType.UNDEFINED
-    return found if is_known else declared_type(value).without_shape()

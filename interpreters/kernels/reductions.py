@@ -77,8 +77,9 @@ def range_of(start: Array, limit: Array, delta: Array) -> Array:
     first, last, step = start.item(), limit.item(), delta.item()
     if not (step and (last - first) / step <= max_elements()):
         raise InterpretationError(f"the range from {first} to {last} by {step} is too long")
-    if isinstance(step, float):
-        count = np.ceil((limit - start) / delta).item()
-    else:
-        count = -((first - last) // step)
-    return first + np.arange(int(max(count, 0))) * step
+    if not isinstance(step, float):
+        return first + np.arange(max(-((first - last) // step), 0)) * step
+    # As in onnxruntime, the length is found in f64, and each element from the one before it.
+    steps = np.full(math.ceil(max((last - first) / step, 0)), step, start.dtype)
+    steps[:1] = first
+    return np.cumsum(steps)

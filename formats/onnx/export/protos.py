@@ -71,11 +71,15 @@ class ProtoWriter:
         return any(port.value is value for port in graph.inputs) and value not in given.values()
 
     def _as_declared(self, output: Port) -> tuple[Facts, Sequence[str]]:
-        """An output keeps the rank and the dim names that its source gave it."""
+        """An output keeps the rank and dim names that its source gave it, and sizes not found."""
         facts, declared = output.facts, self._info.output_dims.get(output.name)
         if declared is None or (facts.shape is not None and facts.rank != len(declared)):
             return facts, self._dim_names(facts)
-        return facts.with_shape(facts.shape or unknown_dims(len(declared))), declared
+        dims = list(facts.shape or unknown_dims(len(declared)))
+        for axis, size in enumerate(self._info.output_sizes.get(output.name, ())):
+            if size >= 0 and not (isinstance(found := dims[axis], int) or found.name):
+                dims[axis] = size
+        return facts.with_shape(dims), declared
 
     def _dim_names(self, facts: Facts) -> list[str]:
         return [self._info.input_dims.get(name, name) for name in facts.type.dim_names]

@@ -8,6 +8,7 @@ from ....dialects.definitions import Expr, constant, expect
 from ....dialects.dtypes import ALL_FLOATS, INTEGER_RANGES, PLAIN, DType
 from ....dialects.onnx_conventions import DTYPE_BY_ONNX
 from ....dialects.ops.elementwise import cast
+from ....dialects.ops.normalizations import widened
 from .registry import Call, maps
 
 _SMALL_INTEGERS = range(-128, 128)
@@ -64,7 +65,7 @@ def _sum(call: Call, *x: Expr) -> Expr:
 @maps("Mean")
 def _mean(call: Call, *x: Expr) -> Expr:
     """The plug-in's Muls would hold its factor as f32, whatever the element type."""
-    return ops.AccumulateNV2(*x) / len(x)
+    return cast(ops.AccumulateNV2(*map(widened, x)) / len(x), x[0].dtype)
 
 
 @maps("Clip", since=6)
@@ -119,7 +120,9 @@ def _is_infinite(call: Call, x: Expr, *, detect_negative: int, detect_positive: 
 def _selu(call: Call, x: Expr, *, alpha: float, gamma: float) -> Expr:
     pairs = (alpha, 1.67326324), (gamma, 1.05070099)
     is_usual = all(math.isclose(given, usual, rel_tol=1e-7) for given, usual in pairs)
-    return ops.Selu(x) if is_usual else ops.Elu(x, alpha=alpha, scale=gamma)
+    if is_usual and x.dtype is not DType.DOUBLE:  # GE's constants have more digits than ONNX's.
+        return ops.Selu(x)
+    return ops.Elu(x, alpha=alpha, scale=gamma)
 
 
 @maps("Celu")
@@ -131,7 +134,9 @@ def _celu(call: Call, x: Expr, *, alpha: float) -> Expr:
 @maps("PRelu", since=7)
 def _prelu(call: Call, x: Expr, slope: Expr) -> Expr:
     """A vector of slopes is for the last axis in ONNX, and may be for the channels in GE."""
-    is_unclear = slope.rank == 1 and slope.size != 1 and x.rank > 2
+    is_unclear = slope.rank == 1 and slope.size != 1 and (x.shape is None or x.rank > 2)
+    if is_unclear and x.shape is None:
+        return ops.SelectV2(x < 0, x * slope, x)
     return ops.PRelu(x, ops.Unsqueeze(slope, axes=[0]) if is_unclear else slope)
 
 

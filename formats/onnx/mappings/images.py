@@ -9,6 +9,8 @@ from typing import Any
 from ....dialects import ops
 from ....dialects.definitions import Dim, Expr, Ints, constant, expect
 from ....dialects.definitions.facts import axes_in, expect_rank, size_of, static
+from ....dialects.ops.elementwise import cast
+from ....dialects.ops.normalizations import widened
 from ....dialects.ops.windows import IMAGE_LAYOUTS, Window
 from .registry import Call, maps
 from .shapes import shape_of
@@ -199,8 +201,10 @@ def _lp_pool(
 ) -> Expr:
     expect(p > 0, "p must be positive")
     how: dict[str, Any] = {"kernel_shape": kernel_shape, "strides": strides, "pads": pads}
-    mean = _average_pool(call, ops.Abs(x) ** p, auto_pad=auto_pad, count_include_pad=1, **how)
-    return (mean * size_of(kernel_shape)) ** (1 / p)
+    mean = _average_pool(
+        call, ops.Abs(widened(x)) ** p, auto_pad=auto_pad, count_include_pad=1, **how
+    )
+    return cast((mean * size_of(kernel_shape)) ** (1 / p), x.dtype)
 
 
 @maps("GlobalMaxPool")

@@ -64,6 +64,7 @@ def _non_zero(call: Call, x: Expr) -> Expr:
 @maps("OneHot", since=11)
 def _one_hot(call: Call, indices: Expr, depth: Expr, values: Expr, *, axis: int) -> Expr:
     """A negative index counts from the end."""
+    expect(axis == -1 or indices.shape is not None, "its axis is counted in an unknown rank")
     indices, depth = cast(indices, DType.INT64), cast(reshaped(depth, []), DType.INT64)
     off, on = ops.Unpack(values, num=2)
     return ops.OneHot(

@@ -13,10 +13,17 @@ from ..attributes import constant_value, kind_of, python_value
 from ..inference import type_proto
 from ..signatures import Signature, signature_of
 from ..tensors import TensorReader
+from ..trusted import BODIES
 from ..twins import TWIN_BY_ONNX_TYPE
 from .registry import MAPPINGS, Call, OpMapping
 
 _COMPUTED_IN = PLAIN | {DType.BF16}
+_NEED_NO_ELEMENT_TYPE = frozenset({
+    "Abs", "Add", "Cast", "Concat", "Div", "Erf", "Exp", "Flatten", "Gather", "Identity", "Log",
+    "MatMul", "Mul", "Neg", "Relu", "Reshape", "Shape", "Sigmoid", "Slice", "Softmax", "Split",
+    "Sqrt", "Squeeze", "Sub", "Tanh", "Transpose", "Unsqueeze",
+})  # fmt: skip
+"""These are read and written alike for all types, so they may stand between two unknown ops."""
 _OLDEST_TWIN_OPSET = 7
 """Before it, a twin differed only by attributes such as `broadcast`, which no mapping honours."""
 
@@ -32,7 +39,8 @@ def translated(
     signature = signature_of(kind)
     if signature is None or not kind.is_standard or kind.opset > defs.onnx_opset_version():
         return None
-    if any(x is not None and x.dtype not in _COMPUTED_IN for x in operands):
+    others = {x.dtype for x in operands if x is not None} - _COMPUTED_IN
+    if others and not (others == {DType.UNDEFINED} and kind.op_type in _NEED_NO_ELEMENT_TYPE):
         return None
     if any(signature.attribute_kinds.get(each.name) != kind_of(each) for each in node.attribute):
         return None
@@ -40,9 +48,10 @@ def translated(
         with suppress(Misfit, NotKnown):
             results = _mapped(mapping, signature, node, operands, call, tensors)
             return _used_results(results, signature, operands, call)
-    with suppress(Misfit, NotKnown):
-        results = _expanded(kind, signature, node, operands, tensors)
-        return _used_results(results, signature, operands, call)
+    if kind.op_type in BODIES:
+        with suppress(Misfit, NotKnown):
+            results = _expanded(kind, signature, node, operands, tensors)
+            return _used_results(results, signature, operands, call)
     return None
 
 

@@ -68,13 +68,19 @@ def _rms_norm(out: Emitter, x: Expr, gamma: Expr, *, epsilon: float) -> Expr:
     return cast(wide / Sqrt(mean + epsilon), x.dtype) * gamma
 
 
+def _channel_axis(x: Expr, data_format: str) -> int:
+    return 1 if data_format.startswith("NC") else channel_axis(x, data_format)
+
+
 def _by_channel(
     out: Emitter, op_type: str, x: Expr, axis: int, *vectors: Expr, epsilon: float
 ) -> Expr:
     _require_type_of(x, *vectors)
-    require(x.rank > 1)
-    perm = [0, axis, *[other for other in range(1, x.rank) if other != axis]]
+    require(x.shape is None or x.rank > 1)
     flat = [reshaped(vector, [vector.size]) for vector in vectors]
+    if axis == 1:
+        return out.node(op_type, x, *flat, epsilon=epsilon)
+    perm = [0, axis, *[other for other in range(1, x.rank) if other != axis]]
     y = out.node(op_type, transposed(x, perm), *flat, epsilon=epsilon)
     return transposed(y, [perm.index(other) for other in range(x.rank)])
 
@@ -84,7 +90,7 @@ def _batch_norm(
     out: Emitter, x: Expr, *vectors: Expr, epsilon: float, data_format: str, is_training: bool
 ) -> Expr:
     require(not is_training)
-    axis = channel_axis(x, data_format)
+    axis = _channel_axis(x, data_format)
     return _by_channel(out, "BatchNormalization", x, axis, *vectors, epsilon=epsilon)
 
 
@@ -96,7 +102,7 @@ def _bn_infer(out: Emitter, x: Expr, *vectors: Expr, epsilon: float) -> Expr:
 
 @form("InstanceNorm")
 def _instance_norm(out: Emitter, x: Expr, *vectors: Expr, data_format: str, epsilon: float) -> Expr:
-    axis = channel_axis(x, data_format)
+    axis = _channel_axis(x, data_format)
     return _by_channel(out, "InstanceNormalization", x, axis, *vectors, epsilon=epsilon)
 
 

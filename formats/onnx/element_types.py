@@ -1,0 +1,104 @@
+"""The element types that ONNX's type constraints force, for values behind an op that is not known.
+
+g = npu.FastGelu(x)
+y = Conv(g, w)         Conv takes one type, so g has that of w and y.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from ...dialects.definitions import Facts
+from ...dialects.dtypes import DType
+from ...dialects.onnx_conventions import DTYPE_BY_ONNX
+from ...dialects.onnx_package import TensorProto, defs
+from .scopes import Graph, Node, Value
+from .signatures import signature_of
+from .value_types import UNKNOWN, ValueType, declared_type
+
+_Group = Sequence[Value | DType | None]
+"""Values of one type, and that type where a node fixes it."""
+
+
+class ForcedTypes:
+    """It looks at the model only once a type is missing."""
+
+    def __init__(self, root: Graph) -> None:
+        self._root = root
+
+    def completed(self, found: ValueType, value: Value | None) -> ValueType:
+        if found.facts.dtype is not DType.UNDEFINED or value is None:
+            return found
+        return self._types.get(value) or _stated(value)
+
+    @cached_property
+    def _types(self) -> dict[Value, ValueType]:
+        groups_of: dict[Value, list[list[Value]]] = {}
+        pending: list[tuple[list[Value], ValueType]] = []
+        for group in _groups_in(self._root):
+            values = [each for each in group if isinstance(each, Value)]
+            for value in values:
+                groups_of.setdefault(value, []).append(values)
+            stated = (_stated(each) for each in group if each is not None)
+            known = next((each for each in stated if each.facts.dtype is not DType.UNDEFINED), None)
+            pending += [(values, known)] if known else []
+        types: dict[Value, ValueType] = {}
+        while pending:
+            values, type = pending.pop()
+            while values:  # A group is emptied, so that it is walked once.
+                if (value := values.pop()) not in types:
+                    types[value] = type
+                    pending += [(group, type) for group in groups_of[value]]
+        return types
+
+
+def _stated(source: Value | DType) -> ValueType:
+    if isinstance(source, DType):
+        return ValueType(Facts(source, None))
+    if (data := source.constant) is not None:
+        return _stated(data.type.dtype)
+    return declared_type(source).without_shape() if source.declared else UNKNOWN
+
+
+def _groups_in(graph: Graph) -> Iterator[_Group]:
+    for node in graph.nodes:
+        yield from _constrained(node)
+        for body in node.subgraphs.values():
+            yield from _passed(node, body)
+            yield from _groups_in(body)
+
+
+def _constrained(node: Node) -> Iterator[_Group]:
+    """The ports of each type variable of the op's schema."""
+    if (signature := signature_of(node.kind)) is None:
+        return
+    schema, groups = signature.schema, dict[str, list[Value | DType | None]]()
+    for ports, values in (schema.inputs, node.inputs), (schema.outputs, node.outputs):
+        for index, value in enumerate(values):
+            if (port := ports[min(index, len(ports) - 1)]).is_homogeneous:
+                groups.setdefault(port.type_str, [_only_type(port)]).append(value)
+    yield from groups.values()
+    for attribute in node.proto.attribute if node.kind.is_standard else ():
+        if attribute.name in ("to", "dtype"):
+            yield node.outputs[0], DTYPE_BY_ONNX.get(attribute.i)
+    if node.kind.is_op("ConstantOfShape"):
+        given = next((each.t.data_type for each in node.proto.attribute), TensorProto.FLOAT)
+        yield node.outputs[0], DTYPE_BY_ONNX.get(given)
+
+
+def _only_type(port: defs.OpSchema.FormalParameter) -> DType | None:
+    only, *others = port.types
+    name = only.removeprefix("tensor(").removesuffix(")").upper()
+    if others or name not in TensorProto.DataType.keys():  # noqa: SIM118
+        return None
+    return DTYPE_BY_ONNX.get(TensorProto.DataType.Value(name))
+
+
+def _passed(node: Node, body: Graph) -> Iterator[_Group]:
+    """What a node hands to its subgraph, and gets back."""
+    is_loop = node.kind.is_op("Loop")
+    if is_loop or node.kind.is_op("If") or node.kind.is_op("Scan"):
+        yield from zip(reversed(node.inputs), reversed(body.inputs), strict=False)
+        yield from zip(reversed(node.outputs), reversed(body.outputs), strict=False)
+    if is_loop:
+        yield body.outputs[0], DType.BOOL
+        yield from zip(body.inputs[2:], body.outputs[1:], strict=False)
