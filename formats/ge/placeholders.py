@@ -11,12 +11,13 @@ from xdsl.dialects.builtin import ArrayAttr
 from ...dialects import wiring
 from ...dialects.attributes import DenseAttr, Descriptor, list_items
 from ...dialects.bookkeeping import descriptors_of
+from ...dialects.definitions import Trait, definition_of
 from ...dialects.definitions.traits import VARIABLES
 from ...dialects.dtypes import DType
 from ...dialects.identity_cache import cached_by_identity
 from ...dialects.layouts import is_plain
 from ...dialects.literals import FALSE
-from ...dialects.node import NodeOp
+from ...dialects.node import NodeOp, consumers
 from ...dialects.origins import HAS_ORIGIN_SHAPE
 from ...dialects.ports import PLACEHOLDER, MetaAttr, Port, PortsAttr, meta_parts
 from ...dialects.types import TensorType, tensor
@@ -33,23 +34,24 @@ def is_placeholder(descriptor: Descriptor) -> bool:
 
 def replace_placeholders(nodes: Sequence[NodeOp], is_subgraph: bool) -> None:
     """An output gets an unknown type, or that of its constant. An input gets its value's."""
-    declared = [descriptors_of(node) for node in nodes]
-    output_ports: dict[NodeOp, list[Port]] = {}
-    for node, (_, outputs) in zip(nodes, declared, strict=True):
-        known = _known_of_outputs(node, is_subgraph)
-        outputs = [_read_as(each, known) for each in outputs]
-        output_ports[node] = [port for _, port in outputs]
-        for value, (type, _) in zip(node.outputs, outputs, strict=True):
-            wiring.set_type(value, type)
+    declared = {node: descriptors_of(node) for node in nodes}
+    for node, (_, outputs) in declared.items():
+        if (known := _known_of_outputs(node, is_subgraph)) is None:
+            continue
+        for index, value in enumerate(node.outputs):
+            users = [declared[user][0][user.ports.connected[i]] for user, i in consumers(value)]
+            layout = _spread_layout(node, users)
+            outputs[index] = _read_as(outputs[index], known.replace(layout=layout))
+            wiring.set_type(value, outputs[index].type)
     shared: dict[object, PortsAttr] = {}
-    for node, (inputs, _) in zip(nodes, declared, strict=True):
+    for node, (inputs, outputs) in declared.items():
         given = node.ports.by_port(value.type for value in node.inputs)
         fed = node.outputs[0].type if node.op_type in FED_TYPES and node.outputs else None
         ports: list[Port] = []
         for each, type in zip(inputs, given, strict=True):
             seen, port = _read_as(each, type or fed)
             ports.append(port._replace(type=None if type and seen.is_like(type) else seen))
-        key = tuple(ports), tuple(output_ports[node])
+        key = tuple(ports), tuple([port for _, port in outputs])
         node.ports_attr = shared.setdefault(key, PortsAttr.of(*key))
 
 
@@ -77,11 +79,19 @@ def _known_of_outputs(node: NodeOp, is_subgraph: bool) -> TensorType | None:
     return _UNKNOWN if is_argument or is_computed else None
 
 
+def _spread_layout(node: NodeOp, users: Sequence[Descriptor]) -> str:
+    """For an output that is ND. GE spreads a layout along edges, and through elementwise ops."""
+    definition = definition_of(node.op_type)
+    is_elementwise = definition is not None and Trait.ELEMENTWISE in definition.traits
+    near = [type for type, _ in users] + [value.type for value in node.inputs if is_elementwise]
+    layouts = {type.layout for type in near} - {"ND"}
+    return layouts.pop() if len(layouts) == 1 else "ND"
+
+
 def _read_as(descriptor: Descriptor, known: TensorType | None) -> Descriptor:
     if known is None or not is_placeholder(descriptor):
         return descriptor
     in_file, port = descriptor
-    # GE spreads plain layouts to the ports that are ND.
     takes_layout = in_file.layout == "ND" and is_plain(known.layout)
     type = known if takes_layout else known.replace(layout=in_file.layout)
     return Descriptor(type, port._replace(meta=_noted(port.meta, in_file, type)))
