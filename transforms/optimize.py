@@ -1,6 +1,7 @@
 """The whole pipeline."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -103,7 +104,8 @@ class Optimize(ModulePass):
         )
         SubgraphIoMapping().apply(ctx, op)
         if any(map(awaits_inference, root_graphs(op))):
-            InferShapes().apply(ctx, op)
+            with suppress(PassFailedException):  # The other passes are safe without types.
+                InferShapes().apply(ctx, op)
         _until_settled(simplifications, op)
         VariablePrepare().apply(ctx, op)
         has_changed = False

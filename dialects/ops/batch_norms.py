@@ -41,7 +41,7 @@ def _unbiased(variance: Expr, x: Expr, axis: int) -> Expr:
     Trait.AFFINE,
     outputs="y batch_mean batch_variance reserve_space_1 reserve_space_2 reserve_space_3",
     notes="onnx",
-    idle={"exponential_avg_factor": (1,)},
+    idle={"exponential_avg_factor": [1]},
 )
 def BatchNorm(
     x: Expr,
@@ -199,7 +199,10 @@ class _Saved:
         return cast(dy * per_channel(widened(scale) * self.rstd, x, axis), x.dtype)
 
 
-@composite(outputs="x_backprop scale_backprop offset_backprop reserve_space_4 reserve_space_5")
+@composite(
+    outputs="x_backprop scale_backprop offset_backprop reserve_space_4 reserve_space_5",
+    idle={"output_mask": [(True, True, True)]},
+)
 def BatchNormGrad(
     y_backprop: Expr,
     x: Expr,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from ..definitions import Dim, Expr, Facts, Indexing, Integers, Trait, composite, expect, primitive
 from ..definitions.dims import at_least, differ
 from ..definitions.facts import (
@@ -81,7 +83,7 @@ def slices_shape(x: Expr, indices: Expr) -> Dims:
     return (*indices.dims[:-1], *x.dims[depth:])
 
 
-@primitive(Trait.MOVES_DATA, indexes=Indexing.LEADING_AXES)
+@primitive(Trait.MOVES_DATA, indexes=Indexing.LEADING_AXES, idle={"batch_dims": [0]})
 def GatherNd(x: Expr, indices: Integers, *, negative_index_support: bool = False) -> Facts:
     """The last axis of `indices` holds a position in the first axes of `x`."""
     return Facts(x.dtype, slices_shape(x, indices))
@@ -153,3 +155,10 @@ def Tril(x: Expr, *, diagonal: int = 0) -> Expr:
 def Triu(x: Expr, *, diagonal: int = 0) -> Expr:
     """Zeros below a diagonal of each matrix."""
     return SelectV2(_diagonals(x) >= diagonal, x, ZerosLike(x))
+
+
+@composite(Trait.MOVES_DATA)
+def Trilu(x: Expr, k: Integers | None = None, *, upper: Literal[0, 1] = 0) -> Expr:
+    """Triu or Tril, with the diagonal as an input."""
+    offsets = _diagonals(x) if k is None else _diagonals(x) - cast(reshaped(k, []), DType.INT64)
+    return SelectV2(offsets >= 0 if upper else offsets <= 0, x, ZerosLike(x))

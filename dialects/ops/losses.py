@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Literal
 
 from ..definitions import Expr, Indexing, Integers, composite, constant
 from ..definitions.facts import expect_rank, same_dim
 from .elementwise import cast
 from .functions import Exp
-from .indexing import GatherV2, OneHot
+from .indexing import GatherElements, GatherV2, OneHot
+from .logic import NotEqual, SelectV2
 from .normalizations import widened
 from .reductions import LogSoftmaxV2, ReduceSum
-from .shapes import Expand
+from .shapes import Expand, Unsqueeze, reshaped
 
 
 @composite(outputs="loss backprop")
@@ -32,6 +34,30 @@ def SparseSoftmaxCrossEntropyWithLogits(features: Expr, labels: Integers) -> Seq
     logs = LogSoftmaxV2(features)
     wanted = OneHot(labels, classes, constant(1, features.dtype), 0)
     return -GatherV2(logs, labels, 1, batch_dims=1), Exp(logs) - wanted
+
+
+@composite(outputs="loss log_prop", indexes=Indexing.CLASSES)
+def SoftmaxCrossEntropyLoss(
+    scores: Expr,
+    labels: Integers,
+    weights: Expr | None = None,
+    *,
+    ignore_index: int = 0,
+    reduction: Literal["none", "mean", "sum"] = "mean",
+) -> Sequence[Expr]:
+    """ONNX's, but some label is always ignored. The classes are the second axis."""
+    logs = LogSoftmaxV2(widened(scores), axes=[1])
+    counts = NotEqual(labels, ignore_index)
+    classes = SelectV2(counts, labels, 0)
+    chosen = reshaped(GatherElements(logs, Unsqueeze(classes, axes=[1]), dim=1), labels.dims)
+    shares = cast(counts, logs.dtype)
+    shares = shares if weights is None else shares * GatherV2(widened(weights), classes, 0)
+    loss = SelectV2(counts, -chosen * shares, 0)
+    if reduction != "none":
+        loss = ReduceSum(loss, range(labels.rank))
+    if reduction == "mean":
+        loss = loss / ReduceSum(shares, range(labels.rank))
+    return cast(loss, scores.dtype), cast(logs, scores.dtype)
 
 
 @composite

@@ -22,7 +22,7 @@ from .shapes import reshaped, transposed
 ON_THE_CUBE = (Trait.MAY_WIDEN, Trait.LEAVES_FINITE_PADDING)
 """The traits of the ops that run on the chip's matrix unit, its cube."""
 
-_KERNEL_TUNING = {"enable_uncache": (0, 1), "fixed_shift_value": (0, 42)}
+_KERNEL_TUNING = {"enable_uncache": [0, 1], "fixed_shift_value": [0, 42]}
 """Whether to bypass the L2 cache, and the default shifts of a chip that sums in fixed point."""
 
 _OF_BATCHES = Options(

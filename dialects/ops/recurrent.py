@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-from ..definitions import Expr, Facts, Integers, expect, primitive
+from ..definitions import Dim, Expr, Facts, Integers, expect, primitive
 from ..definitions.facts import expect_dtype, expect_rank, same_dtype, same_shape
 from ..dtypes import ALL_FLOATS
 
@@ -29,12 +29,16 @@ def CommonLSTM(
     hidden_size: int,
     input_forget: Literal[0] = 0,
 ) -> Sequence[Facts]:
-    """ONNX's LSTM, with time as the first axis. GE has only the usual activations."""
+    """ONNX's LSTM, with time as the first axis. GE has only the usual activations.
+
+    GE's parser leaves `hidden_size` 0, and then `r` tells it.
+    """
     _expect_usual(clip, activations, activation_alpha, activation_beta)
-    y, state = _results(x, w, r, b, sequence_lens, 4, direction, hidden_size)
+    size = hidden_size or expect_rank(r, 3, "r")[2]
+    y, state = _results(x, w, r, b, sequence_lens, 4, direction, size)
     _expect_like(initial_h, state)
     _expect_like(initial_c, state)
-    _expect_like(p, x.with_shape([state.dims[0], 3 * hidden_size]))
+    _expect_like(p, x.with_shape([state.dims[0], 3 * size]))
     return y, state, state
 
 
@@ -80,7 +84,7 @@ def _results(
     lengths: Facts | None,
     gates: int,
     direction: str,
-    size: int,
+    size: Dim,
 ) -> tuple[Facts, Facts]:
     """The outputs of all steps, and one state."""
     expect_dtype(x, ALL_FLOATS, "floats")

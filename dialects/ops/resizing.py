@@ -53,12 +53,12 @@ def Resize(
         "round_prefer_floor", "round_prefer_ceil", "floor", "ceil"
     ] = "round_prefer_floor",
 ) -> Facts:
-    """ONNX's. `scales` or `sizes` has an entry for each axis, and the other is unset or empty."""
+    """ONNX's. `scales` or `sizes` has an entry for each axis. Given both, GE goes by `sizes`."""
     if mode != "nearest":
         expect_dtype(x, ALL_FLOATS, "floats")
-    given = [each for each in (scales, sizes) if each is not None and each.shape != (0,)]
-    filled = [each for each in given if each.shape is not None and differ(each.size, 0)]
-    expect(given and len(filled) < 2, "it takes either scales or sizes")
+    given = [each for each in (sizes, scales) if each is not None and each.shape != (0,)]
+    filled = [each for each in given[:1] if each.shape is not None and differ(each.size, 0)]
+    expect(given, "it takes scales or sizes")
     if x.shape is None or not filled:
         return x.with_shape(None if x.shape is None else unknown_dims(x.rank))
     expect(
@@ -104,7 +104,10 @@ def _resized(
     return back_in(y, layout)
 
 
-@composite
+_NO_SCALES = {"scales": [(0, 0)]}
+
+
+@composite(idle=_NO_SCALES)
 def ResizeBilinearV2(
     x: Expr,
     size: Integers,
@@ -127,7 +130,7 @@ def ResizeBilinearV2D(
     )
 
 
-@composite
+@composite(idle=_NO_SCALES)
 def ResizeNearestNeighborV2(
     x: Expr, size: Integers, *, align_corners: bool = False, half_pixel_centers: bool = False
 ) -> Expr:

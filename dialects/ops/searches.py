@@ -26,7 +26,7 @@ from .reductions import ArgMaxV2, ArgMin, ReduceAll, ReduceAny, ReduceMax, Reduc
 from .shapes import reshaped, sizes_in
 
 
-@primitive(outputs="values indices")
+@primitive(outputs="values indices", idle={"indices_dtype": [DType.INT32.cpp]})
 def TopKV2(
     x: Expr, k: Integers, *, sorted: bool = True, dim: int = -1, largest: bool = True
 ) -> Sequence[Facts]:
@@ -40,7 +40,7 @@ def TopKV2(
     return values, values.with_dtype(DType.INT32)
 
 
-@composite(outputs="values indices")
+@composite(outputs="values indices", notes="name")
 def TopK(
     x: Expr, k: Integers, *, sorted: bool = True, largest: bool = True, dim: int = -1
 ) -> Sequence[Expr]:
@@ -70,10 +70,16 @@ def TopKV2D(
 
 @composite(outputs="y1 y2")
 def Sort(
-    x: Expr, *, axis: int = -1, descending: bool = False, stable: bool = False
+    x: Expr,
+    *,
+    axis: int = -1,
+    descending: bool = False,
+    stable: bool = False,
+    y2_dtype: DType = DType.INT32,
 ) -> Sequence[Expr]:
     """The elements in order, and where they were. Without `stable`, that of equal ones is open."""
-    return TopKV2(x, x.dims[x.axis(axis)], dim=axis, largest=descending)
+    values, places = TopKV2(x, x.dims[x.axis(axis)], dim=axis, largest=descending)
+    return values, cast(places, _index_type(y2_dtype))
 
 
 @composite(outputs="precision", indexes=Indexing.CLASSES)
@@ -93,9 +99,11 @@ def _with_value(
     name: str, position: Definition[Expr], value: Definition[Expr]
 ) -> Definition[tuple[Expr, ...]]:
     @composite(name=name, outputs="indice values")
-    def extreme(x: Expr, *, dimension: int, keep_dims: bool = False) -> Sequence[Expr]:
+    def extreme(
+        x: Expr, *, dimension: int, keep_dims: bool = False, indice_dtype: DType = DType.INT32
+    ) -> Sequence[Expr]:
         values = value(x, [dimension], keep_dims=keep_dims)
-        return reshaped(position(x, dimension, dtype=DType.INT32), values.dims), values
+        return reshaped(position(x, dimension, dtype=indice_dtype), values.dims), values
 
     return extreme
 

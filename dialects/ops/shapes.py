@@ -341,7 +341,7 @@ def TileWithAxis(x: Expr, *, axis: int = 1, tiles: int) -> Expr:
     return Tile(x, [tiles if index == x.axis(axis) else 1 for index in range(x.rank)])
 
 
-@primitive(idle={"is_closed": (False,)})
+@primitive(idle={"is_closed": [False]})
 def Range(start: Expr, limit: Expr, delta: Expr) -> Facts:
     dtype = same_dtype(start, limit, delta)
     for each in (start, limit, delta):

@@ -76,6 +76,7 @@ def resize(
     result_shape: tuple[int, ...],
 ) -> Array:
     is_crop, is_outside = coordinate_transformation_mode == "tf_crop_and_resize", np.array(False)
+    scales = None if sizes is not None and sizes.size else scales
     for axis, (old, new) in enumerate(zip(x.shape, result_shape, strict=True)):
         scale = scales.item(axis) if scales is not None and scales.size else None
         if old == new and scale in (None, 1) and not is_crop:

@@ -49,6 +49,17 @@ def layer_norm(x: Expr, gamma: Expr, beta: Expr, *, axes: Ints, epsilon: float) 
     return _layer_norm(x, gamma, beta, axes, epsilon)
 
 
+@rule
+def layer_norm_of_ge_parser(
+    x: Expr, gamma: Expr, beta: Expr, shape: Expr, *, axis: int, params_axis: int, epsilon: float
+) -> Steps:
+    """GE's ONNX parser broadcasts the parameters to the shape of the input."""
+    whole = [ops.BroadcastTo(each, shape) for each in (gamma, beta)]
+    where = {"begin_norm_axis": axis, "begin_params_axis": params_axis}
+    yield ops.LayerNorm(x, *whole, **where, epsilon=epsilon)[0]
+    return _layer_norm(x, gamma, beta, range(x.axis(axis), x.rank), epsilon)
+
+
 def _spelled(name: str, spelling: _Spelling, regroups: bool) -> Rule:
     def fuse(x: Expr, gamma: Expr, beta: Expr, *, axes: Ints, epsilon: float) -> Steps:
         yield spelling(x, gamma, beta, axes, epsilon)
@@ -90,6 +101,7 @@ def _as_older_keras(x: Expr, gamma: Expr, beta: Expr, axes: Ints, epsilon: float
 
 _LAYER_NORMS = (
     layer_norm,
+    layer_norm_of_ge_parser,
     _spelled("layer_norm_of_keras", _as_keras, regroups=True),
     _spelled("layer_norm_of_newer_keras", _as_newer_keras, regroups=True),
     # Their factor is used twice, and so is no part of a larger product.

@@ -91,8 +91,7 @@ def test_unknown_dims_and_sizes():
 @pytest.mark.parametrize(
     ("op", "given", "complaint"),
     [
-        (ops.Resize, {}, "either scales or sizes"),
-        (ops.Resize, {"scales": [1] * 4, "sizes": [1] * 4}, "either scales or sizes"),
+        (ops.Resize, {}, "takes scales or sizes"),
         (ops.Resize, {"scales": [2, 2]}, "each of 4 dims"),
         (ops.Resize, {"scales": [1, 1, 0, 1]}, "cannot scale by 0"),
         (

@@ -27,6 +27,8 @@ BACKPROPS = " ".join(
 EXTRA_ATTRIBUTES = [
     ("Reshape", "allowzero", "the ONNX plug-in sets it, and shape inference reads it"),
     ("Aipp", "aipp", "the compiler records the settings there"),
+    ("Sort", "y2_dtype", "declared in ops-math"),
+    ("ArgMaxWithValue ArgMinWithValue", "indice_dtype", "declared in ops-math"),
     ("Round", "decimals", "declared in ops-math"),
     ("ReduceLogSumExp SquareSumV1", "noop_with_empty_axes", "declared in ops-math"),
     (REDUCTIONS, "noop_with_empty_axes", "declared in ops-math"),
@@ -52,7 +54,10 @@ LEFT_OUT = [
     ("TransData", "src_format dst_format", "the types of its tensors tell them"),
 ]
 
-UNLISTED = {"RefIdentity": "GE's framework types have it, with no declaration"}
+UNLISTED = {
+    "RefIdentity": "GE's framework types have it, with no declaration",
+    "Trilu": "declared in ops-math",
+}
 
 DEFINED = {name: each for name, each in all_definitions().items() if each.form != "declared"}
 

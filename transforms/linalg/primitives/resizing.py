@@ -33,7 +33,7 @@ def resize(
 ) -> Value:
     is_crop = attributes["coordinate_transformation_mode"] == "tf_crop_and_resize"
     crop = np.array(roi.numbers() if roi and is_crop else [])
-    factors = np.array(scales.numbers() if scales else [])
+    factors = np.array(scales.numbers() if scales and not (sizes and sizes.shape[0]) else [])
     masks: list[Value] = []
     for axis, (old, new) in enumerate(zip(x.shape, result.shape, strict=True)):
         resized = partial(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .....dialects.definitions import Expr, Ints, constant
+from .....dialects.definitions.dims import differ
 from .....dialects.definitions.facts import static
 from .....dialects.dtypes import ALL_FLOATS, DType
 from .....dialects.ops.elementwise import cast
@@ -140,6 +141,8 @@ def _resize(
     scales, sizes = (
         None if each is None or each.shape == (0,) else each for each in (scales, sizes)
     )
+    if sizes is not None and sizes.shape is not None and differ(sizes.size, 0):
+        scales = None  # GE's parser gives both, which ONNX forbids.
     scales = None if scales is None else cast(scales, DType.FLOAT)
     transformation = how["coordinate_transformation_mode"]
     if out.opset < 11:

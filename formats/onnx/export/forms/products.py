@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .....dialects.definitions import Expr
+from .....dialects.definitions.facts import static
 from .....dialects.dtypes import ALL_FLOATS, DType
 from .....dialects.ops.elementwise import cast
 from .....dialects.ops.shapes import transposed
@@ -89,6 +90,8 @@ def _lstm(
     out: Emitter, *operands: Expr | None, direction: str, hidden_size: int, **_: Any
 ) -> Sequence[Expr]:
     given = _with_i32_lengths(operands)
+    if not hidden_size and (r := operands[2]) is not None:
+        (hidden_size,) = static(r.dims[2:])
     return out.nodes("LSTM", 3, *given, direction=direction, hidden_size=hidden_size)
 
 
