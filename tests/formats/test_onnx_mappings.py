@@ -55,6 +55,7 @@ def scatter(row):
 GEMM = floats("b", 4, 3) + floats("c", 3)
 DOUBLING = floats("s", 4, values=[1, 1, 2, 2])
 NORM = floats("g", 2)
+SAME = 'auto_pad = "SAME_UPPER"'
 STRIDED = "strides = [2, 2]"
 OVERHANGING = f"{STRIDED}, ceil_mode = 1, pads = [1, 1, 1, 1]"
 LEFT = "FrameworkOp"
@@ -119,6 +120,14 @@ CASES = [
     (17, IMAGE, pool("MaxPool", f'{STRIDED}, auto_pad = "SAME_LOWER"'), LEFT),
     (17, IMAGE, pool("MaxPool", "dilations = [2, 1]"), "Unsqueeze MaxPool3D Squeeze"),
     (17, IMAGE, "a, y = MaxPool<kernel_shape = [2, 2]>(x)", LEFT),
+    (19, IMAGE, pool("AveragePool", f"{SAME}, {STRIDED}", "1, 1"), "AvgPoolV2"),
+    (19, IMAGE, pool("AveragePool", f"{SAME}, strides = [3, 3]", "1, 1"), LEFT),
+    (17, IMAGE, convolution(f"{SAME}, strides = [4, 4]", 1, 2, 3, 3), "Conv2D"),
+    (17, IMAGE, convolution(f"{SAME}, strides = [4, 4]", 1, 2, 1, 1), LEFT),
+    (17, ROWS, "y = Shrink<lambd = 1.0, bias = 0.3>(x)", "Shrink"),
+    (17, ROWS, "y = Shrink<lambd = -1.0, bias = 0.3>(x)", None),
+    (23, "n, 2, h, 4", "y = Attention<softcap = -1.0>(x, x, x)", LEFT),
+    (17, IMAGE, "y = MeanVarianceNormalization(x)", LEFT),
     (19, IMAGE, pool("AveragePool", OVERHANGING), "AvgPoolV2"),
     (19, IMAGE, pool("AveragePool", OVERHANGING, "2, 2"), "Unsqueeze AvgPool3D Squeeze"),
     (19, IMAGE, pool("AveragePool", "dilations = [2, 1]"), LEFT),

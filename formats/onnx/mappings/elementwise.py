@@ -131,6 +131,15 @@ def _celu(call: Call, x: Expr, *, alpha: float) -> Expr:
     return ops.Celu(x, alpha1=alpha, alpha2=alpha)
 
 
+@maps("Shrink", since=9)
+def _shrink(call: Call, x: Expr, *, lambd: float, bias: float) -> Expr:
+    """Where both of ONNX's cases hold, as they can with a negative `lambd`, the lower one wins."""
+    expect(lambd < 0, "it is its twin")
+    real = x if x.dtype in ALL_FLOATS else cast(x, DType.DOUBLE)
+    upper = ops.SelectV2(real > lambd, real - bias, 0)
+    return cast(ops.SelectV2(real < -lambd, real + bias, upper), x.dtype)
+
+
 @maps("PRelu", since=7)
 def _prelu(call: Call, x: Expr, slope: Expr) -> Expr:
     """A vector of slopes is for the last axis in ONNX, and may be for the channels in GE."""

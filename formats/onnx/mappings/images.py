@@ -8,6 +8,7 @@ from typing import Any
 
 from ....dialects import ops
 from ....dialects.definitions import Dim, Expr, Ints, constant, expect
+from ....dialects.definitions.dims import at_least
 from ....dialects.definitions.facts import axes_in, expect_rank, size_of, static
 from ....dialects.ops.elementwise import cast
 from ....dialects.ops.normalizations import widened
@@ -28,6 +29,11 @@ def _window(
         tuple(size), strides or ones, dilations or ones, pads or (0, 0) * count, mode, ceil_mode > 0
     )
     window.check()
+    leaves_gaps = any(
+        step > 2 and not at_least(length + 1 - step, 0)
+        for length, step in zip(size, window.strides, strict=True)
+    )
+    expect(mode == "NOTSET" or not leaves_gaps, "onnxruntime's SAME padding may be negative here")
     return window
 
 

@@ -115,6 +115,7 @@ def _expanded(
     body = _function_body(kind, signature, node, operands)
     opset = next((each.version for each in body.opset_import if not each.domain), kind.opset)
     attributes = {**signature.defaults, **{each.name: each for each in node.attribute}}
+    expect("softcap" not in attributes or attributes["softcap"].f >= 0, "onnxruntime ignores it")
     values = dict(zip(body.input, operands, strict=False))
     read = {*body.output, *(name for inner in body.node for name in inner.input)} - {""}
     for inner in body.node:
