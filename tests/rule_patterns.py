@@ -9,6 +9,7 @@ from xdsl_ge.dialects.ops import (
     AvgPoolV2,
     BatchMatMul,
     BatchMatMulV2,
+    BroadcastTo,
     Cast,
     ClipByValue,
     ConcatD,
@@ -16,6 +17,7 @@ from xdsl_ge.dialects.ops import (
     Expand,
     GatherV2,
     InstanceNorm,
+    LayerNorm,
     MatMul,
     Maximum,
     MaxPoolV3,
@@ -90,6 +92,12 @@ def instance_norm_of_groups(x, *, epsilon):
     return Reshape(y, [1, 4, -1]) * [[1], [2], [-1], [3]] + [[0], [1], [2], [3]]
 
 
+def layer_norm_of_broadcasts(x, *, epsilon):
+    dims = shape(x)
+    whole = [BroadcastTo(each, dims) for each in ([2.0, -0.5], [1.0, 3.0])]
+    return LayerNorm(x, *whole, begin_norm_axis=-1, epsilon=epsilon)[0]
+
+
 IMAGE_PADS = [0, 0, 0, 0, 1, 1, 0, 1]
 WINDOW = {"ksize": [1, 1, 2, 2], "strides": [1, 1, 1, 1]}
 
@@ -131,6 +139,7 @@ PATTERNS = {
     "expand-last": lambda x, y, *, s: Expand(x, s) * y,
     "drop-copy": lambda x: StopGradient(x),
     "fill-known-shape": lambda x: ZerosLike(x),
+    "layer-norm-of-ge-parser": layer_norm_of_broadcasts,
     "group-norm": instance_norm_of_groups,
     "fold-scale-of-scores": scaled_scores,
     "merge-clamps": [clamps, lambda x, *, low, high: ClipByValue(Relu(x), low, high)],
