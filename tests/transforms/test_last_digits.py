@@ -40,7 +40,7 @@ ROUTES = {
     "elementwise": lambda y: -ops.Tanh(y),
     "moves": lambda y: ops.GatherV2(ops.ConcatD(ops.Transpose(y, [1, 0]), y, concat_dim=0), [3], 0),
     "maximum": lambda y: ops.ReduceMax(y, [0]),
-    "sum of one": lambda y: ops.ReduceSum(ops.Reshape(y, [4, 1]), [1]),
+    "sum": lambda y: ops.ReduceSum(y, [1]),
 }
 COUNT_DIGITS = [
     ops.Floor, ops.Ceil, ops.Rint, ops.Round, ops.Trunc, ops.Sign, ops.ThresholdedRelu,
@@ -54,7 +54,7 @@ COUNT_SIGNS = [
 COUNT_NEITHER = [
     ops.Sigmoid, ops.LeakyRelu, ops.Softsign, ops.Gelu, ops.SoftmaxV2, lambda y: y**3,
     lambda y: 1 / (ops.Relu(y) + 1), lambda y: 1 / ops.Abs(y),
-    lambda y: ops.Floor(ops.ReduceSum(y, [1])),
+    lambda y: ops.Floor(ops.MatMul(y, y)),
 ]  # fmt: skip
 
 

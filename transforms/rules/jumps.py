@@ -1,8 +1,9 @@
 """Where the least change of a float makes a result jump.
 
 `Floor(41 * (1 / 41))` is 0 and not 1, and `1 / -0.0` is -inf and not inf. A change is followed from
-a value to all that it reaches, until a sum takes it in: runtimes add in any order, so no graph can
-count on the last digit of one. An op of which nothing is known may jump.
+a value to all that it reaches, up to a matrix product or a convolution: each runtime sums those in
+its own way, so no graph can count on their last digits.
+An op of which nothing is known may jump.
 """
 
 from __future__ import annotations
@@ -64,7 +65,7 @@ _UNSIGNED = _Fates(Fate.GOES_ON, Fate.ENDS)
 _ROUNDED = _Fates(Fate.JUMPS, Fate.GOES_ON)
 _COMPARED = _Fates(Fate.JUMPS, Fate.ENDS)
 _DIVISOR = _Fates(Fate.GOES_ON, Fate.JUMPS)
-_SUMMED = _Fates(Fate.ENDS, Fate.ENDS)
+_LOST = _Fates(Fate.ENDS, Fate.ENDS)
 _UNKNOWN = _Fates(Fate.JUMPS, Fate.JUMPS)
 
 _BY_OPERAND: dict[str, Sequence[_Fates]] = {
@@ -72,7 +73,8 @@ _BY_OPERAND: dict[str, Sequence[_Fates]] = {
     for names, *fates in (
         ("Add Sub Mul Neg Maximum Minimum SelectV2 Cast Sqrt Expm1 Log1p Erf", _SMOOTH),
         ("Sin Tan Asin Atan Sinh Tanh Asinh Atanh Cumsum Cumprod ReduceProd", _SMOOTH),
-        ("ReduceMax ReduceMin PoolMaximum ScatterElements ScatterSlices", _SMOOTH),
+        ("ReduceSum ReduceMean ReduceMax ReduceMin PoolMaximum PoolAverage", _SMOOTH),
+        ("ScatterElements ScatterSlices", _SMOOTH),
         # Their bodies compare, but the two sides meet.
         ("LeakyRelu PRelu Elu Celu SoftplusV2 SoftShrink", _SMOOTH),
         ("Abs Erfc Cos Acos Cosh Acosh NaturalExp NaturalLog", _UNSIGNED),
@@ -83,8 +85,7 @@ _BY_OPERAND: dict[str, Sequence[_Fates]] = {
         ("Pow", _DIVISOR, _UNSIGNED),
         ("FloorDiv FloorMod Mod", _ROUNDED, _UNKNOWN),
         ("Resize", _SMOOTH, _UNKNOWN),
-        ("BatchMatMul Convolve ConvolveTransposed ReduceSum ReduceMean PoolAverage", _SUMMED),
-        ("CommonLSTM CommonGRU", _SUMMED),
+        ("BatchMatMul Convolve ConvolveTransposed CommonLSTM CommonGRU", _LOST),
     )
     for name in names.split()
 }
@@ -130,12 +131,12 @@ def _constant(x: Expr | None) -> _Constant:
 def _fates_in_op(op: Application, index: int) -> _Fates | None:
     name, traits = op.definition.name, op.definition.traits
     if Trait.READS_ONLY_SHAPES in traits:
-        return _SUMMED
+        return _LOST
     if Trait.MOVES_DATA in traits:
         return _SMOOTH
     if (listed := _BY_OPERAND.get(name)) is None:
         return None if op.definition.form == "composite" else _UNKNOWN
-    x, result = cast(Expr, op.operands[index]), op.results[0]
+    result = op.results[0]
     if name == "Cast" and result.dtype not in INEXACT:
         return _COMPARED if result.dtype in _WHOLE else _UNKNOWN
     if name in ("Add", "Sub") and _constant(op.operands[1 - index]).is_not_zero:
@@ -144,10 +145,6 @@ def _fates_in_op(op: Application, index: int) -> _Fates | None:
         return _UNSIGNED
     if name == "Pow" and _constant(op.operands[1]).is_positive:
         return _SMOOTH
-    if name in ("ReduceSum", "ReduceMean") and (
-        None in (x.shape, result.shape) or x.size == result.size
-    ):
-        return _SMOOTH  # It may have just one term.
     return listed[min(index, len(listed) - 1)]
 
 
