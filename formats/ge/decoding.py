@@ -29,7 +29,6 @@ from ...dialects.ports import NO_ENTRIES, Entries, MetaAttr, Port
 from ...dialects.types import UNKNOWN_DIM, shape_from_ints, tensor
 from ..errors import FormatError
 from . import conventions, stored_types
-from .placeholders import is_placeholder
 from .schema import Message, messages
 
 _Key = TypeVar("_Key")
@@ -85,7 +84,6 @@ class Decoder:
         self._depth = 0
         self.is_compiled = False
         """Whether descriptors may declare other types than those that are stored."""
-        self.has_placeholders = False
 
     def attributes(self, entries: Iterable[bytes]) -> dict[str, Attribute]:
         known = self._entries
@@ -146,10 +144,7 @@ class Decoder:
         keys = conventions.SHOWN_DESCRIPTOR_ATTRS.intersection(attrs)
         meaningful = Entries({key: attrs.pop(key) for key in sorted(keys)}) if keys else NO_ENTRIES
         descriptor = Descriptor(type, Port("", None, meaningful, MetaAttr.of(fields, attrs)))
-        if self.is_compiled:
-            return stored_types.with_packed_shape(descriptor)
-        self.has_placeholders |= is_placeholder(descriptor)
-        return descriptor
+        return stored_types.with_packed_shape(descriptor) if self.is_compiled else descriptor
 
     def _other_descriptor_fields(self, wire: bytes) -> Entries:
         return Entries(self.flagged_fields(self.proto.TensorDescriptor.FromString(wire)))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import ArrayAttr
 
 from ...dialects import wiring
-from ...dialects.attributes import DenseAttr, Descriptor, list_items
+from ...dialects.attributes import DenseAttr, Descriptor, DescriptorAttr, list_items
 from ...dialects.bookkeeping import descriptors_of
 from ...dialects.definitions import Trait, definition_of
 from ...dialects.definitions.traits import VARIABLES
@@ -17,8 +17,8 @@ from ...dialects.dtypes import DType
 from ...dialects.identity_cache import cached_by_identity
 from ...dialects.layouts import is_plain
 from ...dialects.literals import FALSE
-from ...dialects.node import NodeOp, consumers
-from ...dialects.origins import HAS_ORIGIN_SHAPE
+from ...dialects.node import NodeOp, Tensor, consumers, producer
+from ...dialects.origins import HAS_ORIGIN_SHAPE, ORIGIN_KEYS
 from ...dialects.ports import PLACEHOLDER, MetaAttr, Port, PortsAttr, meta_parts
 from ...dialects.types import TensorType, tensor
 from .completion import FED_TYPES
@@ -39,18 +39,15 @@ def replace_placeholders(nodes: Sequence[NodeOp], is_subgraph: bool) -> None:
         if (known := _known_of_outputs(node, is_subgraph)) is None:
             continue
         for index, value in enumerate(node.outputs):
-            users = [declared[user][0][user.ports.connected[i]] for user, i in consumers(value)]
-            layout = _spread_layout(node, users)
-            outputs[index] = _read_as(outputs[index], known.replace(layout=layout))
-            wiring.set_type(value, outputs[index].type)
+            if is_placeholder(outputs[index]):
+                users = [declared[user][0][user.ports.connected[i]] for user, i in consumers(value)]
+                layout = _spread_layout(node, users)
+                outputs[index] = _read_as(outputs[index], known.replace(layout=layout))
+                wiring.set_type(value, outputs[index].type)
     shared: dict[object, PortsAttr] = {}
     for node, (inputs, outputs) in declared.items():
-        given = node.ports.by_port(value.type for value in node.inputs)
-        fed = node.outputs[0].type if node.op_type in FED_TYPES and node.outputs else None
-        ports: list[Port] = []
-        for each, type in zip(inputs, given, strict=True):
-            seen, port = _read_as(each, type or fed)
-            ports.append(port._replace(type=None if type and seen.is_like(type) else seen))
+        pairs = zip(inputs, node.ports.by_port(node.inputs), strict=True)
+        ports = [_input_port(node, each, value) for each, value in pairs]
         key = tuple(ports), tuple([port for _, port in outputs])
         node.ports_attr = shared.setdefault(key, PortsAttr.of(*key))
 
@@ -62,11 +59,11 @@ def as_in_file(descriptor: Descriptor) -> Descriptor:
     if PLACEHOLDER not in fields:
         return descriptor
     match list_items(fields[PLACEHOLDER]):
-        case [TensorType() as in_file, read] if read == type:
-            type, attrs = in_file, attrs.set(HAS_ORIGIN_SHAPE, FALSE)
+        case [DescriptorAttr() as in_file, read] if read == type:
+            type, meta = in_file.data.type, in_file.data.port.meta
         case _:
-            pass
-    return Descriptor(type, port._replace(meta=MetaAttr.of(fields.delete(PLACEHOLDER), attrs)))
+            meta = MetaAttr.of(fields.delete(PLACEHOLDER), attrs)
+    return Descriptor(type, port._replace(meta=meta))
 
 
 def _known_of_outputs(node: NodeOp, is_subgraph: bool) -> TensorType | None:
@@ -88,9 +85,23 @@ def _spread_layout(node: NodeOp, users: Sequence[Descriptor]) -> str:
     return layouts.pop() if len(layouts) == 1 else "ND"
 
 
-def _read_as(descriptor: Descriptor, known: TensorType | None) -> Descriptor:
-    if known is None or not is_placeholder(descriptor):
-        return descriptor
+def _input_port(node: NodeOp, descriptor: Descriptor, value: Tensor | None) -> Port:
+    if value is None:
+        if node.op_type in FED_TYPES and node.outputs and is_placeholder(descriptor):
+            type, port = _read_as(descriptor, node.outputs[0].type)
+            return port._replace(type=type)
+        return descriptor.port
+    # The parser copies the type of a graph's input to its users, but for the layout.
+    is_copy = producer(value).op_type in FED_TYPES and descriptor.port.type is not None
+    if is_placeholder(descriptor) or (
+        is_copy and descriptor.type == value.type.replace(layout="ND")
+    ):
+        descriptor = _read_as(descriptor, value.type)
+    type, port = descriptor
+    return port._replace(type=None if type.is_like(value.type) else type)
+
+
+def _read_as(descriptor: Descriptor, known: TensorType) -> Descriptor:
     in_file, port = descriptor
     takes_layout = in_file.layout == "ND" and is_plain(known.layout)
     type = known if takes_layout else known.replace(layout=in_file.layout)
@@ -99,6 +110,9 @@ def _read_as(descriptor: Descriptor, known: TensorType | None) -> Descriptor:
 
 @cached_by_identity
 def _noted(meta: MetaAttr | None, in_file: TensorType, read: TensorType) -> MetaAttr | None:
+    """The bookkeeping with the note, and without what it says of the type in the file."""
     fields, attrs = meta_parts(meta)
-    note = ArrayAttr([in_file, read])
-    return MetaAttr.of(fields.set(PLACEHOLDER, note), attrs.delete(HAS_ORIGIN_SHAPE))
+    untrue = {HAS_ORIGIN_SHAPE} if read.layout == in_file.layout else ORIGIN_KEYS
+    note = ArrayAttr([DescriptorAttr(Descriptor(in_file, Port(meta=meta))), read])
+    kept = {key: attr for key, attr in attrs.items() if key not in untrue}
+    return MetaAttr.of(fields.set(PLACEHOLDER, note), kept)

@@ -174,9 +174,9 @@ class _Reader:
             graph.block.add_op(ReturnOp([value for value in returned if value is not None]))
         if self._decoder.is_compiled:
             stored_types.type_constants_by_value(nodes)
-        elif self._decoder.has_placeholders:
+        elif self.templates.have_placeholders:
             replace_placeholders(nodes, is_subgraph=bool(ancestors))
-        is_retyped = self._decoder.is_compiled or self._decoder.has_placeholders
+        is_retyped = self._decoder.is_compiled or self.templates.have_placeholders
         # Nodes that share their ports are of one template, and so fit alike.
         if is_retyped or make_misfits_generic(samples.values()):
             make_misfits_generic(nodes)

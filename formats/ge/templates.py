@@ -15,6 +15,7 @@ from ...dialects.types import CONTROL, TensorType
 from . import conventions
 from .completion import Description, abridged, completed
 from .decoding import MAX_CACHED_BYTES, Decoder, Memo
+from .placeholders import is_placeholder
 from .schema import Message
 from .surroundings import lacks_origin
 
@@ -46,6 +47,7 @@ class Templates:
         self._templates: dict[bytes, Template] = {}
         self._heads = Memo(self._head)
         self._ports = Memo(self._port)
+        self.have_placeholders = False
         self._lacking: dict[int, object] = {}
         self._marked = Memo[Attribute | None, MetaAttr](
             lambda meta: noted(meta, conventions.AS_READ, TRUE)
@@ -56,7 +58,8 @@ class Templates:
 
     def _port(self, key: tuple[str, bytes]) -> Descriptor:
         name, wire = key
-        type, port = self._decoder.descriptors[wire]
+        type, port = descriptor = self._decoder.descriptors[wire]
+        self.have_placeholders |= is_placeholder(descriptor)
         return Descriptor(type, Port(name, *port[1:]))
 
     def of(self, message: Message, attrs: dict[str, Attribute] | None) -> Template:

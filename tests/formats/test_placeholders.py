@@ -100,7 +100,27 @@ CONVOLUTION = (
 )
 
 
-@pytest.mark.parametrize("body", [SUM, CONVOLUTION], ids=["sum", "convolution"])
+def seen_as(type):
+    """The user of an input, with a type of its own. The parser leaves out the input's layout."""
+    body = data("1x3x2x2xf32, NCHW") + node("LRN", "y", x="x")
+    origin = 'origin_format = "ND", origin_shape = [1, 3, 2, 2], origin_shape_initialized = true'
+    return body.replace(f"(x: {OPEN})", f"(x: !ge.tensor<{type}> #ge.meta<{{}}, {{{origin}}}>)")
+
+
+@pytest.mark.parametrize(
+    ("type", "read"),
+    [
+        ("1x3x2x2xf32", "1x3x2x2xf32, NCHW"),
+        ("1x3x2x2xf32, NHWC", "1x3x2x2xf32, NHWC"),
+        ("1x3x2x2xf16", "1x3x2x2xf16"),
+    ],
+)
+def test_the_user_of_an_input_takes_only_its_layout(tmp_path, type, read):
+    user = root_graphs(load(parsed(tmp_path, seen_as(type))))[0].nodes()[1]
+    assert user.input_type(0).summary == read
+
+
+@pytest.mark.parametrize("body", [SUM, CONVOLUTION, seen_as("1x3x2x2xf32")], ids=range(3))
 def test_an_untouched_graph_is_written_as_it_was(tmp_path, body):
     source = parsed(tmp_path, body)
     save(load(source), tmp_path / "direct.air")
