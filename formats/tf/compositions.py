@@ -5,6 +5,7 @@ from functools import reduce
 
 from ...dialects import ops
 from ...dialects.definitions import Expr, Ints, constant, expect
+from ...dialects.dtypes import DType
 from .twins import image_pads
 
 _Composition = Callable[..., Expr | Sequence[Expr]]
@@ -20,6 +21,12 @@ def _space_to_batch(x: Expr, paddings: Expr, *, block_size: int) -> Expr:
 
 def _batch_to_space(x: Expr, crops: Expr, *, block_size: int) -> Expr:
     return ops.BatchToSpaceND(x, constant([block_size] * 2, crops.dtype), crops)
+
+
+def _float_range(start: Expr, limit: Expr, delta: Expr) -> Expr:
+    """TensorFlow finds the length in the elements' own type, and GE in f64."""
+    count = ops.Cast(ops.Ceil((limit - start) / delta), dst_type=DType.INT64)
+    return ops.Cast(ops.Range(0, count, 1), dst_type=start.dtype) * delta + start
 
 
 def _roll(x: Expr, shift: Expr, axis: Expr) -> Expr:
@@ -138,6 +145,7 @@ COMPOSITIONS: dict[str, _Composition] = {
     "LSTMBlockCellGrad": _lstm_cell_gradient,
     "MatrixBandPart": _band_part,
     "MaxPool": _padded_max_pool,
+    "Range": _float_range,
     "Roll": _roll,
     "SpaceToBatch": _space_to_batch,
 }

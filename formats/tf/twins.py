@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ...dialects.declared import constant_ints
 from ...dialects.definitions import expect
+from ...dialects.dtypes import INTEGERS, DType
 from ...dialects.node import NodeOp
 
 Settings = dict[str, Any]
@@ -73,6 +74,10 @@ def _zero_is_a_size(reshape: NodeOp) -> Settings:
     return {"allowzero": 1} if shape is None or 0 in shape else {}
 
 
+def _only_of_integers(settings: Settings) -> None:
+    expect(settings.get("Tidx", DType.INT32) in INTEGERS, "GE counts floats otherwise")
+
+
 def _without(name: str) -> Callable[[Settings], None]:
     """For an attribute that repeats what the edges say."""
 
@@ -112,7 +117,7 @@ _ALIKE_IN_GE = """
 
     BatchToSpaceND BroadcastTo Concat ConcatV2 Cumprod Cumsum DynamicStitch EuclideanNorm ExpandDims
     Fill Gather GatherNd GatherV2 IdentityN InvertPermutation MirrorPad OneHot OnesLike Pack Pad
-    PadV2 PreventGradient Range Rank ReverseSequence ReverseV2 ScatterNd Slice Snapshot
+    PadV2 PreventGradient Rank ReverseSequence ReverseV2 ScatterNd Slice Snapshot
     SpaceToBatchND Split SplitV StopGradient StridedSlice TensorScatterAdd TensorScatterMax
     TensorScatterMin TensorScatterSub TensorScatterUpdate Tile Transpose Unique Unpack
     UnsortedSegmentSum Where ZerosLike
@@ -165,6 +170,7 @@ TWINS: Mapping[str, Twin] = {
     "MaxPoolGrad": Twin("MaxPoolGrad", layouts=(IMAGE,) * 4),
     "MaxPoolV2": Twin("MaxPoolV2", layouts=(IMAGE, IMAGE)),
     "ParallelDynamicStitch": Twin("DynamicStitch"),
+    "Range": Twin("Range", adapt=_only_of_integers),
     "Reshape": Twin("Reshape", by_inputs=_zero_is_a_size),
     "ResizeBilinear": Twin("ResizeBilinearV2", layouts=(IMAGE, IMAGE)),
     "ResizeNearestNeighbor": Twin("ResizeNearestNeighborV2", layouts=(IMAGE, IMAGE)),

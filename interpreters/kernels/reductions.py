@@ -78,7 +78,7 @@ def range_of(start: Array, limit: Array, delta: Array) -> Array:
     if not (step and (last - first) / step <= max_elements()):
         raise InterpretationError(f"the range from {first} to {last} by {step} is too long")
     if not isinstance(step, float):
-        return first + np.arange(max(-((first - last) // step), 0)) * step
+        return int(first) + np.arange(int(max(-((first - last) // step), 0))) * int(step)
     # As in onnxruntime, the length is found in f64, and each element from the one before it.
     steps = np.full(math.ceil(max((last - first) / step, 0)), step, start.dtype)
     steps[:1] = first

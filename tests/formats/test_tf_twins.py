@@ -121,6 +121,7 @@ def movement(new):
     op("Transpose", x, [2, 0, 1]), op("Tile", x, [2, 1, 0]), op("ReverseV2", x, [-1, 0])
     op("ReverseV2", x, np.int32([])), op("ReverseSequence", x, [3, 0], seq_dim=1)
     op("BroadcastTo", x, [3, 2, 4, 6]), op("Fill", tf.shape(x), 2.5), op("Range", 7, -1, -3)
+    op("Range", 0.0, 0.3, 0.1), op("Range", 1.0, 0.1, -0.3)
     op("Range", 0.0, 1.0, 0.1), op("OneHot", [2, -1, 9], 3, 1.0, -1.0, axis=0)
     op("Gather", x, [1, 1]), op("GatherV2", x, [[3], [0]], -2), op("GatherNd", x, [[1, 3]])
     op("GatherV2", x, [[3], [0]], 2, batch_dims=1), op("GatherV2", x, [[3], [0]], 1, batch_dims=-1)
