@@ -85,6 +85,24 @@ def test_a_framework_op_changes_its_opset_only_if_it_stays_the_same(tmp_path):
         exported(module, 20)
 
 
+@pytest.mark.parametrize(
+    ("first", "product", "written"),
+    [
+        ("AscendQuant<scale = 2.0, offset = 0.0>", "Conv", "AscendQuant Conv"),
+        ("AscendQuant<scale = 2.0, offset = 0.0>", "MatMul", "AscendQuant MatMul"),
+        ("Cast<to = 3>", "Conv", "Cast ConvInteger"),
+    ],
+)
+def test_a_product_behind_an_ascend_quant_stays_as_atc_takes_it(first, product, written, tmp_path):
+    text = f"""
+    <ir_version: 7, opset_import: ["": 11]>
+    g (float[1, 1, 2, 2] x) => (int32[1, 1, ?, ?] y) <int8[1, 1, 2, 2] w = {{1, 2, 3, 4}}>
+    {{ q = {first}(x)  y = {product}(q, w) }}
+    """
+    save(loaded(text, tmp_path), tmp_path / "y.onnx")
+    assert " ".join(op_types(onnx.load(tmp_path / "y.onnx").graph)) == written
+
+
 def subgraph(name, count, function):
     g = GraphBuilder(name)
     return g.output(*function(*[g.data(f"{name}_{index}", INT) for index in range(count)]))

@@ -24,6 +24,8 @@ from .schemas import attribute_for_input, attributes_at, require_exact_floats, s
 Input: TypeAlias = Expr | Sequence[Dim] | Dim | None
 """Of an ONNX node. Plain integers and lists of them are i64."""
 
+_PRODUCTS = ("Conv", "ConvTranspose", "MatMul")
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -75,6 +77,8 @@ class Emitter:
         """False for a node of constants alone, which is no side effect of an expansion."""
         self.only_moves_data = False
         """Whether a Transpose would be the current node's own work."""
+        self.is_ascend_quantized = False
+        """Behind an AscendQuant, which only atc knows, products take i8 and give i32."""
         self.nonzero_dims = NonzeroDims()
         """The dims for which a Reshape that was written would fail if they were 0."""
         self.constants = Constants()
@@ -161,6 +165,8 @@ class Emitter:
                 attributes[name] = self.numbers(setting, f"the {name} of {op_type}")
         attributes = attributes_at(op_type, self.opset, attributes)
         values = [None if x is None else self.value(x) for x in given]
+        if self.is_ascend_quantized and op_type in _PRODUCTS and _are_i8(values[:2]):
+            return list(map(leaf, self._shared(op_type, values, attributes, [DType.INT32])))
         types = element_types_of(op_type, self.opset, tuple([x and x.dtype for x in values]), count)
         require(types.runs or not has_body)
         if DType.DOUBLE in types.inputs:
@@ -252,6 +258,10 @@ def _before_narrowing(x: Value) -> Value | None:
     node = x.made_by("Cast") if x.dtype is DType.INT32 else None
     top_k = node and node.operand.made_by("TopK")
     return node.operand if node and top_k and top_k.outputs[1] is node.operand else None
+
+
+def _are_i8(values: Sequence[Value | None]) -> bool:
+    return all(x and x.dtype is DType.INT8 for x in values)
 
 
 def _itself(expr: Expr) -> Expr:

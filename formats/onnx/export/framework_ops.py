@@ -20,6 +20,7 @@ def write_framework_op(
     walker: GraphWalker, node: NodeOp, kind: OnnxKind, operands: Sequence[Expr]
 ) -> list[Expr]:
     out = walker.out
+    out.is_ascend_quantized |= kind.op_type == "AscendQuant"
     if kind.is_standard:
         is_same = _means_the_same(kind.op_type, kind.opset, out.opset)
         require(

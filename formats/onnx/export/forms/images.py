@@ -80,7 +80,7 @@ def _convolve(
     **window: Any,
 ) -> Expr:
     window |= {"kernel_shape": _kernel_shape(filter), "group": groups, "result": result}
-    if x.dtype is not DType.INT8:
+    if x.dtype is not DType.INT8 or out.is_ascend_quantized:
         return _windows(out, "Conv", x, filter, bias, **window)
     y = _windows(out, "ConvInteger", x, filter, **window)
     return y if bias is None else y + along_axis(bias, 1, len(window["strides"]) + 2)
@@ -97,7 +97,7 @@ def _convolve_transposed(
     result: Expr,
     **window: Any,
 ) -> Expr:
-    require(x.dtype is not DType.INT8, "ConvTranspose takes no i8")
+    require(x.dtype is not DType.INT8 or out.is_ascend_quantized, "ConvTranspose takes no i8")
     window |= {"kernel_shape": _kernel_shape(filter), "group": groups, "result": result}
     return _windows(out, "ConvTranspose", x, filter, bias, **window)
 

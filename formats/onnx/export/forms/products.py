@@ -20,7 +20,7 @@ def _swapped(x: Expr) -> Expr:
 @form("BatchMatMul")
 def _batch_mat_mul(out: Emitter, x1: Expr, x2: Expr, *, adj_x1: bool, adj_x2: bool) -> Expr:
     """`shortening` makes a Gemm of this and a bias."""
-    if x1.dtype is DType.INT8:
+    if x1.dtype is DType.INT8 and not out.is_ascend_quantized:
         x1, x2 = cast(x1, DType.INT32), cast(x2, DType.INT32)
     is_gemm = x1.dtype in ALL_FLOATS and out.opset >= 11 and (adj_x1 or adj_x2)
     if is_gemm and x1.rank == x2.rank == 2:
