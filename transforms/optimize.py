@@ -38,7 +38,6 @@ from .simplify.prune import Prune
 from .simplify.remove_identity import RemoveIdentity
 from .simplify.replace_with_empty_const import ReplaceWithEmptyConst
 from .simplify.shape_code import RebuildShapeCode
-from .variables.layout import VariableLayout
 from .variables.prepare import VariablePrepare
 from .variables.ref_control import VariableRefUselessControlOutDelete
 from .variables.ref_delete import VariableRefDelete
@@ -73,7 +72,8 @@ class _AllRules(Simplify):
 class Optimize(ModulePass):
     """Map subgraphs, simplify until nothing changes, and mark the outputs that are variables.
 
-    The stack passes are left out: their edges only serve GE's sorting, and cannot run.
+    The stack passes are left out: their edges only serve GE's sorting, and cannot run. So is
+    variable-layout: graphs in other files may share a variable, and expect the layout that it has.
     """
 
     name = "ge-optimize"
@@ -98,7 +98,6 @@ class Optimize(ModulePass):
             RebuildShapeCode(),
             TransposeTransData(self.kernels),
             TransDataTranspose(self.kernels),
-            VariableLayout(self.kernels),
             PropagateLayouts(self.kernels),
             RemoveRedundantControl(),
         )

@@ -1,4 +1,4 @@
-"""The whole pipeline on real graphs, and variables that it stores converted."""
+"""The whole pipeline on real graphs, and variables that are stored converted."""
 
 import sys
 
@@ -48,11 +48,11 @@ def variable_after_two_steps(module):
 
 
 @pytest.mark.parametrize("first", [(), ("variable-prepare",)], ids=["plain", "prepared"])
-@pytest.mark.parametrize("name", ["variable-layout", "ge-optimize"])
+@pytest.mark.parametrize("then", [(), ("ge-optimize",)], ids=["alone", "optimized"])
 @pytest.mark.parametrize("text", CASES, ids=lambda text: text.split('ge.graph "')[1].split('"')[0])
-def test_users_see_logical_values(text, name, first, tmp_path):
+def test_users_see_logical_values(text, first, then, tmp_path):
     before = parse_mlir(text)
-    save(apply_passes(parse_mlir(text), *first, name), tmp_path / "m.air")
+    save(apply_passes(parse_mlir(text), *first, "variable-layout", *then), tmp_path / "m.air")
     after = load(tmp_path / "m.air")
     assert "original_desc" in print_mlir(after)
     assert bytes_converted(after) <= bytes_converted(before)
@@ -60,6 +60,16 @@ def test_users_see_logical_values(text, name, first, tmp_path):
     assert report.verdict is Verdict.AGREE, report
     expected = variable_after_two_steps(before)
     np.testing.assert_array_equal(variable_after_two_steps(after), expected, strict=True)
+
+
+@pytest.mark.parametrize("text", CASES, ids=lambda text: text.split('ge.graph "')[1].split('"')[0])
+def test_variables_keep_their_types_for_graphs_in_other_files(text):
+    def variables(module):
+        nodes = [node for graph in graphs_in(module) for node in graph.nodes()]
+        return {node.outputs[0].type for node in nodes if node.node_name == "w"}
+
+    (before,) = variables(parse_mlir(text))
+    assert variables(apply_passes(parse_mlir(text), "ge-optimize")) == {before}
 
 
 def test_savings_table(tmp_path):
