@@ -140,9 +140,21 @@ def log_softmax(x: Expr, axes: Ints) -> Expr:
     return shifted - Log(ReduceSum(Exp(shifted), axes, keep_dims=True))
 
 
+def softmax_axes(x: Expr, axes: Ints, need_fusion: int | None) -> Ints:
+    """GE's parser marks a Softmax before opset 13, and its ASoftmaxFusionPass then flattens it."""
+    if need_fusion is None:
+        return axes
+    # That pass once asked only whether the mark is there, and now asks for its value.
+    expect(need_fusion == 1 and len(axes) == 1, "need_fusion must be 1, and have one axis")
+    return axes if axes[0] == -1 else range(x.axis(axes[0]), x.rank)
+
+
 @composite(element_types=ALL_FLOATS)
-def SoftmaxV2(x: Expr, *, axes: Ints = (-1,), half_to_float: bool = False) -> Expr:
-    """Over all the axes at once."""
+def SoftmaxV2(
+    x: Expr, *, axes: Ints = (-1,), half_to_float: bool = False, need_fusion: int | None = None
+) -> Expr:
+    """Over all the axes at once. With `need_fusion`, over its one axis and all behind it."""
+    axes = softmax_axes(x, axes, need_fusion)
     is_widened = half_to_float and x.dtype in SHORT_FLOATS
     return softmax(cast(x, DType.FLOAT) if is_widened else _floats(x), axes)
 

@@ -22,7 +22,7 @@ from ...dialects.attributes import (
     WireAttr,
     list_items,
 )
-from ...dialects.dtypes import DTYPE_BY_CPP, DTYPE_BY_PROTO
+from ...dialects.dtypes import DTYPE_BY_CPP, DTYPE_BY_PROTO, DType
 from ...dialects.layout_codes import layout_of_code
 from ...dialects.literals import FALSE, as_int, as_text, new_array, to_attribute
 from ...dialects.ports import NO_ENTRIES, Entries, MetaAttr, Port
@@ -45,6 +45,7 @@ _PLAIN_FIELDS = ("s", "i", "f", "b")
 LIST_FIELDS = dict(
     zip(LIST_KINDS[1:], ("s", "i", "f", "b", "bt", "td", "t", "g", "na", "dt"), strict=False)
 )
+_I32_SCALAR = (), DType.INT32
 
 
 class Memo(dict[_Key, _Value]):
@@ -191,7 +192,10 @@ class Decoder:
             case "t" if value.desc and self.is_compiled:
                 return stored_types.dense_with_bytes(self.descriptors[value.desc], value.data)
             case "t" if value.desc:
-                return DenseAttr(Dense(self.descriptors[value.desc], value.data))
+                descriptor, data = self.descriptors[value.desc], value.data
+                if len(data) == 8 and (descriptor.type.shape, descriptor.type.dtype) == _I32_SCALAR:
+                    data = data[:4]  # GE's parser stores an old TopK's k so, and GE reads these.
+                return DenseAttr(Dense(descriptor, data))
             case "func" | "na":
                 return NamedAttr(Named(value.name, Entries(self.attributes(value.attr))))
             case _:

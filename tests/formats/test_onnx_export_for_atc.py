@@ -97,3 +97,20 @@ def test_a_spelling_that_the_parser_could_get_wrong(function, arrays, opset, tmp
     onnx.save(model, tmp_path / "model.onnx")
     assert_same(session_of(model).run(None, feeds), expected)
     assert_same(run_as_parsed(tmp_path / "model.onnx", feeds, tmp_path), expected)
+
+
+@pytest.mark.parametrize(
+    ("opset", "text"),
+    [
+        (11, "(float[2,3,4] y) {y = Softmax(x)}"),
+        (11, "(float[2,3,4] y) {y = Softmax<axis = -1>(x)}"),
+        (9, "(float[2,3,2] y) {y, i = TopK<k = 2>(x)}"),
+    ],
+)
+def test_an_old_op_as_parsed_runs_and_is_written_again(opset, text, tmp_path):
+    head = f'<ir_version: 8, opset_import: ["": {opset}]> g (float[2,3,4] x) => '
+    onnx.save(onnx.parser.parse_model(head + text), tmp_path / "old.onnx")
+    expected = session_of(tmp_path / "old.onnx").run(None, {"x": X})
+    assert_same(run_as_parsed(tmp_path / "old.onnx", {"x": X}, tmp_path), expected)
+    written = exported(apply_passes(load(tmp_path / "parsed.air"), "ge-optimize"))
+    assert_same(session_of(written).run(None, {"x": X}), expected)

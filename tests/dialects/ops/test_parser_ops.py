@@ -44,3 +44,13 @@ def test_positions_have_the_type_that_is_asked_for():
     assert_gives(x.argmax(1), ops.ArgMaxWithValue, x, dimension=1, indice_dtype="i64")
     assert_gives(i32(x.argmin(1)), ops.ArgMinWithValue, x, dimension=1)
     assert_refuses("positions are i32 or i64", ops.Sort, x, y2_dtype="f32")
+
+
+@pytest.mark.parametrize("axis", [0, 1, -2, -1])
+def test_a_softmax_that_needs_fusion_takes_the_axes_behind_its_own(axis):
+    x = floats(2, 3, 4)
+    rows = x.reshape(*x.shape[:axis], -1)
+    expected = by_onnxruntime("Softmax", rows, axis=-1)[0].reshape(x.shape)
+    assert_gives(expected, ops.SoftmaxV2, x, axes=[axis], need_fusion=1)
+    assert_refuses("need_fusion must be 1", ops.SoftmaxV2, x, axes=[axis], need_fusion=0)
+    assert_refuses("have one axis", ops.SoftmaxV2, x, axes=[0, 2], need_fusion=1)

@@ -7,7 +7,7 @@ from .....dialects.dtypes import DType
 from .....dialects.ops.arithmetic import Abs, Maximum
 from .....dialects.ops.elementwise import cast
 from .....dialects.ops.functions import Sqrt
-from .....dialects.ops.reductions import reduced_axes
+from .....dialects.ops.reductions import reduced_axes, softmax_axes
 from .....dialects.ops.shapes import reshaped, transposed
 from ..emitter import Emitter, form, require
 from .shapes import as_vector, from_front
@@ -91,7 +91,10 @@ def _softmax(out: Emitter, onnx_type: str, x: Expr, axes: Ints) -> Expr:
 
 
 @form("SoftmaxV2")
-def _softmax_v2(out: Emitter, x: Expr, *, axes: Ints, half_to_float: bool, result: Expr) -> Expr:
+def _softmax_v2(
+    out: Emitter, x: Expr, *, axes: Ints, half_to_float: bool, need_fusion: int | None, result: Expr
+) -> Expr:
+    axes = softmax_axes(x, axes, need_fusion)
     return _softmax(out, "Softmax", cast(x, result.dtype) if half_to_float else x, axes)
 
 
