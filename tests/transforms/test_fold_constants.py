@@ -66,3 +66,27 @@ def test_shapes_that_pass_through_floats_fold_in_one_round(monkeypatch):
 
     monkeypatch.setattr("xdsl_ge.transforms.optimize.MAX_ROUNDS", 3)
     assert set(ops_left(results, "ge-optimize")) == {"Expand", "StridedSliceV3"}
+
+
+def row(*values):
+    return constant(np.float32([values]))
+
+
+@pytest.mark.parametrize(
+    ("disputed", "agreed"),
+    [
+        (ops.HardMax(row(1, np.nan, 3)), ops.HardMax(row(1, np.inf, 3))),
+        (ops.ArgMaxV2(row(1, np.nan, 3), 1), ops.Neg(row(1, np.nan, 3))),
+        (ops.ReduceMean(row(), [1]), ops.ReduceSum(row(), [1])),
+        tuple(ops.Resize(row(1, 2, 4, 8), scales=[1.0, scale]) for scale in (1.2, 1.3)),
+    ],
+)
+def test_what_runtimes_differ_on_stays(disputed, agreed):
+    def is_folded(y):
+        g = GraphBuilder()
+        g.output(g.add(y, "y"))
+        apply_passes(g.module(), "fold-constants")
+        return next(n for n in g.graph.nodes() if n.node_name == "y").op_type == "Const"
+
+    assert not is_folded(disputed)
+    assert is_folded(agreed)

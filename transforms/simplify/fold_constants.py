@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import ClassVar, cast
 
+import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
 from ...dialects.declared import TransDataOp
@@ -61,12 +62,26 @@ class Evaluation(LocalRewrite):
         except InterpretationError as error:
             raise Declined(str(error)) from None
         require(sum(array.nbytes for array in arrays) <= allowed, "the model would grow")
+        require(_runtimes_agree(node, inputs, arrays), "runtimes differ on these operands")
         return list(map(_constant_for, arrays, node.outputs, dtypes))
 
 
 def _reads_only_constants(node: NodeOp) -> bool:
     inputs = node.inputs
     return bool(inputs) and all(producer(value).role is Role.CONSTANT for value in inputs)
+
+
+def _runtimes_agree(node: NodeOp, inputs: Sequence[Array], results: Sequence[Array]) -> bool:
+    """Where they do not, a constant would replace the runtime's answer by ours."""
+    if node.op_type == "Resize" and results[0].shape == inputs[0].shape:
+        # onnxruntime copies the input then, even if a scale such as 1.2 moves its samples.
+        return np.array_equal(results[0], inputs[0])
+    if node.has(Trait.MOVES_DATA) or node.has(Trait.ELEMENTWISE) or type(node) is TransDataOp:
+        return True
+    # Nothing says whether NaN is the largest element, or what the mean of nothing is.
+    return not any(
+        np.isnan(x).any() for x in (*inputs, *results) if x.dtype.kind in "fV"
+    )  # V: bf16
 
 
 def _expected(node: NodeOp, expression: AsExpression) -> Sequence[Facts]:
