@@ -79,9 +79,8 @@ def _runtimes_agree(node: NodeOp, inputs: Sequence[Array], results: Sequence[Arr
     if node.has(Trait.MOVES_DATA) or node.has(Trait.ELEMENTWISE) or type(node) is TransDataOp:
         return True
     # Nothing says whether NaN is the largest element, or what the mean of nothing is.
-    return not any(
-        np.isnan(x).any() for x in (*inputs, *results) if x.dtype.kind in "fV"
-    )  # V: bf16
+    floats = [x for x in (*inputs, *results) if x.dtype.kind in "fV"]  # bf16 is of kind V.
+    return not any(np.isnan(x).any() for x in floats)
 
 
 def _expected(node: NodeOp, expression: AsExpression) -> Sequence[Facts]:

@@ -26,6 +26,7 @@ BACKPROPS = " ".join(
 # What GE's sources have and the list of signatures lacks: op types, attributes, and where it is.
 EXTRA_ATTRIBUTES = [
     ("Reshape", "allowzero", "the ONNX plug-in sets it, and shape inference reads it"),
+    ("SoftmaxV2", "need_fusion", "the ONNX plug-in sets it, and ASoftmaxFusionPass reads it"),
     ("Aipp", "aipp", "the compiler records the settings there"),
     ("Sort", "y2_dtype", "declared in ops-math"),
     ("ArgMaxWithValue ArgMinWithValue", "indice_dtype", "declared in ops-math"),
