@@ -79,7 +79,9 @@ _COMPILER_HISTORY = """
     inferred_format isCheckSupported is_preprocessed pass_name has_infered_verified judge_match_idx
     input_src_format_int lx_fusion_pass need_re_precompile output_src_format_int pass_name_ub
     support_fixpipe_ability"""
-_SIGNATURE_AGAIN = "_op_infer_depends is_input_const t_in_datatype t_out_datatype"
+_SIGNATURE_AGAIN = (
+    "_node_def_checksums _op_infer_depends is_input_const t_in_datatype t_out_datatype"
+)
 _TENSORFLOW_HINTS = "_class _grappler_relax_allocator_constraints _output_shapes _tf_device"
 
 ON_NODES = Harmless(

@@ -10,6 +10,9 @@ FUNCTION_LIBRARY = "_tf_library"
 NODE_DEF = "node_def"
 """In a FrameworkOp's `#ge.meta`, the serialized `NodeDef` that GE builds a device kernel from."""
 
+NODE_DEF_CHECKSUMS = "_node_def_checksums"
+"""Beside it, `name:checksum` of each attribute that it was made of. GE ignores this."""
+
 _RENAMED = {DType.UNDEFINED: "INVALID", DType.FLOAT16: "HALF", DType.BF16: "BFLOAT16"}
 
 TF_DTYPE_NAMES = {

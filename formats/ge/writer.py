@@ -17,6 +17,7 @@ from ..errors import FormatError
 from . import conventions
 from .completion import Description, completed, deciding_attributes
 from .encoding import Chunks, Encoder, as_field, field_header
+from .node_defs import refuse_stale_node_def
 from .originals import ORIGINALS, Originals
 from .surroundings import Origins, distinct_names, lacks_origin, placed
 from .unmarked import unmarked_nodes
@@ -121,6 +122,8 @@ class _Writer:
         return chunks
 
     def _op(self, node: NodeOp, in_place: Description | None) -> Chunks:
+        if node.op_type == "FrameworkOp":
+            refuse_stale_node_def(node, self._encoder)
         if in_place is None and (template := self._originals.template_of(node)):
             own = self._own_fields(node, len(template.input_types))
             return [field_header(_GRAPH_OP, len(own) + len(template.wire)) + own, template.wire]

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from itertools import count
 
 from ...dialects import wiring
-from ...dialects.attributes import BufferAttr, DenseAttr
+from ...dialects.attributes import DenseAttr
 from ...dialects.declared import DataOp, FrameworkOp, new_node
 from ...dialects.literals import to_attribute
 from ...dialects.node import NodeOp
 from ...dialects.ports import MetaAttr, meta_parts
-from ...dialects.tf_conventions import NODE_DEF
 from ...dialects.types import TensorType, tensor
 from .composing import Composer
 from .drafts import Draft
@@ -85,7 +84,7 @@ def _node(draft: Draft, form: Form, types: _Types) -> NodeOp:
 
 def _with_node_def(draft: Draft) -> MetaAttr | None:
     notes = meta_parts(draft.meta).attrs
-    return MetaAttr.of({}, {**notes, NODE_DEF: BufferAttr(draft.template.wire)})
+    return MetaAttr.of({}, {**notes, **draft.template.node_def_notes})
 
 
 def _connect(node: NodeOp, draft: Draft, nodes: Sequence[NodeOp]) -> None:

@@ -6,13 +6,15 @@ from functools import cached_property
 
 from xdsl.ir import Attribute
 
-from ...dialects.attributes import DenseAttr, DTypeAttr, ListAttr
+from ...dialects.attributes import BufferAttr, DenseAttr, DTypeAttr, ListAttr
 from ...dialects.definitions.attribute_values import from_ir
 from ...dialects.dtypes import DType
 from ...dialects.literals import TRUE, as_int, new_string, quote, to_python
 from ...dialects.node import STATELESS
 from ...dialects.ports import MetaAttr
+from ...dialects.tf_conventions import NODE_DEF, NODE_DEF_CHECKSUMS
 from ..errors import FormatError
+from ..ge.node_defs import checksums
 from .api import Message, registered_op, v1
 from .forms import Argument, Form, changes_nothing, ge_ports, ports_of, twin_form
 from .op_types import FRAMEWORK_OP, calls_function, ge_type, is_stateless
@@ -63,6 +65,11 @@ class Template:
             attributes[STATELESS] = TRUE
         ports = ports_of(self.op, self.inputs, self.outputs) if self.is_defined else None
         return Form(FRAMEWORK_OP, attributes, ports)
+
+    @cached_property
+    def node_def_notes(self) -> dict[str, Attribute]:
+        noted = checksums(self.framework_form.attributes, ["original_type", *self.attributes])
+        return {NODE_DEF: BufferAttr(self.wire), NODE_DEF_CHECKSUMS: noted}
 
 
 class Templates:

@@ -122,6 +122,16 @@ def test_a_framework_op_has_its_node_def_out_of_sight(graph, read):
     assert kept == v1.NodeDef(op="EnsureShape", attr=checked.op.node_def.attr)
 
 
+@pytest.mark.parametrize("through_air", [False, True])
+def test_an_edit_that_the_node_def_lacks_is_refused(graph, read, through_air):
+    tf.ensure_shape(v1.placeholder(tf.float32), [12345], name="checked")
+    module = read(graph)
+    text = print_mlir(read_model(b"".join(write_model(module))) if through_air else module)
+    assert write_model(parse_mlir(text.replace('"checked"', '"renamed"')))
+    with pytest.raises(FormatError, match='"checked": its attribute shape has changed'):
+        write_model(parse_mlir(text.replace("12345", "7")))
+
+
 def test_constants_and_functions_are_kept(graph, read):
     tf.constant([1.5, 2.5], tf.half, name="half")
     tf.constant(7, shape=[2, 2], name="repeated")
