@@ -6,7 +6,7 @@ from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from math import prod
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -52,10 +52,15 @@ def numpy_dtype(dtype: DType) -> np.dtype[Any]:
     return np.dtype(getattr(_ml_dtypes(), _ML_DTYPES[dtype]))
 
 
+def float_info(dtype: np.dtype[Any]) -> Any:
+    """NumPy's `finfo`, for bf16 and 8-bit floats too."""
+    library: Any = np if issubclass(dtype.type, np.inexact) else _ml_dtypes()
+    return library.finfo(dtype)
+
+
 def epsilon(dtype: np.dtype[Any]) -> float:
     """The step from 1 to the next number of a float or complex type."""
-    library: Any = np if issubclass(dtype.type, np.inexact) else _ml_dtypes()
-    return float(library.finfo(dtype).eps)
+    return float(float_info(dtype).eps)
 
 
 def to_array(dense: DenseAttr) -> Array:
@@ -73,12 +78,17 @@ def to_dense(array: Array, type: TensorType) -> DenseAttr:
     return DenseAttr.of(type, array.astype(numpy_dtype(type.dtype), copy=False).tobytes())
 
 
-def fits(array: Array, type: TensorType) -> bool:
+class _Shaped(Protocol):
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+
+def fits(array: _Shaped, type: TensorType) -> bool:
     """Whether an array has every dim that a type knows."""
     if type.shape is None:
         return True
     dims = zip(type.shape, array.shape, strict=False)
-    return array.ndim == len(type.shape) and all(a in (UNKNOWN_DIM, b) for a, b in dims)
+    return len(array.shape) == len(type.shape) and all(a in (UNKNOWN_DIM, b) for a, b in dims)
 
 
 def as_type(array: Array, type: TensorType) -> Array:

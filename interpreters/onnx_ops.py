@@ -15,12 +15,11 @@ from xdsl.utils.exceptions import InterpretationError
 
 from ..dialects.onnx_conventions import OnnxKind
 from ..dialects.onnx_protos import to_node_proto
-from .onnx_values import run_session
+from .onnx_values import cause_of, run_session, session_of
 
 _IR_VERSION = 10
 """Fixed, since the onnx package's own may be newer than onnxruntime reads."""
 _OLDEST_RUNTIME_OPSET = 7
-_ONLY_FATAL_MESSAGES = 4
 
 
 def is_known_to_onnxruntime(kind: str) -> bool:
@@ -52,8 +51,7 @@ def run_onnx_op(
         types = tuple(_type_of(x, like, is_shaped).SerializeToString() for x in feeds.values())
         results = iter(run_session(_session(parts, node.SerializeToString(), types), feeds))
     except Exception as error:  # onnxruntime's errors have no other base class.
-        cause = " ".join(str(error).rpartition("Status Message:")[2].split())
-        raise InterpretationError(f"{kind}: {cause[:300]}") from None
+        raise InterpretationError(f"{kind}: {cause_of(error)}") from None
     return [next(results) if name else None for name in node.output]
 
 
@@ -99,11 +97,4 @@ def _session(kind: OnnxKind, node_bytes: bytes, input_types: tuple[bytes, ...]) 
         opset_imports=[helper.make_opsetid(*entry) for entry in opsets.items()],
         ir_version=_IR_VERSION,
     )
-    options = cast(Any, onnxruntime).SessionOptions()
-    options.log_severity_level = _ONLY_FATAL_MESSAGES
-    # Thousands of cached sessions must not each hold threads and a memory pool.
-    options.intra_op_num_threads = 1
-    options.enable_cpu_mem_arena = False
-    return onnxruntime.InferenceSession(
-        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
-    )
+    return session_of(model.SerializeToString())

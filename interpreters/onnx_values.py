@@ -16,7 +16,25 @@ from onnx import helper
 from xdsl.utils.exceptions import InterpretationError
 
 _OrtValue: Any = cast(Any, onnxruntime).OrtValue
+_ONLY_FATAL_MESSAGES = 4
 _UNKNOWN_TO_NUMPY = ("bfloat16", "float8", "float6", "float4", "int4", "int2")
+
+
+def session_of(model: str | bytes, threads: int = 1) -> Any:
+    """A session that runs each node as it is. 0 threads are as many as there are cores."""
+    runtime: Any = onnxruntime
+    options = runtime.SessionOptions()
+    options.log_severity_level = _ONLY_FATAL_MESSAGES
+    # Its optimizer has faults of its own, and both trust that dims of one name are equal.
+    options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.enable_mem_reuse = options.enable_mem_pattern = False
+    # Thousands of cached sessions must not each hold threads and a memory pool.
+    options.intra_op_num_threads, options.enable_cpu_mem_arena = threads, False
+    return runtime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def cause_of(error: Exception) -> str:
+    return " ".join(str(error).rpartition("Status Message:")[2].split())[:300]
 
 
 def run_session(session: Any, feeds: Mapping[str, Any]) -> list[Any]:

@@ -105,7 +105,7 @@ class Runtime:
         roots = tuple(port[0] for port in needed if port not in given)
         if (key := (roots, tuple(given))) not in self._plans:
             plan = Plan(roots, given)
-            _refuse_missing_kernels(plan.nodes)
+            self._refuse_missing_kernels(plan.nodes)
             self._plans[key] = plan
         results = Execution(self._plans[key], self._run_node, self._schedule).run(wanted, given)
         for (node, _), value in results.items():
@@ -113,6 +113,27 @@ class Runtime:
                 why = "is inside a loop" if value is None else "is on a branch that was not taken"
                 raise RunError(f"{node.describe()}: it gave no value, since it {why}")
         return results
+
+    def _refuse_missing_kernels(self, nodes: Iterable[NodeOp]) -> None:
+        """All at once, before anything has run."""
+        missing: dict[str, list[NodeOp]] = {}
+        for node in _with_subgraph_nodes(nodes):
+            with blaming(node):
+                try:
+                    verify_runnable(node)
+                except MissingKernel as error:
+                    missing.setdefault(error.what, []).append(node)
+        if not missing:
+            return
+        if fused := [node for group in missing.values() for node in group if node.is_fused]:
+            raise RunError(_about_fused(fused))
+        groups = sorted(missing.items(), key=lambda entry: -len(entry[1]))
+        (what, (first, *others)), *more = groups
+        if not (others or more):
+            raise RunError(f"{first.describe()}: {MissingKernel(what)}")
+        lines = [f"{len(group):6} {what}, first in {group[0].describe()}" for what, group in groups]
+        total = sum(map(len, missing.values()))
+        raise RunError("\n".join([f"no kernel runs {total} nodes:", *lines]))
 
     def _in_memory(self, output: Tensor, value: Any) -> Any:
         """A tensor that is written in place needs a cell, like a variable."""
@@ -139,28 +160,6 @@ class Runtime:
 def _effects(subgraph: GraphOp) -> list[NodeOp]:
     """Nothing outside can ask for a subgraph's effects, so all of them happen."""
     return [node for node in subgraph.nodes() if not node.is_pure]
-
-
-def _refuse_missing_kernels(nodes: Iterable[NodeOp]) -> None:
-    """All at once, before anything has run."""
-    missing: dict[str, list[NodeOp]] = {}
-    for node in _with_subgraph_nodes(nodes):
-        with blaming(node):
-            try:
-                verify_runnable(node)
-            except MissingKernel as error:
-                missing.setdefault(error.what, []).append(node)
-    if not missing:
-        return
-    if fused := [node for group in missing.values() for node in group if node.is_fused]:
-        raise RunError(_about_fused(fused))
-    groups = sorted(missing.items(), key=lambda entry: -len(entry[1]))
-    (what, (first, *others)), *more = groups
-    if not (others or more):
-        raise RunError(f"{first.describe()}: {MissingKernel(what)}")
-    lines = [f"{len(group):6} {what}, first in {group[0].describe()}" for what, group in groups]
-    total = sum(map(len, missing.values()))
-    raise RunError("\n".join([f"no kernel runs {total} nodes:", *lines]))
 
 
 def _about_fused(nodes: Sequence[NodeOp]) -> str:

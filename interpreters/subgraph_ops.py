@@ -155,22 +155,6 @@ def is_subgraph_op(kind: str) -> bool:
     return without_opset(kind) in _SUBGRAPH_OPS and kind != f"{ONNX_PREFIX}8::Scan"
 
 
-def carried_ports(loop: NodeOp) -> dict[int, int | None]:
-    """The inputs that the first round gets as they are, and the result that the next gets for each.
-
-    With None, each round gets the input.
-    """
-    op = _SUBGRAPH_OPS[without_opset(loop.kind)] if is_subgraph_op(loop.kind) else None
-    call, count = Call.of(loop), len(loop.input_ports)
-    if op in (_while, _for):
-        return {port: output for output, port in enumerate(range(3 if op is _for else 0, count))}
-    if op not in (_onnx_loop, _onnx_scan):
-        return {}
-    own = count - call.get(CAPTURED_INPUTS, 0)
-    ports = range(2, own) if op is _onnx_loop else range(own - call.get("num_scan_inputs", own))
-    return {port: output for output, port in enumerate(ports)} | dict.fromkeys(range(own, count))
-
-
 def run_subgraph_op(node: NodeOp, inputs: list[Any], run: RunSubgraph) -> list[Any]:
     results = _SUBGRAPH_OPS[without_opset(node.kind)](node, inputs, run)
     for output in range(len(node.outputs)):

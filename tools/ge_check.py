@@ -1,8 +1,11 @@
 """ge-check: say whether two graphs compute the same."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NoReturn
 
+from ..formats.files import format_of
+from ..formats.source import is_stream
 from .check_options import add_check_options, checker_for
 from .command import argument_parser, run_command
 from .progress import Progress
@@ -31,9 +34,15 @@ def _main(arguments: Sequence[str]) -> int:
 
         return check_rules_in(options.rules)
 
-    before, after = read_graph(options.before, options), read_graph(options.after, options)
+    paths = options.before, options.after
+    before, after = (read_graph(path, options) for path in paths)
     with Progress("ge-check", "comparisons") as progress:
-        report = checker_for(before, options, progress).compare(after)
+        checker = checker_for(before, options, progress)
+        report = checker.compare(after)
+        is_onnx = [format_of(path, options.frontend) == "onnx" for path in paths]
+        if is_onnx[0] and not report.verdict and not any(map(is_stream, paths)):
+            in_runtime = checker.compare_files(paths[0], paths[1] if is_onnx[1] else after)
+            report = in_runtime if in_runtime.verdict else replace(report, files=in_runtime.files)
     print(report)
     return report.verdict
 

@@ -145,6 +145,8 @@ class _Run:
                 report(mistakes_in(module), self.name, line_of)
         with files.blaming(self.name):
             self.passes.run(module)
+            if self.input_format == "onnx":
+                self.passes.check_written(module, self.output_format)
             if self.output_format in ("air", "txt"):
                 self._report_gaps(module)
             if self.output_format == "mlir":

@@ -4,8 +4,11 @@ import argparse
 import logging
 import sys
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
@@ -13,9 +16,10 @@ from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import DiagnosticException
 
 from ..dialects.attributes import DenseAttr
-from ..dialects.graph import graphs_in
+from ..dialects.graph import graphs_in, root_graphs
+from ..formats.files import load, save
 from ..formats.mlir.text import GeContext, print_mlir
-from ..formats.source import Source
+from ..formats.source import Source, is_stream
 from ..transforms import PASSES
 from .check_options import checker_for
 from .overwriting import overwrites, refuse_overwriting
@@ -23,7 +27,7 @@ from .pipeline import build_passes
 from .progress import Progress
 
 if TYPE_CHECKING:
-    from ..interpreters.check import Checker
+    from ..interpreters.check import Checker, Report
 
 REMARKS = logging.getLogger("xdsl_ge.remarks")
 
@@ -36,12 +40,14 @@ class PassRunner:
     def __init__(self, options: argparse.Namespace, context: GeContext) -> None:
         self._options, self._context = options, context
         self._passes = build_passes(options.passes, options.flags)
+        self._checker: Checker | None = None
         self._progress = Progress("ge-opt", "comparisons")
         self._is_in_place = overwrites(options.output_file, [options.input])
 
     def run(self, module: ModuleOp) -> None:
         options = self._options
         checker = checker_for(module, options, self._progress) if options.check else None
+        self._checker = checker
         for position, each in enumerate(self._passes, 1):
             is_last = position == len(self._passes)
             before = _holdings(module) if self._is_in_place else None
@@ -49,7 +55,7 @@ class PassRunner:
             if before is not None:
                 self._refuse_losses(before, _holdings(module))
             if checker is not None:
-                self._check(each, module, checker)
+                self._check(each.name, partial(checker.compare, module))
             if options.time_passes:
                 print(f"Pass {each.name} took {seconds:.6f} seconds", file=sys.stderr)
             if options.print_between_passes and not is_last:
@@ -78,14 +84,28 @@ class PassRunner:
             raise PassCrash(f"{each.name} crashed on {Source(options.input).name}") from error
         return seconds
 
-    def _check(self, each: ModulePass, module: ModuleOp, checker: "Checker") -> None:
+    def check_written(self, module: ModuleOp, format: str) -> None:
+        """With --check, hold the file that the module gives to its ONNX source, before it is kept."""
+        options, checker = self._options, self._checker
+        if checker is None or is_stream(options.input) or not root_graphs(module):
+            return
+        with TemporaryDirectory() as folder:
+            draft = Path(folder, "model")
+            if format != "mlir":  # It holds the module as it is.
+                save(module, draft, format, opset=options.opset)
+            written = (
+                draft if format == "onnx" else module if format == "mlir" else load(draft, format)
+            )
+            self._check("writing", partial(checker.compare_files, options.input, written))
+
+    def _check(self, stage: str, compare: "Callable[[], Report]") -> None:
         with self._progress as progress:
-            progress.stage = f"checking {each.name}"
-            report = checker.compare(module)
+            progress.stage = f"checking {stage}"
+            report = compare()
         if report.verdict:
-            raise DiagnosticException(f"--check failed after {each.name}: {report}")
-        for line in str(report).splitlines():
-            REMARKS.info("%s: %s", each.name, line)
+            raise DiagnosticException(f"--check failed after {stage}: {report}")
+        for line in str(report).splitlines()[-1 if report.files else 0 :]:
+            REMARKS.info("%s: %s", stage, line)
 
     def _refuse_losses(self, before: "_Holdings", after: "_Holdings") -> None:
         output, inputs = self._options.output_file, [self._options.input]

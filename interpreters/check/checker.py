@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from math import inf
+from os import PathLike
 
 from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
@@ -16,15 +17,18 @@ from .comparing.comparison import Comparison
 from .comparing.declared_types import contradicted_type
 from .comparing.outlines import Outline
 from .comparing.sampler import Options
-from .cones import MAX_SAMPLED_ELEMENTS
 from .findings import Finding
 from .report import Report, Verdict
 from .sampling.rounding import Tolerance
 from .sampling.runs import Runs
-from .terms import Term, Terms
+from .terms import Terms
 from .trace import Trace
 from .tracing.operators import Operators
 from .tracing.tracer import trace_graph
+
+StrPath = str | PathLike[str]
+
+_MAX_ELEMENTS = 2**27
 
 
 class Checker:
@@ -46,7 +50,8 @@ class Checker:
         self._options = Options(Tolerance(rtol or 0, atol or 0) if is_given else None, on_step)
         self._operators = Operators(Terms())
         self._outline = Outline(module)
-        self._last = self._traces(module)
+        self._last = self._traces(module.clone())
+        self._first_inputs = [] if isinstance(self._last, str) else self._last[0].inputs
         self._inputs = {} if isinstance(self._last, str) else _accepted(inputs or {}, self._last)
 
     def _traces(self, module: ModuleOp) -> list[Trace] | str:
@@ -59,13 +64,23 @@ class Checker:
             return str(error)
         return traces or "a module holds no graph"
 
-    @elements_limited_to(MAX_SAMPLED_ELEMENTS)
+    @elements_limited_to(_MAX_ELEMENTS)
+    def compare_files(self, source: StrPath, written: StrPath | ModuleOp) -> Report:
+        """Hold what was written to onnxruntime's results for the ONNX file that was read.
+
+        No reader or writer of ours has a part in those. A module is run with our interpreter.
+        """
+        from .files import compare_files
+
+        return compare_files(source, written, self._first_inputs, self._inputs, self._options)
+
+    @elements_limited_to(_MAX_ELEMENTS)
     def compare(self, module: ModuleOp) -> Report:
         """Compare a module with the one that this checker saw last."""
         before, seen, self._outline = self._last, self._outline, Outline(module)
         if seen.is_untouched_in(self._outline) and not isinstance(before, str):
             return Report(Verdict.AGREE, "nothing has changed")
-        after = self._last = self._traces(module)
+        after = self._last = self._traces(module.clone())
         if isinstance(before, str) or isinstance(after, str):
             return Report(Verdict.CANNOT_TELL, before if isinstance(before, str) else str(after))
         if len(before) != len(after):
@@ -83,31 +98,31 @@ class Checker:
         doubt: Finding | None = None
         for finding in filter(None, chain(findings, gains)):
             if finding.is_certain:
-                return Report(Verdict.DIFFER, finding.text)
+                return Report(Verdict.DIFFER, finding.text, counterexample=finding.inputs)
             doubt = doubt or finding
         return report if doubt is None else Report(Verdict.CANNOT_TELL, doubt.text)
 
     def _findings(self, before: Trace, after: Trace, report: Report) -> Iterator[Finding]:
         """What was compared goes into the report."""
-        comparison = Comparison(before, after, self._operators, self._given(before), self._options)
+        comparison = Comparison(
+            before, after, self._operators, self._runs(before, after), self._options
+        )
         yield from comparison.findings()
         report.compared += comparison.counts
         report.sampled += comparison.equal.sampled
 
-    def _given(self, trace: Trace) -> dict[Term, Array]:
-        named = (input for input in trace.inputs if input.name in self._inputs)
-        return {input.term: self._inputs[input.name] for input in named}
+    def _runs(self, before: Trace, after: Trace) -> Runs:
+        return Runs((before, after), self._inputs, self._options.on_step)
 
     def _wrong_type(self, before: Trace, after: Trace) -> Finding | None:
-        """The new types are held to the values of the old graph, which knows nothing of them."""
         values = {(where, index): term for term, _, where, index in before.declared}
         claims = [
             claim._replace(term=values[claim.where, claim.output])
             for claim in after.declared
             if (claim.where, claim.output) in values
         ]
-        runs = Runs((before, before), self._given(before))
-        return contradicted_type(runs, before.declared, claims)
+        runs = self._runs(before, after)
+        return contradicted_type(runs, before.declared, claims, lambda term: term)
 
 
 def _data_of(trace: Trace) -> object:

@@ -1,6 +1,9 @@
 """What a check finds."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
+
+from ..arrays import Array
 
 
 class Finding(NamedTuple):
@@ -10,5 +13,5 @@ class Finding(NamedTuple):
     text: str
     is_final: bool = False
     """An op without a kernel has changed, so samples of what follows it would show nothing."""
-    is_rare: bool = False
-    """Only samples that hit exact values show it."""
+    inputs: Mapping[str, Array] = {}
+    """Values of inputs that show it, by name."""

@@ -1,10 +1,12 @@
 """The verdict of a check, and its grounds in words."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 
 from ...dialects.literals import quote
+from ..arrays import Array
 
 _MAX_LISTED = 5
 
@@ -30,6 +32,10 @@ class Report:
     """How many constants have no data, so that only their names and types were compared."""
     given: list[str] = field(default_factory=list[str])
     """The inputs that had only the values that were given."""
+    counterexample: Mapping[str, Array] = field(default_factory=dict[str, Array])
+    """Values of inputs on which the graphs differ, if samples of inputs have shown that."""
+    files: str = ""
+    """What was compared with onnxruntime's results for the source file."""
 
     def __str__(self) -> str:
         if self.verdict is not Verdict.AGREE:
@@ -43,7 +49,7 @@ class Report:
             lines.append(
                 f"weights: {constants} stripped or missing, and none of these were compared"
             )
-        return "\n".join(lines)
+        return "\n".join([*lines, f"against onnxruntime: {self.files}"] if self.files else lines)
 
     def _grounds(self) -> list[str]:
         sorts = ("output", "write", "other effect", "ordering")

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 from ...dialects.analysis.conversions import combined
 from ...dialects.attributes import DenseAttr
-from ...dialects.definitions import Facts, NotKnown, Trait
-from ...dialects.definitions.expressions import Leaf
+from ...dialects.definitions import Trait
 from ...dialects.definitions.fitting import Fit
-from ...dialects.dtypes import DType
+from ...dialects.dtypes import INEXACT, DType
 from ...dialects.layouts import Shape, Step
 from ...dialects.types import TensorType
 from ..kernels import Call
@@ -22,6 +21,9 @@ Head = tuple[Any, ...]
 class Broadcast(NamedTuple):
     shape: Shape
 
+
+_JUMPS = ("Floor", "Ceil", "Round", "Rint", "Trunc", "Sign", "FloorDiv", "FloorMod", "Mod")
+"""No pass shares this list."""
 
 Source = Call | Step | Broadcast | DenseAttr
 
@@ -53,6 +55,11 @@ class Term:
         return self.source.fit if isinstance(self.source, Call) else None
 
     @property
+    def kind(self) -> str:
+        """The type of the op that computes it, if a kernel does."""
+        return self.source.kind if isinstance(self.source, Call) else ""
+
+    @property
     def static_shape(self) -> Shape | None:
         """None unless its type declares all its dims."""
         return None if self.type is None or self.type.size is None else self.type.shape
@@ -67,14 +74,6 @@ def has_trait(term: Term, trait: Trait) -> bool:
     return (fit := term.fit) is not None and trait in fit.definition.traits
 
 
-def result_facts(fit: Fit, index: int, operands: Iterable[Facts]) -> Facts:
-    """What an op's definition tells of one result. Raises `Misfit` or `NotKnown`."""
-    results = fit.apply([Leaf(operand, None) for operand in operands])
-    if index >= len(results):
-        raise NotKnown("the number of results is unknown")
-    return results[index]
-
-
 def is_elementwise(term: Term) -> bool:
     fit = term.fit
     return fit is not None and fit.is_on_stored and Trait.ELEMENTWISE in fit.definition.traits
@@ -86,6 +85,14 @@ def is_comparison(term: Term) -> bool:
     return is_computed and _is_bool(term) and not any(map(_is_bool, term.args))
 
 
+def is_jump(term: Term) -> bool:
+    """Whether the last digit of a float operand can decide its result."""
+    floats = [each.type is not None and each.type.dtype in INEXACT for each in (term, *term.args)]
+    if not is_elementwise(term) or has_trait(term, Trait.READS_ONLY_SHAPES) or not any(floats[1:]):
+        return False
+    return not floats[0] or term.kind in _JUMPS
+
+
 def _is_bool(term: Term) -> bool:
     return term.type is not None and term.type.dtype is DType.BOOL
 
@@ -95,8 +102,6 @@ class Terms:
 
     def __init__(self) -> None:
         self._known: dict[Hashable, Term] = {}
-        self.onnx_calls: dict[Term, Call] = {}
-        """The ops without a kernel that a run can leave to onnxruntime."""
         self.used: dict[Term, None] = {}
         """The terms that were asked for since it was last replaced."""
 
@@ -109,7 +114,8 @@ class Terms:
         source: Source | None = None,
     ) -> Term:
         type = type and type.unnamed
-        if type is not None and type.size == 0:  # All empty tensors of a type are one.
+        if type is not None and type.size == 0 and head[0] in ("constant", "move", "broadcast"):
+            # All empty tensors of a type are one. What an op declares may not be true.
             head, args, source = ("empty", type.dtype, type.shape), (), DenseAttr.of(type, b"")
         term = self._known.get((head, args))
         if term is None:

@@ -1,4 +1,4 @@
-"""What a graph does, in a form that outlives changes to the graph: its events, and their order."""
+"""What a graph does: its terms, its events, and their order."""
 
 from __future__ import annotations
 
@@ -9,9 +9,10 @@ from typing import NamedTuple
 from xdsl.utils.exceptions import DiagnosticException
 
 from ...dialects.analysis.fingerprints import Pairs
-from ...dialects.definitions.fitting import Fit
 from ...dialects.definitions.registry import types_with
 from ...dialects.definitions.traits import Role
+from ...dialects.graph import GraphOp
+from ...dialects.node import NodeOp
 from ...dialects.types import TensorType
 from .conditions import Conditions
 from .origins import Origins
@@ -77,8 +78,6 @@ class Event:
     """What it writes."""
     misfit: str | None = None
     """Why its node is opaque, if it is."""
-    fit: Fit | None = None
-    """If the definition of its node gives the types of its results from those of `args`."""
 
     @property
     def ends_round(self) -> bool:
@@ -104,6 +103,8 @@ class Input(NamedTuple):
     attributes: Pairs
     """Its default, and whatever else decides the value that the graph gets."""
     named_type: TensorType
+    hints: tuple[str, ...]
+    """The names that its file gave its dims. Those of one name are likely to be equal."""
     index_limit: int | None
     """The size of the least dim that it indexes."""
 
@@ -135,6 +136,8 @@ class End(NamedTuple):
 
 @dataclass
 class Trace:
+    graph: GraphOp
+    """It must stay as it was traced."""
     origins: Origins
     moments: list[Moment] = field(default_factory=lambda: [])
     """In an order in which they can happen."""
@@ -153,5 +156,7 @@ class Trace:
     """Arguments first."""
     declared: list[Declared] = field(default_factory=lambda: [])
     """The outputs of the nodes that always run."""
-    carried: dict[Term, list[Term]] = field(default_factory=lambda: {})
-    """For a value that a loop carries, the terms of which it always is one."""
+    sites: dict[NodeOp, list[tuple[int, Term]]] = field(default_factory=lambda: {})
+    """Where a run meets terms: by the index of an output, or the complement of an operand's."""
+    free_loops: set[NodeOp] = field(default_factory=lambda: set())
+    """The Switches and loop ops whose condition nothing computes."""

@@ -11,7 +11,6 @@ from xdsl_ge.dialects.graph import root_graphs
 from xdsl_ge.formats import load
 from xdsl_ge.interpreters.arrays import to_array, to_dense
 from xdsl_ge.interpreters.check import Checker, check
-from xdsl_ge.interpreters.check.cones import Cone
 
 PRODUCT = """
     a = data index 0 : 8x8xf16
@@ -320,8 +319,7 @@ def test_sizes_that_are_inputs_get_values_that_run(op, verdict):
 
 
 @pytest.mark.parametrize(("other", "verdict"), [("Neg(%t)", AGREE), ("Neg(%y)", DIFFER)])
-def test_shapes_are_tied_without_computing_what_ties_them(monkeypatch, other, verdict):
-    """No run has the results of an op without a kernel, whose sizes are unknown."""
+def test_results_of_two_ops_without_kernels_get_different_sizes(other, verdict):
     chain = "\n".join(f"t{n + 1} = Tanh(%t{n}) : ?x4xf32" for n in range(8)).replace("t8", "t")
     lines = f"""
         t0 = Vendor() : ?x4xf32
@@ -334,12 +332,7 @@ def test_shapes_are_tied_without_computing_what_ties_them(monkeypatch, other, ve
         r = Relu(%rows) : ?x4xf32
         out = net_output(%r, %u)
     """
-    computed, compute = [], Cone.compute
-    monkeypatch.setattr(
-        Cone, "compute", lambda cone, *rest: computed.extend(cone.computed) or compute(cone, *rest)
-    )
     expect(compare(lines, "Relu(%rows)", "Relu(%t)"), verdict)
-    assert any("first" in term.origin for term in computed) == (verdict is DIFFER)
 
 
 @pytest.mark.parametrize(("axis", "verdict"), [(1, AGREE), (0, DIFFER)])
@@ -367,18 +360,17 @@ def test_axes_that_are_fed_give_the_declared_shape(operand, verdict):
     expect(check(parsed(graph(lines)), parsed(graph(after))), verdict)
 
 
-@pytest.mark.parametrize(("target", "agrees"), [("2, -1, 4", True), ("4, 3, 2", False)])
-def test_a_result_of_unknown_shape_gets_the_shape_that_it_is_given(target, agrees):
+@pytest.mark.parametrize(("target", "verdict"), [("11, -1, 17", AGREE), ("17, 13, 11", DIFFER)])
+def test_an_input_of_a_rare_size_must_be_given(target, verdict):
     lines = f"""
-        y = Vendor() : ?x?x?xf32
-        was = const value [2, 3, 4] : 3xi64
+        y = data index 1 : ?x?x?xf32
+        was = const value [11, 13, 17] : 3xi64
         now = const value [{target}] : 3xi64
         r = Reshape(%y, %was) : ?x?x?xf32
-        z = data index 0 : 2x3x4xf32
-        sum = Add(%r, %z) : ?x?x?xf32
-        out = net_output(%sum)
+        out = net_output(%r)
     """
-    assert (compare(lines, "%y, %was", "%y, %now").verdict is AGREE) == agrees
+    expect(compare(lines, "%y, %was", "%y, %now"), CANNOT_TELL, "--input")
+    expect(checked(lines, "%y, %was", "%y, %now", inputs={"y": np.ones((13, 11, 17))}), verdict)
 
 
 @pytest.mark.parametrize(("operand", "verdict"), [("%x, %x", AGREE), ("%x, %y", DIFFER)])

@@ -8,7 +8,7 @@ from support import SHARED, needs_shared
 
 from xdsl_ge.formats import load
 from xdsl_ge.interpreters.check import Checker, check
-from xdsl_ge.interpreters.check.cones import Cone
+from xdsl_ge.interpreters.check.slices import BackwardSlice
 
 # Literals
 
@@ -61,24 +61,23 @@ HIDDEN = """
         ("r = LogicalNot(%hit)", "n = LogicalNot(%hit) : 4xbool\nr = LogicalAnd(%n, %n)"),
     ],
 )
-def test_agreeing_samples_do_not_outweigh_a_changed_constant(edits):
-    report = compare(HIDDEN, "123456789", "123456788", *edits)
-    expect(report, CANNOT_TELL, "a constant that it takes differs")
+def test_a_changed_constant_shows_behind_another_op(edits):
+    expect(compare(HIDDEN, "123456789", "123456788", *edits), DIFFER)
 
 
-def test_agreeing_samples_do_not_outweigh_a_changed_attribute():
-    lines = """
+@pytest.mark.parametrize(("last", "verdict"), [("Sub(%a, %a)", AGREE), ("Sub(%a, %x)", DIFFER)])
+def test_a_changed_attribute_counts_if_the_result_shows_it(last, verdict):
+    lines = f"""
         x = data index 0
-        a = Adds(%x) {value = 1.0: f32}
-        r = Sub(%a, %a)
+        a = Adds(%x) {{value = 1.0: f32}}
+        r = {last}
         out = net_output(%r)
     """
-    report = compare(lines, "1.0", "2.0", " a =", " b =", "%a", "%b")
-    expect(report, CANNOT_TELL, "its attribute value differs")
+    expect(compare(lines, "1.0", "2.0", " a =", " b =", "%a", "%b"), verdict)
 
 
 @pytest.mark.parametrize(("step", "number"), [("Add", "0.375"), ("RealDiv", "255.0")])
-def test_a_threshold_that_samples_of_the_inputs_miss(step, number):
+def test_a_threshold_is_met_behind_another_op(step, number):
     lines = f"""
         x = data index 0
         c = const value [{number}] : f32
@@ -87,7 +86,7 @@ def test_a_threshold_that_samples_of_the_inputs_miss(step, number):
         r = Greater(%s, %k) : 4xbool
         out = net_output(%r)
     """
-    expect(compare(lines, "Greater", "GreaterEqual"), CANNOT_TELL)
+    expect(compare(lines, "Greater", "GreaterEqual"), DIFFER)
     expect(compare(lines.replace("100.5", "0.5"), "Greater(%s, %k", "Less(%k, %s"), AGREE)
 
 
@@ -101,7 +100,13 @@ def test_a_removed_comparison_must_have_had_both_outcomes():
         r = Select(%hit, %s, %x) : 4xi64
         out = net_output(%r)
     """
-    expect(compare(lines, "(%r)", "(%x)"), CANNOT_TELL, "no sample changes its outcome")
+    expect(compare(lines, "(%r)", "(%x)"), DIFFER, "50256 against 50249")
+    hidden = edited(
+        lines,
+        ("s = Add(%x, %c)", "q = Mul(%x, %x) : 4xi64\nd = Add(%q, %q) : 4xi64\ns = Add(%d, %c)"),
+    )
+    after = edited(hidden, ("(%r)", "(%x)")).split("q =")[0] + "out = net_output(%x)"
+    expect(check(parsed(graph(hidden)), parsed(graph(after))), CANNOT_TELL, "changes the outcome")
     idle = edited(lines, ("(%s, %k)", "(%x, %k)", "%s, %x", "%x, %x"))
     expect(compare(idle, "(%r)", "(%x)"), AGREE)
 
@@ -222,7 +227,7 @@ def test_unknown_dims_get_sizes_above_the_bound_of_a_slice(cut):
         r = {cut} : ?x?xf32
         out = net_output(%r)
     """
-    expect(compare(lines, "(%r)", "(%x)"), DIFFER, "513]")
+    expect(compare(lines, "(%r)", "(%x)"), DIFFER, "514]")
     expect(compare(lines.replace("512", "2147483647"), "(%r)", "(%x)"), AGREE)
 
 
@@ -376,13 +381,13 @@ def test_the_work_is_linear(monkeypatch, channels, change, verdict):
     def work(blocks):
         steps = []
 
-        def of(*arguments, original=Cone.of):
+        def of(*arguments, original=BackwardSlice.of):
             cone = original(*arguments)
-            steps.extend(cone.computed)
+            steps.extend(cone.steps)
             return cone
 
         with monkeypatch.context() as patch:
-            patch.setattr(Cone, "of", of)
+            patch.setattr(BackwardSlice, "of", of)
             checker = Checker(residual(blocks, False, channels), lambda: steps.append(None))
             expect(checker.compare(residual(blocks, True, channels, **change)), verdict)
         return len(steps)
@@ -406,6 +411,9 @@ def test_the_work_is_linear(monkeypatch, channels, change, verdict):
         ("fileconst_a/m.air", "fileconst_b/m.air", DIFFER),
         ("in_ab.onnx", "in_reordered.onnx", AGREE),
         ("tf_order_ab.pb", "tf_order_ba.pb", AGREE),
+        ("window_a.onnx", "window_b.onnx", DIFFER),
+        ("masked_a.onnx", "masked_b.onnx", DIFFER),
+        ("round_a.onnx", "round_b.onnx", DIFFER),
     ],
 )
 def test_pairs_of_files(before, after, verdict):
@@ -435,3 +443,162 @@ def test_a_sampled_integer_asks_for_no_large_tensor(sized):
         assert tracemalloc.get_traced_memory()[1] < 2**26
     finally:
         tracemalloc.stop()
+
+
+# What the changed nodes name
+
+
+@pytest.mark.parametrize("columns", ["?", "64"])
+@pytest.mark.parametrize(
+    "step",
+    [
+        "Triu(%x) {diagonal = -64}",
+        "StridedSliceD(%x) {begin = [0], end = [64], strides = [1]}",
+        "StridedSliceV3(%x, %zero, %end, %zero)",
+    ],
+)
+def test_sizes_reach_a_bound_even_if_another_dim_has_it(step, columns):
+    lines = f"""
+        x = data index 0 : ?x{columns}xf32
+        zero = const value [0] : 1xi64
+        end = const value [64] : 1xi64
+        r = {step} : ?x{columns}xf32
+        out = net_output(%r)
+    """
+    expect(compare(lines, "(%r)", "(%x)"), DIFFER)
+    expect(compare(lines.replace("index 0 : ?", "index 0 : 64"), "(%r)", "(%x)"), AGREE)
+
+
+def test_a_bound_that_no_run_reaches_is_not_passed_over():
+    lines = """
+        x = data index 0 : ?xf32
+        r = StridedSliceD(%x) {begin = [0], end = [1000000000], strides = [1]} : ?xf32
+        y = Neg(%r) : ?xf32
+        out = net_output(%y)
+    """
+    expect(compare(lines, "Neg(%r)", "Neg(%x)"), CANNOT_TELL, "a size above 1000000000")
+
+
+@pytest.mark.parametrize(
+    "pick",
+    ["GatherV2(%table, %ids, %zero)", "StridedSliceV3(%table, %start, %length, %start)"],
+)
+@pytest.mark.parametrize(("error", "verdict"), [(0, AGREE), (1, DIFFER)])
+def test_every_row_of_a_folded_table_is_compared(pick, error, verdict):
+    rows = [float(row) for row in range(300)]
+    folded = [2 * row + error * (row == 277) for row in rows]
+    lines = f"""
+        ids = data index 0 : ?xi64
+        zero = const value [0] : i64
+        start = const value [0] : 1xi64
+        length = Shape(%ids) : 1xi64
+        two = const value [2.0] : f32
+        table = const value {rows} : 300xf32
+        picked = {pick} : ?xf32
+        r = Mul(%picked, %two) : ?xf32
+        out = net_output(%r)
+    """
+    expect(compare(lines, str(rows), str(folded), "(%r)", "(%picked)"), verdict)
+
+
+def test_each_element_of_a_changed_constant_is_met():
+    numbers = [1000.0 + 7 * place for place in range(40)]
+    lines = f"""
+        x = data index 0 : 40xf32
+        k = const value {numbers} : 40xf32
+        r = Equal(%x, %k) : 40xbool
+        out = net_output(%r)
+    """
+    expect(compare(lines, "1210.0", "1211.0", "%x, %k", "%k, %x"), DIFFER)
+
+
+@pytest.mark.parametrize(
+    ("first", "verdict"), [("Relu", AGREE), ("Sigmoid", AGREE), ("Neg", DIFFER)]
+)
+def test_a_rewrite_may_rest_on_the_values_that_an_operand_takes(first, verdict):
+    lines = f"x = data index 0\ns = {first}(%x)\nr = Abs(%s)\nout = net_output(%r)"
+    expect(compare(lines, "(%r)", "(%s)"), verdict)
+
+
+@pytest.mark.parametrize(("first", "verdict"), [("Tanh", AGREE), ("Neg", DIFFER)])
+def test_a_limit_that_only_a_cut_point_reaches(first, verdict):
+    chain = "\n".join(f"t{n + 1} = Mul(%t{n}, %small)" for n in range(12))
+    lines = f"""
+        t0 = data index 0
+        small = const value [0.0001] : f32
+        limit = const value [5000.0] : f32
+        {chain}
+        s = {first}(%t12)
+        r = Minimum(%s, %limit)
+        out = net_output(%r)
+    """
+    is_bounded = edited(lines, ("[0.0001]", "[1.5]")) if first == "Tanh" else lines
+    expect(compare(is_bounded, "(%r)", "(%s)"), verdict)
+
+
+@pytest.mark.parametrize(("last", "verdict"), [("Floor", DIFFER), ("Tanh", AGREE)])
+def test_last_digits_count_in_front_of_a_jump(last, verdict):
+    lines = f"""
+        x = data index 0
+        c = const value [41.0] : f32
+        inverse = const value [{1 / 41}] : f32
+        q = RealDiv(%x, %c)
+        r = {last}(%q)
+        out = net_output(%r)
+    """
+    expect(compare(lines, "RealDiv(%x, %c)", "Mul(%x, %inverse)"), verdict)
+
+
+@pytest.mark.parametrize(("last", "verdict"), [("Reciprocal", DIFFER), ("Exp", AGREE)])
+def test_the_sign_of_a_zero_counts_in_a_divisor(last, verdict):
+    lines = f"""
+        x = data index 0
+        zero = const value [0.0] : f32
+        s = Add(%x, %zero)
+        r = {last}(%s)
+        out = net_output(%r)
+    """
+    expect(compare(lines, f"{last}(%s)", f"{last}(%x)"), verdict)
+
+
+@pytest.mark.parametrize(("now", "verdict"), [("Tanh", AGREE), ("Sigmoid", DIFFER)])
+def test_huge_elements_excuse_no_others(now, verdict):
+    lines = f"""
+        x = data index 0 : 8xf32
+        mask = const value {[0.0] + [-1e30] * 7} : 8xf32
+        a = Neg(%x) : 8xf32
+        t = Tanh(%a) : 8xf32
+        r = Sub(%mask, %t) : 8xf32
+        out = net_output(%r)
+    """.replace("-1e+30", "-1.0e+30")
+    expect(compare(lines, "Tanh(%a)", f"{now}(%x)", "Sub(", "Add("), verdict)
+
+
+@pytest.mark.parametrize(("form", "verdict"), [("none", AGREE), ("tanh", DIFFER)])
+def test_an_approximation_in_f16_does_not_pass_behind_a_sum(form, verdict):
+    lines = """
+        x = data index 0 : 64xf16
+        half = const value [0.5] : f16
+        one = const value [1.0] : f16
+        root = const value [1.414] : f16
+        scaled = RealDiv(%x, %root) : 64xf16
+        erf = Erf(%scaled) : 64xf16
+        shifted = Add(%erf, %one) : 64xf16
+        halved = Mul(%x, %half) : 64xf16
+        y = Mul(%halved, %shifted) : 64xf16
+        r = ReduceSumD(%y) {axes = [0]} : f16
+        out = net_output(%r)
+    """
+    fused = f'GeluV2(%x) {{approximate = "{form}"}}'
+    expect(compare(lines, "Mul(%halved, %shifted)", fused), verdict)
+
+
+def test_an_attribute_that_no_kernel_reads_is_not_passed_over():
+    lines = "x = data index 0\na = Relu(%x)\nr = Neg(%a)\nout = net_output(%r)"
+    report = compare(lines, "a = Relu(%x)", "b = Relu(%x) {_keep_dtype = 1}", "%a", "%b")
+    expect(report, CANNOT_TELL, "_keep_dtype")
+
+
+def test_a_type_that_is_falsely_declared_empty_proves_nothing():
+    lines = "x = data index 0 : ?xf32\nr = Relu(%x) : 0xf32\nout = net_output(%r)"
+    assert compare(lines, "Relu(%x)", "const value []").verdict is not AGREE

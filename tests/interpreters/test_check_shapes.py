@@ -1,9 +1,7 @@
-"""The shapes of samples where no run gives any: behind loops, branches and ops without a kernel."""
+"""The shapes of samples behind loops, branches and ops without a kernel."""
 
 import pytest
 from graph_pairs import AGREE, CANNOT_TELL, DIFFER, compare, edited, expect
-
-from xdsl_ge.interpreters.check.sampling import plan
 
 START = """
     x = data index 0 : ?x4xf32
@@ -155,10 +153,8 @@ def test_an_op_whose_shape_rests_on_its_data_is_not_cut_off_from_it():
     expect(compare(lines, "%dx, %all", "%dx, %flat"), CANNOT_TELL)
 
 
-def test_what_needs_a_search_too_many_is_not_accepted(monkeypatch):
+def test_a_long_chain_on_a_value_of_unknown_rank():
     steps = "\n".join(f"v{i + 1} = Neg(%v{i}) : *xf32" for i in range(30))
     lines = f"v0 = Vendor() {{_stateless = true}} : *xf32\n{steps}\nout = net_output(%v30)"
     expect(compare(lines, "(%v30)", "(%v0)"), AGREE)
     expect(compare(lines.replace("v30 = Neg", "v30 = Abs"), "(%v30)", "(%v0)"), DIFFER)
-    monkeypatch.setattr(plan, "_MAX_FRUITLESS_SEARCHES", 0)
-    expect(compare(lines, "(%v30)", "(%v0)"), CANNOT_TELL, "too many searches")

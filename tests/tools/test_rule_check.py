@@ -68,6 +68,19 @@ def test_a_wrong_rule_gets_a_counterexample_that_runs(function):
     assert repr(Session(module).run()) != before
 
 
+def first_eight_are_all(x):
+    return ops.StridedSliceV3(x, [0], [8], [0], [1]), x
+
+
+def hard_swish_without_upper_limit(x):
+    return ops.HardSwish(x), x * ops.Relu(x + 3) / 6
+
+
+@pytest.mark.parametrize("function", [first_eight_are_all, hard_swish_without_upper_limit])
+def test_instances_reach_the_numbers_of_a_rule(function):
+    assert check_rule(rule(function)).verdict is Verdict.DIFFER
+
+
 def test_the_right_condition_makes_a_rule_right():
     @rule
     def relu_across_a_positive_factor(x, c: ConstantInput):

@@ -11,43 +11,31 @@ from ...dialects.definitions.signatures import REQUIRED, AttributeDefinition
 from ...dialects.dtypes import DType
 from ...dialects.layouts import Shape
 from ...interpreters.arrays import Array, numpy_dtype
+from ...interpreters.check.sampling.samples import Kind, sample
 
 DTYPES = (
     *(DType.FLOAT, DType.FLOAT, DType.FLOAT, DType.FLOAT, DType.FLOAT16, DType.DOUBLE),
     *(DType.INT32, DType.INT32, DType.INT64, DType.UINT8, DType.BOOL),
 )
 
-INPUT_FILLS = ("signed", "positive", "with zeros", "special")
-_CONSTANT_FILLS = (*INPUT_FILLS, "signed", "positive", "positive", 0, 0, 1, 1, -1, 2)
-_SPECIAL_FLOATS = (0.0, -0.0, 1.0, -1.0, math.inf, -math.inf, math.nan)
+_CONSTANT_FILLS = (*Kind, *[Kind.ORDINARY, Kind.POSITIVE] * 3, 0, 0, 0, 1, 1, 1, -1, 2)
+_LONG_DIMS = (7, 9, 16, 17, 33, 70)
 _NUMBERS = (0.0, 1.0, -1.0, 2.0, 0.5, -2.5, 6.0, 1e-5, 1e-3)
 
 
 class TensorChoice(NamedTuple):
     shape: Shape
-    fill: str | int | None
+    fill: Kind | int | None
     """How a constant is filled. None for an input."""
     seed: int
     dtype: DType | None
     """None for the element type of the instance."""
 
 
-def elements(shape: Shape, dtype: DType, fill: str | int, seed: int) -> Array:
-    """Floats are exact in f16, so that an instance has the same values in every float type."""
-    rng, kind = np.random.default_rng(seed), numpy_dtype(dtype).kind
-    is_float = kind == "f"
-    values = rng.integers(-40, 41, shape) / 16 if is_float else rng.integers(-7, 8, shape)
+def elements(shape: Shape, dtype: DType, fill: Kind | int, seed: int) -> Array:
     if isinstance(fill, int):
-        values = np.full(shape, fill)
-    elif fill == "positive":
-        values = np.abs(values) + (0.25 if is_float else 1)
-    elif fill == "with zeros" or kind == "b":
-        values = values * rng.integers(0, 2, shape)
-    elif fill == "special":
-        limits = None if is_float else np.iinfo(numpy_dtype(dtype))
-        special = _SPECIAL_FLOATS if limits is None else (0, 1, limits.min, limits.max)
-        values = np.where(rng.random(shape) < 0.4, rng.choice(special, shape), values)
-    return np.asarray(values).astype(numpy_dtype(dtype))
+        return np.full(shape, fill).astype(numpy_dtype(dtype))
+    return sample(fill, numpy_dtype(dtype), shape, seed, seed % 2, _NUMBERS)
 
 
 class Chooser:
@@ -63,7 +51,11 @@ class Chooser:
         return TensorChoice(self._shape(beside), fill, rng.getrandbits(32), dtype)
 
     def _dims(self, rank: int) -> Shape:
-        return tuple(self._rng.choices((1, 2, 3, 4), (2, 5, 3, 3), k=rank))
+        rng = self._rng
+        dims: list[int] = rng.choices((1, 2, 3, 4), (2, 5, 3, 3), k=rank)
+        if rank and rng.random() < 0.2:
+            dims[rng.randrange(rank)] = rng.choice(_LONG_DIMS)
+        return tuple(dims)
 
     def _shape(self, beside: Sequence[Shape]) -> Shape:
         rng = self._rng

@@ -2,32 +2,34 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from random import Random
 
-import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import PassFailedException
 
 from ...dialects.analysis.interface import DEFAULT_VALUE, inputs_of
-from ...dialects.definitions import Misfit, Trait, all_definitions, constant
-from ...dialects.dtypes import DType
+from ...dialects.definitions import Facts, Misfit, NotKnown, Trait, all_definitions, constant
 from ...dialects.graph import root_graphs
+from ...dialects.node import producer
 from ...formats import print_mlir
 from ...interpreters import RunError, Session
-from ...interpreters.arrays import Array, epsilon
-from ...interpreters.check import Verdict
+from ...interpreters.arrays import Array
+from ...interpreters.check import Report, Verdict, check
+from ...interpreters.check.sampling.samples import Kind
 from ...transforms.rules import Rule, pass_of
+from ...transforms.rules.base import Declined
 from ...transforms.rules.patterns import PatternResult
+from ...transforms.rules.proposals import Proposal
 from ...transforms.rules.rule import PatternRule
-from .choices import INPUT_FILLS, elements
+from .choices import elements
 from .instances import Built, Instance, build, draw, lone_op
 
 _MAX_DRAWS = 2000
 _COUNTEREXAMPLES = 8
 """The smallest of so many is shown."""
-_ROUNDING_STEPS = 32
 _SHOWN_ELEMENTS = 12
 
 
@@ -70,13 +72,14 @@ def check_rule(
             continue
         after = before.module.clone()
         try:
-            if not rewriting.rewrite(after):
+            if rewriting.rewrite(after):
+                if (found := _verdict(before, after)) is None:
+                    continue
+                failure = _counterexample(before, after, found) if found.verdict else None
+            elif (failure := _other_shape(rule, instance, before)) is None:
                 continue
-            failure = _first_difference(instance, before, after, rng)
         except PassFailedException as error:
             failure = f"// {error}\n{print_mlir(before.module)}"
-        except RunError:  # The instance itself cannot run, as with an index out of range.
-            continue
         rewritten.append(instance)
         if failure is not None:
             failures.append((sum(math.prod(shape) for shape, _ in before.inputs.values()), failure))
@@ -108,57 +111,63 @@ def _lone_ops() -> list[Sequence[PatternResult]]:
     return [lone_op(each) for each in definitions if Trait.PURE in each.traits and not each.role]
 
 
-def _first_difference(
-    instance: Instance, before: Built, after: ModuleOp, rng: Random
-) -> str | None:
-    sessions = Session(before.module), Session(after)
-    for fill in INPUT_FILLS:
-        feeds = {
-            name: elements(*type, fill, rng.getrandbits(32)) for name, type in before.inputs.items()
-        }
-        expected = sessions[0].run(feeds)
-        try:
-            found = sessions[1].run(feeds)
-        except RunError as error:
-            return f"// the rewritten graph cannot run: {error}\n{_with_defaults(before, feeds)}"
-        for index, (old, new) in enumerate(zip(expected, found, strict=True)):
-            if not _are_close(old, new) and not _is_rounding(instance, feeds, index, old, new):
-                values = f"// before: {_shown(old)}\n// after:  {_shown(new)}"
-                return f"{values}\n{_with_defaults(before, feeds)}"
+def _verdict(before: Built, after: ModuleOp) -> Report | None:
+    """None if the instance shows nothing, as one that gives only NaN."""
+    if not _runs(before):
+        return None
+    found = check(before.module, after)
+    is_void = found.verdict is Verdict.CANNOT_TELL and _runs(before._replace(module=after))
+    return None if is_void else found
+
+
+def _other_shape(rule: Rule, instance: Instance, before: Built) -> str | None:
+    """Where a rule has just one variable, it claims to hold at every size.
+
+    The driver would leave such an instance alone, but the rule is not what its author thinks.
+    """
+    if not isinstance(rule, PatternRule) or len(instance.choices) != 1 or instance.named_size:
+        return None
+    (root, *_) = root_graphs(before.module)[0].outputs()
+    for match in rule.matches(producer(root)):
+        proposal = Proposal(match, lambda value: Facts.of(value.type))
+        with suppress(Declined, Misfit, NotKnown):
+            if proposal.ask(rule) and (new := proposal.results[0]).shape != root.type.shape:
+                sizes = f"before: {root.type.summary}\n// after:  {new.type.summary}"
+                return f"// {sizes}\n{print_mlir(before.module)}"
     return None
 
 
-def _error(exact: Array, other: Array) -> float:
-    """The largest difference, relative to the largest value. NaN and inf must stay."""
-    if exact.shape != other.shape:
-        return math.inf
-    is_finite = np.isfinite(exact)
-    if not np.array_equal(exact[~is_finite], other[~is_finite], equal_nan=True):
-        return math.inf
-    numbers = exact[is_finite].astype(float)
-    difference = np.nan_to_num(np.abs(numbers - other[is_finite]), nan=math.inf)
-    return float(difference.max(initial=0) / np.abs(numbers).max(initial=1))
+def _counterexample(before: Built, after: ModuleOp, report: Report) -> str:
+    """Inputs that the check has not sampled are ordinary. A named dim has one size in all."""
+    types = {n.node_name: n.outputs[0].type for n in inputs_of(root_graphs(before.module)[0])}
+    given = report.counterexample
+    sizes = {
+        d: n
+        for name, x in given.items()
+        for d, n in zip(types[name].dims or (), x.shape, strict=True)
+    }
+    feeds = dict(given)
+    for name, (shape, dtype) in before.inputs.items():
+        dims = zip(types[name].dims or (), shape, strict=True)
+        own = tuple(sizes.get(dim, size) for dim, size in dims)
+        feeds.setdefault(name, elements(own, dtype, Kind.ORDINARY, 0))
+    lines = [report.reason]
+    for label, module in (("before:", before.module), ("after: ", after)):
+        try:
+            lines.append(f"{label} {', '.join(map(_shown, Session(module).run(feeds)))}")
+        except RunError as error:
+            lines.append(f"{label} {error}")
+    return "".join(f"// {line}\n" for line in lines) + _with_defaults(before, feeds)
 
 
-def _are_close(old: Array, new: Array) -> bool:
-    if old.dtype != new.dtype or old.dtype.kind != "f":
-        return old.dtype == new.dtype and np.array_equal(old, new)
-    # Attributes hold 32 bits, whatever the tensors do.
-    return _error(old, new) <= _ROUNDING_STEPS * max(epsilon(old.dtype) / 8, epsilon(np.dtype("f")))
-
-
-def _is_rounding(
-    instance: Instance, feeds: Mapping[str, Array], index: int, old: Array, new: Array
-) -> bool:
-    """Whether the new result is about as near to the one in f64 as the old one is."""
-    if instance.dtype not in (DType.FLOAT16, DType.FLOAT) or old.dtype.kind != "f":
-        return False
+def _runs(before: Built) -> bool:
+    """An instance may not, as with an index out of range."""
+    feeds = {name: elements(*type, 1, 0) for name, type in before.inputs.items()}
     try:
-        exact = Session(build(instance._replace(dtype=DType.DOUBLE)).module).run(feeds)[index]
-    except (Misfit, RunError):
+        Session(before.module).run(feeds)
+    except RunError:
         return False
-    own = _error(exact, old)
-    return _error(exact, new) <= 8 * (own if own < math.inf else 0) + 4 * epsilon(old.dtype)
+    return True
 
 
 def _with_defaults(before: Built, feeds: Mapping[str, Array]) -> str:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from ....dialects.layouts import conversion_steps
 from ....dialects.literals import quote
-from ...arrays import Array
 from ..findings import Finding
+from ..sampling.runs import Runs
 from ..signatures import differing_key, differing_part
 from ..terms import Term
 from ..trace import STORE, End, Event, Significance, Trace
@@ -36,14 +36,13 @@ class Comparison:
         before: Trace,
         after: Trace,
         operators: Operators,
-        given: Mapping[Term, Array],
+        runs: Runs,
         options: Options,
     ) -> None:
-        """`given` has the values of the inputs that are not sampled."""
         self._pairing = pairing = Pairing(before, after, operators.terms)
         self._before, self._after = pairing.traces
         self._operators, self._tolerance = operators, options.tolerance
-        self.equal = Equalities(pairing.traces, operators.terms, given)
+        self.equal = Equalities(pairing.traces, runs)
         self._prover = Prover(pairing, self.equal, operators.terms, options)
         self.counts = Counter[str]()
         """How many things of each sort were compared."""
@@ -62,7 +61,9 @@ class Comparison:
         yield from changed_order(self._pairing, self.counts)
         if self.equal.has_other_types or _names_dims_anew(self._before, self._after):
             declared = self._before.declared, self._after.declared
-            yield from filter(None, [contradicted_type(self.equal.runs, *declared)])
+            yield from filter(
+                None, [contradicted_type(self.equal.runs, *declared, self.equal.original)]
+            )
         if (key := differing_key(self._before.settings, self._after.settings)) is not None:
             yield Finding(False, f"the graph's attribute {key} differs, and may decide results")
 

@@ -8,7 +8,9 @@ from ....dialects.dtypes import DTYPE_BY_NUMPY_NAME, DType
 from ....dialects.types import TensorType
 from ...arrays import fits
 from ..findings import Finding
-from ..sampling.runs import Run, Runs
+from ..sampling.runner import Seen
+from ..sampling.runs import Runs
+from ..terms import Term
 from ..trace import Declared
 
 _OPERATIONS: Mapping[object, Callable[..., int]] = {
@@ -23,35 +25,33 @@ _OPERATIONS: Mapping[object, Callable[..., int]] = {
 
 
 def contradicted_type(
-    runs: Runs, old: Sequence[Declared], new: Iterable[Declared]
+    runs: Runs, old: Sequence[Declared], new: Iterable[Declared], original: Callable[[Term], Term]
 ) -> Finding | None:
-    """A new type that a value does not have, on inputs for which the old types hold."""
+    """A new type that a value does not have, on inputs for which the old types hold.
+
+    Where it can be, it is held to the first graph's value, which knows nothing of it.
+    """
     known = {each[:2] for each in old}
-    claims = [each for each in new if (runs.original(each.term), each.type) not in known]
-    for run in filter(runs.is_valid, runs.chosen if claims else ()):
+    claims = [each for each in new if (original(each.term), each.type) not in known]
+    for run in (run for run in (runs.usual if claims else ()) if run.is_valid):
         sizes: dict[str, int] = {}
-        wrong_names = {name for each in old for name in _wrong_names(run, each, sizes)}
-        for claim in claims:
-            if (value := run.value(claim.term)) is None:
+        seen = ((each.type, run.before.get(each.term)) for each in old)
+        wrong_names = {name for pair in seen for name in _wrong_names(*pair, sizes)}
+        for term, type, where, _ in claims:
+            if (value := run.before.get(original(term)) or run.after.get(term)) is None:
                 continue
-            dtype = DTYPE_BY_NUMPY_NAME.get(value.dtype.name, claim.type.dtype)
-            is_other_dtype = claim.type.dtype not in (dtype, DType.UNDEFINED)
-            is_wrong = is_other_dtype or not fits(value, claim.type)
-            if is_wrong or not wrong_names.issuperset(_wrong_names(run, claim, sizes)):
-                given = f"{value.dtype}{list(value.shape)}"
-                return Finding(
-                    True, f"{claim.where} is declared as {claim.type}, but gives {given}"
-                )
+            dtype = DTYPE_BY_NUMPY_NAME.get(value.some.dtype.name, type.dtype)
+            is_wrong = type.dtype not in (dtype, DType.UNDEFINED) or not fits(value, type)
+            if is_wrong or not wrong_names.issuperset(_wrong_names(type, value, sizes)):
+                given = f"{value.some.dtype}{list(value.shape)}"
+                return Finding(True, f"{where} is declared as {type}, but gives {given}")
     return None
 
 
-def _wrong_names(run: Run, declared: Declared, sizes: dict[str, int]) -> list[str]:
+def _wrong_names(type: TensorType, value: Seen | None, sizes: dict[str, int]) -> list[str]:
     """A name that is no formula in other names has the size with which it was first seen."""
-    type: TensorType = declared.type
-    if not type.dim_names or (value := run.value(declared.term)) is None:
-        return []
     wrong: list[str] = []
-    for name, size in zip(type.dim_names, value.shape, strict=False):
+    for name, size in zip(type.dim_names, value.shape if value else (), strict=False):
         if name and name not in sizes:
             sizes[name] = size if (computed := _formula_value(name, sizes)) is None else computed
         if name and sizes[name] != size:

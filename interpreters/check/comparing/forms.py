@@ -4,8 +4,9 @@ A form is a number. It stands for a primitive op on the forms of its operands, f
 constant, or for a term that is not looked into. Declared shapes are no part of it.
 """
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 from xdsl.utils.exceptions import InterpretationError
 
@@ -18,8 +19,9 @@ from ....dialects.dtypes import ARITHMETIC
 from ....dialects.layouts import is_plain
 from ...arrays import to_dense
 from ...kernels import KERNELS, Call
-from ..cones import value_from_static_shapes
+from ..slices import value_from_static_shapes
 from ..terms import Term, has_trait
+from .equalities import Equalities
 from .neutral import handed_on
 
 _COMMUTATIVE = ("Add", "Mul")
@@ -27,9 +29,8 @@ _COMMUTATIVE = ("Add", "Mul")
 
 
 class Forms:
-    def __init__(self, find: Callable[[Term], Term]) -> None:
-        """`find` gives one term for all that are known to be equal."""
-        self._find = find
+    def __init__(self, equal: Equalities) -> None:
+        self._equal = equal
         self._numbers: dict[Hashable, int] = {}
         self._forms: dict[Term, int] = {}
         self._values: dict[Term, DenseAttr | None] = {}
@@ -54,7 +55,7 @@ class Forms:
     def _of(self, term: Term) -> int:
         if (value := self._value(term)) is not None:
             return self._constant(value)
-        leader = self._find(term)
+        leader = self._equal.find(self._equal.taken.get(term, term))
         return self._forms[leader] if leader in self._forms else self._number(leader)
 
     def _number(self, key: Hashable) -> int:
@@ -88,19 +89,23 @@ class Forms:
         known = dict(zip(leaves, args, strict=True))
         if index >= len(results):
             raise NotKnown("the number of results is unknown")
-        return interpret([results[index]], known, self._literal, self._primitive)[0]
+        primitive = partial(self._primitive, self._equal.leads_to_jump(term))
+        return interpret([results[index]], known, self._literal, primitive)[0]
 
     def _literal(self, literal: Expr) -> int:
         if not isinstance(literal, Literal) or literal.is_symbolic:
             raise NotKnown("it needs a dim that is unknown")
         return self._constant(literal.dense())
 
-    def _primitive(self, op: Application, operands: list[int | None]) -> list[int] | None:
+    def _primitive(
+        self, counts_signs: bool, op: Application, operands: list[int | None]
+    ) -> list[int] | None:
         name = op.definition.name
         if op.definition.form == "composite":
             return None
         place = handed_on(op, [*map(self._constants.get, operands)])
-        if place is not None and (form := operands[place]) is not None:
+        is_kept = counts_signs and name in ("Add", "Sub")  # -0.0 + 0.0 is 0.0.
+        if place is not None and not is_kept and (form := operands[place]) is not None:
             return [form]
         if name in _COMMUTATIVE and op.results[0].dtype in ARITHMETIC:
             operands = sorted(operands, key=lambda form: form or 0)

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import product
 
-from ..axes import attributes_of
+from ...arrays import Array, to_dense
+from ...kernels import KERNELS
 from ..findings import Finding
 from ..terms import Term, Terms
 from ..trace import Read
@@ -42,7 +43,26 @@ class Prover:
 
     def prove_by_samples(self, first: Term, second: Term) -> Finding | None:
         """Without a look at their arguments."""
-        proof = self._unlike_heads(first, second)
+        return self._result_of(self._unlike_heads(first, second))
+
+    def is_near(self, first: Term, second: Term) -> bool:
+        """Whether the two are one op, on equal operands or in two layouts."""
+        if have_one_head(first, second) and all(
+            map(self._equal.are_equal, first.args, second.args)
+        ):
+            return True
+        return operands_if_moved_alike(first, second, self._terms) is not None
+
+    def fixed_value(self, code: Term) -> Array | None:
+        """The value that some shape code has at all sizes, if it has one."""
+        seen = next(filter(None, (run.before.get(code) for run in self._equal.runs.usual)), None)
+        if seen is None or code.type is None or not seen.is_whole:
+            return None
+        value = to_dense(seen.filled(), code.type.replace(seen.shape))
+        proof = self._sampler.compare(code, self._terms.constant(value, code.origin))
+        return None if self._result_of(proof) else seen.filled()
+
+    def _result_of(self, proof: Proof) -> Finding | None:
         try:
             question = next(proof)
             while True:
@@ -51,15 +71,15 @@ class Prover:
             return done.value
 
     @contextmanager
-    def sampling_nearby(self) -> Generator[None]:
+    def seeking_cuts(self) -> Generator[None]:
         """Afterwards, a proof from the inputs may succeed where a local one has not."""
         sampler = self._sampler
-        sampler.stays_nearby = True
+        sampler.seeks_cuts = True
         yield
-        sampler.stays_nearby = False
+        sampler.seeks_cuts = False
         if sampler.was_cut_short:
             self._answers = {asked: None for asked, found in self._answers.items() if not found}
-            sampler.final.clear()
+            sampler.final = {term: found for term, found in sampler.final.items() if term.source}
 
     def _join_equal_reads(self) -> None:
         """Reads between the same writes are equal. With no writes, they give the first value."""
@@ -130,7 +150,7 @@ class Prover:
             if finding is not None and is_computable and may_sample and not finding.is_final:
                 sampled = yield from self._sampler.compare(first, second)
                 keeps = sampled and finding.is_certain == sampled.is_certain and not is_moved
-                return finding if keeps else sampled
+                return finding._replace(inputs=sampled.inputs) if sampled and keeps else sampled
         if finding is not None and sort == "op" and not is_computable:
             is_one_node = first.origin == second.origin
             if is_one_node and not (
@@ -143,7 +163,8 @@ class Prover:
     def _unlike_heads(self, first: Term, second: Term) -> Proof:
         if first.source is second.source is None or first.type is None or second.type is None:
             return unlike(first, second)
-        is_one_node = self._is_one_node(first, second)
+        is_one_op = self._is_one_op(first, second)
+        is_one_node = is_one_op and first.origin == second.origin
         if is_one_node and first.head[1].logical != second.head[1].logical:
             return unlike(first, second)  # NumPy's kernels see only what is stored.
         finding = yield from self._sampler.compare(first, second)
@@ -151,14 +172,14 @@ class Prover:
             return finding
         if finding is None and first.head[0] == second.head[0] == "constant":
             return unlike(first, second)
-        if finding is None and is_one_node and not _only_spell_axes_apart(first, second):
-            text = f"{unlike(first, second).text}, which NumPy's kernel may ignore"
-            return Finding(False, text)
+        if finding is None and is_one_op and (key := _ignored_attribute(first, second)):
+            text = f"{second.origin}: its attribute {key} differs, which NumPy's kernel may ignore"
+            finding = self._sampler.final[second] = Finding(False, text, is_final=True)
         return finding
 
-    def _is_one_node(self, first: Term, second: Term) -> bool:
-        """Whether a node has kept its name, its type and its inputs."""
-        if not (first.head[0] == second.head[0] == "op" and first.origin == second.origin):
+    def _is_one_op(self, first: Term, second: Term) -> bool:
+        """Whether both are one type of op on the same inputs."""
+        if not first.head[0] == second.head[0] == "op":
             return False
         one, other = first.head[1], second.head[1]
         ours, theirs = ([*map(self._equal.find, term.args)] for term in (first, second))
@@ -204,6 +225,9 @@ class Prover:
         return None
 
 
-def _only_spell_axes_apart(first: Term, second: Term) -> bool:
-    one, other = (op.head[1]._replace(attributes=attributes_of(op)) for op in (first, second))
-    return one == other
+def _ignored_attribute(first: Term, second: Term) -> str | None:
+    """One that differs, and that the op's definition does not compute with."""
+    ours, theirs = (dict(op.head[1].attributes) for op in (first, second))
+    used = first.fit.attributes if first.fit and first.kind not in KERNELS else ()
+    keys = sorted((ours.keys() | theirs.keys()) - {*used})
+    return next((key for key in keys if ours.get(key) != theirs.get(key)), None)

@@ -1,20 +1,25 @@
 """Compare two terms on samples, from the nearest terms that are known to be equal.
 
-Those may not take every shape or value, so a mismatch there is checked from further back.
+Those may not take every value, so a mismatch there is tried again from further back.
 """
 
 from collections import Counter, deque
-from collections.abc import Callable, Container, Generator, Hashable, Mapping
-from itertools import product
+from collections.abc import Callable, Container, Generator, Iterator, Mapping
+from functools import partial
+from itertools import chain, product
 from typing import NamedTuple
 
-from ..cones import Cone
+from xdsl.utils.exceptions import InterpretationError
+
+from ....dialects.definitions import Trait
+from ...arrays import Array
 from ..findings import Finding
-from ..sampling.leaves import Leaves
-from ..sampling.literals import changed_literals
-from ..sampling.rounding import Rounding, Tolerance
-from ..sampling.trials import Trials
-from ..terms import Term, is_opaque
+from ..sampling.reach import Reach
+from ..sampling.rounding import Tolerance
+from ..sampling.samples import Kind
+from ..sampling.stress import Mismatch, Stress
+from ..slices import BackwardSlice
+from ..terms import Term, has_trait, is_opaque
 from ..trace import Event
 from .differences import unknown_data
 from .equalities import Equalities, Proof, Question, may_be_equal
@@ -22,10 +27,18 @@ from .equalities import Equalities, Proof, Question, may_be_equal
 _MAX_PAIRINGS = 4096
 _CONTEXT_DEPTH = 4
 
+_Slices = tuple[BackwardSlice, BackwardSlice]
+
 
 class Options(NamedTuple):
     tolerance: Tolerance | None
     on_step: Callable[[], None]
+
+
+class _Outcome(NamedTuple):
+    stress: Stress
+    finding: Finding | None = None
+    mismatch: Mismatch | None = None
 
 
 class Sampler:
@@ -33,84 +46,132 @@ class Sampler:
         """`paired` has the events that both graphs have."""
         self._equal, self._runs, self._paired_events = equal, equal.runs, paired
         self._tolerance, self._on_step = options
-        self._passed_trials: set[Hashable] = set()
+        self._shapes: dict[Term, Term] = {}
         self.final: dict[Term, Finding] = {}
         """The second graph's ops without a kernel that are not what they were."""
-        self.stays_nearby = False
-        """While it is set, no samples start at the inputs of the graphs."""
+        self.seeks_cuts = False
+        """While it is set, no samples start at the inputs, and rounding counts before a jump."""
         self.was_cut_short = False
         """Whether that has left a question open."""
 
     def compare(self, first: Term, second: Term) -> Proof:
         if self.final and (finding := self._final_finding_before(second)) is not None:
             return finding
-        whole = (first, second)
         if self._tolerance:
-            return (yield from self._sample_cones(*(Cone.of(root, is_opaque) for root in whole)))
-        near = self._near_cones(first, second)
-        finding = yield from self._sample_cones(*near)
-        if finding is None or _start_at_inputs(near):
-            return finding
-        is_static = all(leaf.static_shape is not None for cone in near for leaf in cone.leaves)
-        if not is_static and (yield from self._sample_cones(*near, with_joint_shapes=True)) is None:
-            return None
-        wider = self._wider_cones(near)
-        last = yield from self._sample_cones(*wider)
-        if last is not None and not _start_at_inputs(wider):
-            if self.stays_nearby:
-                self.was_cut_short = True
-                return last
-            # What is known to be equal is computed in one way, so its rounding hides nothing.
-            far = [Cone.of(root, is_opaque, self._runs.original) for root in whole]
-            is_hidden = last.is_certain and Rounding(*far).folded
-            if (last := (yield from self._sample_cones(*far))) is None and is_hidden:
-                return Finding(False, f"{finding.text}, which the inputs may lead to")
-        if last is None and finding.is_rare:
-            text = f"{second.origin} has changed for a few values, which the inputs may lead to"
-            return Finding(False, text)
-        if last is None or not last.is_certain or self.stays_nearby:
-            return last
-        # Numbers are quoted as each graph computes them.
-        own = (Cone.of(root, is_opaque, lambda t: self._equal.taken.get(t, t)) for root in whole)
-        quoted = yield from self._sample_cones(*own)
-        return quoted if quoted is not None and quoted.is_certain else finding
+            whole = (self._slice(root, is_opaque, self._as_taken) for root in (first, second))
+            return self._noted(second, (yield from self._stress((*whole,))))
+        slices = self._near_slices(first, second)
+        near = yield from self._stress(slices)
+        if near.finding and not near.finding.is_final and (lone := self._lone_leaves(slices)):
+            # They may be computed from the other leaves.
+            near = yield from self._stress(slices := self._widened(slices, lone.__contains__))
+        if near.finding is None or near.finding.is_final:
+            return self._noted(second, near)
+        last, is_balanced = near, not self._lone_leaves(slices)
+        for wider in self._wider_slices(slices):
+            reach = {self._equal.find(leaf): Reach() for each in slices for leaf in each.leaves}
+            last = yield from self._stress(wider, partial(self._watch, reach))
+            if last.finding is None:
+                is_rare = is_balanced and self._is_in_reach(near, reach)
+                return self._noted(second, near if is_rare else last)
+        is_vague = last.finding is not None and not last.finding.is_certain
+        return self._noted(second, near if is_vague and is_balanced else last)
 
-    def _near_cones(self, first: Term, second: Term) -> tuple[Cone, Cone]:
-        roots = {self._equal.find(first), self._equal.find(second)}
+    def _watch(self, reach: Mapping[Term, Reach], term: Term, value: Array) -> None:
+        if (leader := self._equal.find(term)) in reach:
+            reach[leader].note(value)
+
+    def _noted(self, root: Term, outcome: _Outcome) -> Finding | None:
+        if outcome.finding is not None:
+            return outcome.finding
+        if self.seeks_cuts and not outcome.stress.is_exact and self._equal.leads_to_jump(root):
+            self.was_cut_short = True
+            return Finding(False, f"{root.origin} has other last digits")
+        if outcome.stress.has_leaves:
+            self._equal.sampled[root.origin] = None
+        return None
+
+    def _is_in_reach(self, near: _Outcome, reach: Mapping[Term, Reach]) -> bool:
+        """Whether wider slices agree only because their samples miss some rare values."""
+        if near.mismatch is None or (trial := near.mismatch.trial).kind in (None, Kind.ORDINARY):
+            return False
+        find = self._equal.find
+        given = {
+            t: reach[find(t)].nearest(x) if find(t) in reach else x for t, x in trial.given.items()
+        }
+        try:
+            return near.stress.mismatch_in(trial._replace(given=given)) is not None
+        except InterpretationError:
+            return False
+
+    def _slice(
+        self, root: Term, is_leaf: Callable[[Term], bool], stand_in: Callable[[Term], Term]
+    ) -> BackwardSlice:
+        def argument(user: Term, arg: Term) -> Term:
+            arg = stand_in(arg)
+            if has_trait(user, Trait.READS_ONLY_SHAPES) and self._is_seen(arg):
+                # Nothing is computed for the sake of its shape.
+                own = self._equal.original(arg)
+                shape = Term(("shape", own), (), own.type, own.origin)
+                return self._shapes.setdefault(own, shape)
+            return arg
+
+        return BackwardSlice.of(root, lambda term: is_opaque(term) or is_leaf(term), argument)
+
+    def _as_taken(self, term: Term) -> Term:
+        return self._equal.taken.get(term, term)
+
+    def _is_seen(self, term: Term) -> bool:
+        """Whether samples can start here: its shape is known, and shape code's value."""
+        own = self._equal.original(term)
+        seen = [each for run in self._runs.usual if (each := run.before.get(own))]
+        if term.is_shape_code:
+            return bool(seen) and all(each.is_whole for each in seen)
+        return bool(seen) or own.static_shape is not None
+
+    def _near_slices(self, first: Term, second: Term) -> _Slices:
+        equal = self._equal
+        roots = {equal.find(first), equal.find(second)}
 
         def is_shared(term: Term) -> bool:
-            if is_opaque(term) or term.is_constant or self._equal.find(term) in roots:
-                return is_opaque(term)
-            if term.is_shape_code:
-                return self._is_run_shape_code(term)
-            return self._equal.conversions.is_shared(term, self._equal.is_in_both(term))
+            is_cut = equal.conversions.is_shared(term, equal.is_in_both(term))
+            return is_cut and equal.find(term) not in roots and self._is_seen(term)
 
         def stand_in(term: Term) -> Term:
-            return self._equal.conversions.stand_in(self._equal.taken.get(term, term), roots)
+            return equal.conversions.stand_in(self._as_taken(term), roots)
 
-        return Cone.of(first, is_shared, stand_in), Cone.of(second, is_shared, stand_in)
+        return self._slice(first, is_shared, stand_in), self._slice(second, is_shared, stand_in)
 
-    def _is_run_shape_code(self, term: Term) -> bool:
-        """Shape code takes its values from runs, in which all shapes are as the graphs tie them."""
-        return term.is_shape_code and self._runs.chosen[0].value(term) is not None
+    def _lone_leaves(self, slices: _Slices) -> set[Term]:
+        """Those that only one side has, and that something computes."""
+        original = self._equal.original
+        ours, theirs = ({original(t) for t in each.leaves if not is_opaque(t)} for each in slices)
+        return {leaf for leaf in ours ^ theirs if not leaf.is_shape_code}
 
-    def _wider_cones(self, near: tuple[Cone, Cone]) -> tuple[Cone, Cone]:
-        """With the few terms before their leaves that may limit the values of those."""
-        original, roots = self._runs.original, (near[0].root, near[1].root)
-        level = {original(leaf) for cone in near for leaf in cone.leaves}
-        inner = set(level)
-        for _ in range(_CONTEXT_DEPTH - 1):
-            level = {original(arg) for term in level for arg in term.args} - inner
-            inner |= level
+    def _widened(self, slices: _Slices, is_inner: Callable[[Term], bool]) -> _Slices:
+        """What is known to be equal is computed in one way, so that its rounding hides nothing."""
+        equal, inner = self._equal, {term for each in slices for term in each.steps}
 
         def is_leaf(term: Term) -> bool:
-            if is_opaque(term) or term.is_constant or term in roots:
-                return is_opaque(term)
-            return self._is_run_shape_code(term) or (
-                term not in inner and self._equal.is_in_both(term)
-            )
+            is_outer = term not in inner and not is_inner(term)
+            return is_outer and equal.is_in_both(term) and self._is_seen(term)
 
-        return Cone.of(roots[0], is_leaf, original), Cone.of(roots[1], is_leaf, original)
+        first, second = (self._slice(each.root, is_leaf, equal.original) for each in slices)
+        return first, second
+
+    def _wider_slices(self, near: _Slices) -> Iterator[_Slices]:
+        """With the few terms that may limit the values of their leaves, and then with all."""
+        original = self._equal.original
+        inner = level = {original(t) for each in near for t in each.leaves if not is_opaque(t)}
+        if not level:
+            return
+        for _ in range(_CONTEXT_DEPTH - 1):
+            level = {original(arg) for term in level for arg in term.args} - inner
+            inner = inner | level
+        yield (wide := self._widened(near, inner.__contains__))
+        if not all(is_opaque(t) or t.is_shape_code for each in wide for t in each.leaves):
+            self.was_cut_short |= self.seeks_cuts
+            yield from () if self.seeks_cuts else [self._widened(near, lambda term: True)]
 
     def _final_finding_before(self, root: Term) -> Finding | None:
         """Nearest first, so that a chain behind one change is not walked again from each node."""
@@ -123,37 +184,32 @@ class Sampler:
                 seen.update(term.args)
         return None
 
-    def _sample_cones(self, first: Cone, second: Cone, *, with_joint_shapes: bool = False) -> Proof:
-        partners, unpaired = yield from self._pair_leaves(first, second)
-        same_as = {
-            self._equal.find(other): self._equal.find(one) for other, one in partners.items()
-        }
-        leaves = [*first.leaves, *second.leaves]
+    def _stress(
+        self,
+        slices: tuple[BackwardSlice, ...],
+        watch: Callable[[Term, Array], None] = lambda term, value: None,
+    ) -> Generator[Question, Finding | None, _Outcome]:
+        partners, unpaired = yield from self._pair_leaves(*slices)
+        original = self._equal.original
         leaders = {
-            leaf: same_as.get(self._equal.find(leaf), self._equal.find(leaf)) for leaf in leaves
+            leaf: original(partners.get(leaf, leaf)) for each in slices for leaf in each.leaves
         }
-        trials = Trials(Leaves(first, second, leaders, self._runs), with_joint_shapes)
-        if (key := trials.key()) is None or key not in self._passed_trials:
-            if (finding := trials.run(self._tolerance, self._on_step)) is not None:
-                return unpaired or self._unknown_result(leaders) or finding
-            self._passed_trials.add(key)
-        if not leaves:
-            return None
-        counts = Counter(leaders[leaf] for cone in (first, second) for leaf in cone.leaves)
-        dropped = [leaf for leaf in leaves if leaf.is_shape_code and counts[leaders[leaf]] == 1]
-        if (test := self._runs.untried_test(dropped)) and not self._equal.is_in_both(test):
-            return Finding(
-                False, f"only one graph has {test.origin}, and no run changes its outcome"
+        stress = Stress(slices, leaders, self._runs, self._tolerance, watch)
+        one, other = (each.root.origin for each in slices)
+        try:
+            if (mismatch := stress.first_mismatch(self._on_step)) is None:
+                return _Outcome(stress)
+            is_static = all(leader.static_shape is not None for leader in leaders.values())
+            is_certain = is_static or all(run.is_valid for run in self._runs.usual)
+            finding = Finding(is_certain, _other_values(one, other, leaders, mismatch))._replace(
+                inputs=_inputs_in(mismatch)
             )
-        changes = () if self._tolerance else changed_literals(first, second, leaders)
-        for one, other, what, is_alone in changes:
-            # Other changes may make up for it, but samples that cannot see it show nothing.
-            alone = None if is_alone else (yield one, other, True)
-            if is_alone or (alone is not None and not alone.is_certain):
-                text = f"{other.origin}: {what} differs, though samples do not show it"
-                return Finding(False, text)
-        self._equal.sampled[second.root.origin] = None
-        return None
+        except InterpretationError as error:
+            mismatch, finding = (
+                None,
+                Finding(False, f"{other} has changed, and cannot be run: {error}"),
+            )
+        return _Outcome(stress, unpaired or self._unknown_result(leaders) or finding, mismatch)
 
     def _unknown_result(self, leaders: Mapping[Term, Term]) -> Finding | None:
         """A value that only one graph has got values of its own, which it may never take."""
@@ -170,17 +226,18 @@ class Sampler:
         return None
 
     def _pair_leaves(
-        self, first: Cone, second: Cone
+        self, first: BackwardSlice, second: BackwardSlice
     ) -> Generator[Question, Finding | None, tuple[dict[Term, Term], Finding | None]]:
         """Find which leaves of the two cones are one value, and why a likely pair is not."""
-        ours, theirs = ({self._equal.find(t): t for t in cone.leaves} for cone in (first, second))
+        ours, theirs = ({self._equal.find(t): t for t in each.leaves} for each in (first, second))
         partners: dict[Term, Term] = {}
         reasons: dict[Term, Finding] = {}
-        pairs = product(
-            [term for term in ours.values() if term.source is None],
-            [term for leader, term in theirs.items() if leader not in ours and term.source is None],
-        )
-        alike = (pair for pair in pairs if pair[0].head[0] == pair[1].head[0])
+        old = [term for term in ours.values() if is_opaque(term)]
+        new = [term for leader, term in theirs.items() if leader not in ours and is_opaque(term)]
+        by_name = {term.origin: term for term in old}
+        namesakes = [(by_name[term.origin], term) for term in new if term.origin in by_name]
+        pairs = chain(namesakes, product(old, new))
+        alike = (pair for pair in pairs if pair[0].head[0] == pair[1].head[0] != "shape")
         for count, (one, other) in enumerate(alike):
             if count == _MAX_PAIRINGS:
                 return partners, Finding(False, f"too many values before {one.origin} have changed")
@@ -188,6 +245,8 @@ class Sampler:
                 continue
             if (reason := (yield one, other, True)) is None:
                 partners[other] = one
+            elif one.origin == other.origin and reason.is_final:
+                return partners, reason
             elif one.origin == other.origin or not reason.is_certain:
                 reasons[other] = reason
         for leader, term in (ours | theirs).items():
@@ -196,5 +255,17 @@ class Sampler:
         return partners, next((reasons[term] for term in reasons if term not in partners), None)
 
 
-def _start_at_inputs(cones: tuple[Cone, Cone]) -> bool:
-    return all(is_opaque(leaf) for cone in cones for leaf in cone.leaves)
+def _inputs_in(mismatch: Mismatch) -> dict[str, Array]:
+    """Those that are read only for their shapes first, so that samples of them win."""
+    given = sorted(mismatch.trial.given.items(), key=lambda each: each[0].head[0] != "shape")
+    terms = ((leaf.head[1] if leaf.head[0] == "shape" else leaf, x) for leaf, x in given)
+    return {term.head[1]: value for term, value in terms if term.head[0] == "input"}
+
+
+def _other_values(one: str, other: str, leaders: Mapping[Term, Term], mismatch: Mismatch) -> str:
+    """Numbers are quoted only if the graphs give them, on inputs that a user could feed."""
+    both = f"{one} gives" if one == other else f"{one} before and {other} after give"
+    for leader in leaders.values():
+        if leader.head[0] not in ("input", "variable", "shape") and not leader.is_shape_code:
+            return f"{both} other values, for some values of {leader.origin}"
+    return f"{both} other values: {mismatch.how}"

@@ -1,65 +1,129 @@
-"""The numbers above which an unknown dim may show a difference, as the end of a slice does."""
+"""The numbers of a slice that small sizes do not reach, as the end of a long cut.
 
-from collections.abc import Iterable, Iterator
+A number is not reached if one less would give the same result.
+"""
 
-from ....dialects.analysis.order import reachable
-from ....dialects.attributes import DenseAttr, list_items
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from copy import copy
+from functools import partial
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from xdsl.utils.exceptions import InterpretationError
+
 from ....dialects.definitions import Trait
-from ....dialects.dtypes import INTEGERS
-from ....dialects.literals import as_int
+from ...arrays import Array
 from ...kernels import Call
-from ..terms import Term, has_trait, is_comparison, is_elementwise
-from ..trace import Trace
+from ..slices import BackwardSlice, Values, apply
+from ..terms import Term, has_trait, is_elementwise
+from .rounding import mismatch
 
-_MAX_BOUNDS = 3
-_MAX_LENGTH = 2**13
-_BOUNDING = ("Slice", "StridedSlice", "Min", "Max", "Clip", "Less", "Greater", "Equal", "NotEqual")
-"""How the types start that treat long dims otherwise than short ones."""
-
-
-def lengths_above(numbers: Iterable[float], limit: int) -> list[int]:
-    bounds = {abs(n) for n in numbers if isinstance(n, int) and 2 < abs(n) < limit}
-    return [bound + 1 for bound in sorted(bounds)[-_MAX_BOUNDS:]]
+_NUMBERS = range(3, 2**31 - 1)
+"""Runs reach those below, and those above stand for "to the end"."""
+_MAX_LISTED = 16
 
 
-def lengths_above_bounds(before: Trace, after: Trace) -> list[int]:
-    """For the bounds that only one of two graphs has. A test of a size may ask for just one."""
-    ours, theirs = ({n for term in trace.terms for n in _bounds(term)} for trace in (before, after))
-    tested = _numbers_in_size_tests(before) ^ _numbers_in_size_tests(after)
-    exact = [length - 1 for length in lengths_above(tested, _MAX_LENGTH)]
-    return [*dict.fromkeys(lengths_above(ours ^ theirs, _MAX_LENGTH) + exact)]
+class Bound(NamedTuple):
+    number: int
+    sizes: tuple[int, ...] = ()
+    """Those that it meets in each run. None in a test, which may hold for just one size."""
 
 
-def integer_attributes(call: Call) -> Iterator[int]:
-    """Alone or in lists."""
-    for value in call.attributes.values():
-        for item in (value, *list_items(value)):
-            if (number := as_int(item)) is not None:
-                yield number
+class _Place(NamedTuple):
+    """A number that a step takes, in an operand or in an attribute."""
+
+    computed: BackwardSlice
+    step: Term
+    holder: Term | str
+    number: int
+
+    def bound(self, runs: Sequence[Values]) -> Bound | None:
+        if self._is_in_arithmetic:
+            return Bound(self.number) if self._is_in_unmet_test(runs) else None
+        if not self._is_like(runs[0], self.number - 1):
+            return None
+        keys = (partial(self._is_like, run) for run in runs)
+        least = tuple(bisect_left(range(self.number), True, key=key) for key in keys)
+        return Bound(self.number, least) if len({*least}) > 1 else None
+
+    def _is_in_unmet_test(self, runs: Sequence[Values]) -> bool:
+        """Whether one less changes nothing, though one of the sizes that it meets would."""
+        for arg in self.computed.steps[self.step]:
+            met = [np.unique(abs(run[arg]))[-1:].tolist() for run in runs]
+            if any(each != met[0] for each in met):
+                is_idle = any(self._is_like(run, self.number - 1) for run in runs)
+                tries = ((run, int(n)) for run, own in zip(runs, met, strict=True) for n in own)
+                return is_idle and not all(
+                    self._is_like(run, n) and self._is_like(run, n - 1) for run, n in tries
+                )
+        return False
+
+    @property
+    def _is_in_arithmetic(self) -> bool:
+        """Arithmetic on sizes may end in a test. Any other step is judged by its own result."""
+        return self.step.is_shape_code and is_elementwise(self.step)
+
+    def _is_like(self, values: Values, number: int) -> bool:
+        computed, last = self.computed, self.step
+        try:
+            result = self._result_with(number, values)
+            if self._is_in_arithmetic:
+                given = {leaf: values[leaf] for leaf in computed.leaves}
+                last, result = computed.root, computed.compute(given | {self.step: result})
+        except InterpretationError:
+            return False
+        return mismatch(values[last], result) is None
+
+    def _result_with(self, number: int, values: Values) -> Array:
+        def replaced(value: Any) -> Array:
+            old = np.asarray(value)
+            return np.where(abs(old) == self.number, np.sign(old) * number, old).astype(old.dtype)
+
+        step, holder, args = self.step, self.holder, self.computed.steps[self.step]
+        if isinstance(holder, str):
+            call = cast(Call, step.source)
+            fit: Any = copy(call.fit)
+            new = replaced(fit.attributes[holder])
+            fit.attributes = {**fit.attributes, holder: (*new.tolist(),) if new.ndim else int(new)}
+            step = Term(step.head, step.args, step.type, step.origin, call._replace(fit=fit))
+        return apply(step, [replaced(values[t]) if t is holder else values[t] for t in args])
 
 
-def _bounds(term: Term) -> Iterator[int]:
-    call = term.source
-    if not isinstance(call, Call) or not call.kind.startswith(_BOUNDING) or term.is_constant:
-        return
-    if term.is_shape_code or call.input_types[0].size is None:
-        yield from integer_attributes(call)
-        yield from _integers_behind(arg for arg in term.args if arg.is_constant)
+def unreached(computed: BackwardSlice, givens: Sequence[Values]) -> set[Bound]:
+    """`givens` are the leaves in runs at several sizes."""
+    runs: list[Values] = []
+    for given in givens:
+        with suppress(InterpretationError):
+            runs.append(_values_of(computed, given))
+    places = _places(computed, runs) if len(runs) > 1 else ()
+    return {*filter(None, (place.bound(runs) for place in places))}
 
 
-def _numbers_in_size_tests(trace: Trace) -> set[int]:
-    """Those that a size is compared with, or divided by before that."""
-    tests = [t for t in trace.terms if t.is_shape_code and is_comparison(t)]
-    code = reachable(tests, lambda term: term.args if _is_arithmetic(term) else ())
-    return {*_integers_behind(leaf for leaf in code if leaf.is_constant)}
+def _values_of(computed: BackwardSlice, given: Values) -> dict[Term, Array]:
+    values: dict[Term, Array] = {}
+    computed.compute(given, values.setdefault)
+    return values
 
 
-def _is_arithmetic(term: Term) -> bool:
-    return is_elementwise(term) or has_trait(term, Trait.ONLY_RESHAPES)
+def _places(computed: BackwardSlice, runs: Sequence[Values]) -> Iterator[_Place]:
+    for step, args in computed.steps.items():
+        if step.fit is None or has_trait(step, Trait.ONLY_RESHAPES):
+            continue
+        for name, value in step.fit.attributes.items():
+            listed: Any = value if isinstance(value, tuple) else [value]
+            if all(type(each) is int for each in listed):
+                yield from (
+                    _Place(computed, step, name, n) for n in _whole_numbers(np.array(listed))
+                )
+        for arg in args if step.is_shape_code or not is_elementwise(step) else ():
+            if arg.is_shape_code and (step.is_shape_code or runs[0][arg].dtype.kind in "iu"):
+                numbers = set[int].intersection(*(_whole_numbers(run[arg]) for run in runs))
+                yield from (_Place(computed, step, arg, number) for number in numbers)
 
 
-def _integers_behind(constants: Iterable[Term]) -> Iterator[int]:
-    for term in reachable(constants, lambda term: term.args):
-        if isinstance(value := term.source, DenseAttr) and value.type.dtype in INTEGERS:
-            is_list = len(value.type.shape or ()) < 2
-            yield from map(int, (is_list and value.elements()) or ())
+def _whole_numbers(array: Array) -> set[int]:
+    is_list = array.size <= _MAX_LISTED and array.dtype.kind in "iuf"
+    numbers = map(abs, array.ravel().tolist()) if is_list else ()
+    return {int(each) for each in numbers if each % 1 == 0 and int(each) in _NUMBERS}

@@ -1,37 +1,32 @@
-"""Tell results that differ by rounding from wrong ones, by computing both sides in f64.
+"""Tell results that differ by rounding from wrong ones, element by element.
 
-There they must agree, and the second must not be much less accurate in its own types. A constant
-that an optimizer has folded was rounded for good, so there they agree only as far as a change in
-the last digit of such constants would let them.
+Both sides are computed again in f64. There they must agree, and in its own types the second must
+not be much less accurate. How far an element may be off is measured, by nudging the last digits of
+the values that it is computed from.
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
-from ....dialects.attributes import DenseAttr
 from ....dialects.definitions import Trait
 from ....dialects.dtypes import ALL_FLOATS
-from ...arrays import Array, epsilon
-from ...kernels import Call
-from ..cones import Cone, constant_value
-from ..terms import Term, has_trait, is_elementwise
-from .samples import first_wrong, mismatch, unequal
+from ...arrays import Array, epsilon, float_info
+from ...kernels.evaluation import as_f64
+from ..slices import BackwardSlice, Values
+from ..terms import Term, has_trait, is_jump
 
-_ERROR_IN_F64 = 2.0**-40
-"""Relative to the largest element of a result."""
-_SHARE_OF_OWN_ERROR = 2.0**-20
-"""Where sums cancel, the error in f64 is far below this share of that in a narrower type."""
+_STEP_OF_F32, _STEP_OF_F64 = 2.0**-23, 2.0**-44
+"""The second has room for long sums."""
+_LAST_DIGITS = 4
 _ERROR_GROWTH = 16
 """How many times less accurate the second side may be."""
-_LAST_DIGITS = 4
-_NUDGES = 3
-_FEW_CONSTANTS = 32
+_MAX_NUDGES = 8
 
 
 class Tolerance(NamedTuple):
@@ -41,168 +36,201 @@ class Tolerance(NamedTuple):
     atol: float
 
     def mismatch(self, first: Array, second: Array) -> str | None:
-        how = mismatch(first, second, is_exact=False)
-        if not _are_floats_alike(first, second):
-            return how
-        ours, theirs = _wide(first), _wide(second)
+        if not is_float(first) or other_type(first, second):
+            return mismatch(first, second)
         with np.errstate(all="ignore"):
-            return first_wrong(
-                first, second, _apart(ours, theirs, self.atol + self.rtol * abs(ours))
-            )
+            ours, theirs = wide(first), wide(second)
+            wrong = apart(ours, theirs, self.atol + self.rtol * abs(ours))
+        return first_wrong(first, second, wrong)
 
 
 class Rounding:
-    def __init__(self, first: Cone, second: Cone) -> None:
-        self._cones = first, second
-        self._is_exact = first.only_moves_data and second.only_moves_data
+    def __init__(self, first: BackwardSlice, second: BackwardSlice) -> None:
+        self._slices = first, second
+        self._is_exact = not any(term.kind for each in self._slices for term in each.steps)
 
-    def mismatch(
-        self, first: Array, second: Array, given: Mapping[Term, Array], is_costly: bool
-    ) -> str | None:
-        """In words, how the results of the two cones on the given values differ."""
-        how = mismatch(first, second, self._is_exact)
-        if how is None or self._is_exact or not _are_floats_alike(first, second):
+    def mismatch(self, first: Array, second: Array, given: Values, is_extreme: bool) -> str | None:
+        """In words, how the results of the two slices on the given values differ.
+
+        On extreme values, products overflow by chance wherever they are regrouped.
+        """
+        how = mismatch(first, second, counts_signs=self._is_exact)
+        if how is None or self._is_exact or other_type(first, second) or first.dtype.kind == "O":
             return how
         with np.errstate(all="ignore"), suppress(InterpretationError):
-            if is_costly and self.folded and first.itemsize >= 4:
-                # Results this close would pass both tests below.
-                margin = _LAST_DIGITS**2 * epsilon(first.dtype) * _largest(first)
-                if not _apart(first, second, margin).any():
-                    return None
-            return self._mismatch_in_f64(first, second, given, how)
+            wrong = unequal(first, second)
+            if is_float(first) and first.itemsize >= 4:  # Results this close would pass below.
+                size = abs(first) + typical_size(first)
+                wrong &= apart(first, second, _LAST_DIGITS**2 * epsilon(first.dtype) * size)
+            if is_extreme and is_float(first):
+                wrong &= np.isfinite(first)
+            return self._in_f64(first, second, given, wrong, is_extreme) if wrong.any() else None
         return how
 
-    def _mismatch_in_f64(
-        self, first: Array, second: Array, given: Mapping[Term, Array], how: str
+    def _in_f64(
+        self, first: Array, second: Array, given: Values, wrong: Array, is_extreme: bool
     ) -> str | None:
-        ours, theirs = (cone.compute_wide(given) for cone in self._cones)
-        if not ours.shape == theirs.shape == first.shape:
-            return how
-        step, scale = epsilon(first.dtype), _largest(ours)
-        our_error, their_error = _largest(_wide(first) - ours), _largest(_wide(second) - theirs)
-        margin = _ERROR_IN_F64 * scale + _SHARE_OF_OWN_ERROR * max(our_error, their_error)
-        if first.itemsize == 8:
-            margin += _ERROR_IN_F64 * max(map(_largest, _floats(given)), default=0)
-        if first.itemsize == 2 and self._has_few_constants_in_each_element:
-            # The last digit of the largest element would hide an approximation of the others.
-            effects = self._effects_of_each_constant(given, (ours, theirs))
-            bound = margin + _LAST_DIGITS * (step * abs(ours) + effects)
-            if (wrong := _apart(ours, theirs, bound) & np.isfinite(bound)).any():
-                return first_wrong(first, second, wrong & unequal(first, second)) or how
-        if self.folded:
-            margin += _LAST_DIGITS * step * scale
-            for seed in range(_NUDGES):
-                if _apart(ours, theirs, margin).any():
-                    margin += _LAST_DIGITS * self._effect_of_last_digits(
-                        given, (ours, theirs), seed
-                    )
-        if (wrong := _apart(ours, theirs, margin)).any():
-            return first_wrong(first, second, wrong & unequal(first, second)) or how
-        # Where sums cancel, the first side may be exact by luck.
-        allowed = _ERROR_GROWTH * (our_error + step * scale) + margin
-        is_sound = np.isfinite(_wide(first)) & np.isfinite(ours)
-        wrong = _apart(theirs, _wide(second), allowed) & is_sound & unequal(first, second)
-        if wrong.any() and np.isfinite(_wide(second)[wrong]).all():
-            allowed += _ERROR_GROWTH * self._effect_of_rounded_inputs(given, ours, step)
-            wrong &= _apart(theirs, _wide(second), allowed)
-        how_far = first_wrong(first, second, wrong)
-        return how_far and f"{how_far}, since the second is much less accurate"
+        ours, theirs = (_Nudged(each, given) for each in self._slices)
+        if not ours.exact.shape == theirs.exact.shape == first.shape:
+            return first_wrong(first, second, wrong)
+        if not is_float(first):
+            return first_wrong(first, second, wrong & unequal(ours.exact, theirs.exact))
+        # The numbers inside a kernel are rounded too. Nudging its operands stands in for them.
+        step = _STEP_OF_F32 if self.is_regrouped and first.itemsize < 8 else _STEP_OF_F64
+        size = abs(ours.exact) + typical_size(ours.exact)
 
-    @cached_property
-    def folded(self) -> list[Term]:
-        """The float constants that only one side has, if arithmetic may have gone into them."""
-        first, second = self._cones
-        if _arithmetic(first) == _arithmetic(second):
-            return []
-        ours, theirs = (dict.fromkeys(filter(_is_float_literal, c.computed)) for c in self._cones)
-        return [term for term in ours | theirs if term not in ours or term not in theirs]
+        def step_of(term: Term, value: Array) -> float:
+            if term in self._folded:
+                return epsilon(value.dtype)
+            return step if term in given else _STEP_OF_F64
 
-    @cached_property
-    def _has_few_constants_in_each_element(self) -> bool:
-        """Whether an element of the result rests on just one element of each folded constant."""
-        computed = (term for cone in self._cones for term in cone.computed)
-        calls = (t for t in computed if isinstance(t.source, Call) and not t.is_shape_code)
-        is_by_element = all(is_elementwise(t) or has_trait(t, Trait.MOVES_DATA) for t in calls)
-        return is_by_element and 0 < len(self.folded) <= _FEW_CONSTANTS
+        def effects() -> Array:
+            return _LAST_DIGITS * (ours.effect(step_of) + theirs.effect(step_of))
 
-    def _effects_of_each_constant(
-        self, given: Mapping[Term, Array], results: tuple[Array, Array]
-    ) -> Array:
-        """For each element of the result, the sum of what their last digits do to it."""
-        total = np.zeros(results[0].shape)
-        for term in self.folded:
-            array = constant_value(term)
-            value, step = _wide(array), epsilon(array.dtype)
-            is_exact = (value % 1 == 0) & (abs(value) * step < 2**-4)
-            nudged = {**given, term: np.where(is_exact, value, value * (1 + step))}
-            for cone, result in zip(self._cones, results, strict=True):
-                if term in cone.computed:
-                    total += abs(cone.compute_wide(nudged) - result)
-        return total
-
-    def _effect_of_last_digits(
-        self, given: Mapping[Term, Array], results: tuple[Array, Array], seed: int
-    ) -> float:
-        rng, nudged = np.random.default_rng(seed), dict(given)
-        for term in self.folded:
-            array = constant_value(term)
-            value = _wide(array)
-            # A whole number may be an exponent, and was hardly rounded.
-            nudged[term] = np.where(
-                value % 1 == 0, value, _nudged(value, epsilon(array.dtype), rng)
-            )
-        pairs = zip(self._cones, results, strict=True)
-        return max(_largest(cone.compute_wide(nudged) - result) for cone, result in pairs)
-
-    def _effect_of_rounded_inputs(
-        self, given: Mapping[Term, Array], result: Array, step: float
-    ) -> float:
-        rng, first = np.random.default_rng(0), self._cones[0]
-        floats = [leaf for leaf in first.leaves if given[leaf].dtype.kind in "fV"]
-        nudges = (
-            {**given, **{leaf: _nudged(_wide(given[leaf]), step, rng) for leaf in floats}}
-            for _ in range(_NUDGES)
+        # A function that cancels, as 1 + erf(x) does, is only as accurate as its operand.
+        floats = (x for term, x in given.items() if is_float(x) and not term.is_shape_code)
+        sizes = [abs(wide(x)) if x.shape == first.shape else typical_size(x) for x in floats]
+        operand = np.nan_to_num(reduce(np.fmin, sizes, np.inf), posinf=0)
+        margin = _LAST_DIGITS * (step * size + epsilon(ours.exact.dtype) * operand)
+        far, margin = _beyond(ours.exact, theirs.exact, wrong, margin, effects)
+        if far.any():
+            return first_wrong(first, second, far)
+        if is_extreme and not self._is_narrowed:
+            return None
+        own = epsilon(first.dtype)
+        floor = own * (size + operand) + float(float_info(first.dtype).tiny)
+        margin = margin + _ERROR_GROWTH * (abs(wide(first) - ours.exact) + floor)
+        wrong = wrong & np.isfinite(first) & np.isfinite(ours.exact)
+        far, _ = _beyond(
+            theirs.exact,
+            wide(second),
+            wrong,
+            margin,
+            lambda: _ERROR_GROWTH * ours.effect(lambda term, value: own) + effects(),
         )
-        return max(_largest(first.compute_wide(nudged) - result) for nudged in nudges)
+        how = first_wrong(first, second, far)
+        return how and f"{how}, since the second is much less accurate"
+
+    @cached_property
+    def is_regrouped(self) -> bool:
+        first, second = self._slices
+        return _arithmetic(first) != _arithmetic(second)
+
+    @cached_property
+    def _folded(self) -> set[Term]:
+        """If arithmetic may have gone into constants, those that only one side has."""
+        first, second = self._slices
+        return {*first.literals} ^ {*second.literals} if self.is_regrouped else set()
+
+    @cached_property
+    def _is_narrowed(self) -> bool:
+        ours, theirs = (max(_float_bits([*s.leaves, *s.steps]), default=0) for s in self._slices)
+        return theirs < ours
 
 
-def _nudged(array: Array, step: float, rng: np.random.Generator) -> Array:
-    return np.asarray(array * (1 + step * rng.uniform(-1, 1, array.shape)))
+class _Nudged:
+    """A slice in f64, and what nudging its values does to its result."""
+
+    def __init__(self, computed: BackwardSlice, given: Values) -> None:
+        self._slice, self._given = computed, {**given}
+        self._rng = np.random.default_rng(0)
+        self.exact = computed.compute(given, self._hold_jumps, in_f64=True)
+
+    def _hold_jumps(self, term: Term, value: Array) -> Array:
+        """A Floor that a nudge tips over would excuse any difference."""
+        if is_jump(term):
+            self._given[term] = value
+        return value
+
+    def effect(self, step_of: Callable[[Term, Array], float]) -> Array:
+        def nudged(term: Term, value: Array) -> Array:
+            is_moved = term in self._slice.steps and not _computes(term)
+            if not is_float(value) or is_moved or is_jump(term):
+                return value
+            step, exact = step_of(term, value), as_f64(value)
+            # A small whole number may be an exponent or a threshold, and was hardly rounded.
+            is_whole: Array = np.asarray(exact == exact.round()) & (term not in self._slice.steps)
+            is_exact: Array = is_whole & np.asarray(abs(exact) * step < 2**-4)
+            noise = self._rng.random(value.shape, np.float32) * 2 - 1
+            return np.asarray(exact + exact * np.where(is_exact, 0, noise * step))
+
+        effect = abs(self._slice.compute(self._given, nudged, in_f64=True) - self.exact)
+        # An element that a nudge makes NaN lies at the edge of a function's domain.
+        return np.where(np.isfinite(self.exact), np.nan_to_num(effect, nan=np.inf), 0)
 
 
-def _arithmetic(cone: Cone) -> Counter[str]:
-    return Counter(
-        call.kind
-        for term in cone.computed
-        if isinstance(call := term.source, Call)
-        and call.output_types[0].dtype in ALL_FLOATS
-        and not has_trait(term, Trait.MOVES_DATA)
-    )
+def _beyond(
+    first: Array, second: Array, among: Array, margin: Array, more: Callable[[], Array]
+) -> tuple[Array, Array]:
+    """The elements that stay apart as the margin grows. One nudge may cancel out by chance."""
+    counts: list[int] = []
+    while (among := among & apart(first, second, margin)).any() and len(counts) < _MAX_NUDGES:
+        counts.append(int(np.count_nonzero(among)))
+        if len(counts) > 2 and counts[-1] > max(counts[-3] / 2, _MAX_NUDGES):
+            break
+        margin = margin + more()
+    return among, margin
 
 
-def _is_float_literal(term: Term) -> bool:
-    return isinstance(term.source, DenseAttr) and term.source.type.dtype in ALL_FLOATS
+def _computes(term: Term) -> bool:
+    return bool(term.kind) and not has_trait(term, Trait.MOVES_DATA)
 
 
-def _floats(given: Mapping[Term, Array]) -> list[Array]:
-    return [array for array in given.values() if array.dtype.kind in "fc"]
+def _arithmetic(computed: BackwardSlice) -> Counter[str]:
+    floats = (term for term in computed.steps if term.type and term.type.dtype in ALL_FLOATS)
+    return Counter(term.kind for term in floats if _computes(term))
 
 
-def _are_floats_alike(first: Array, second: Array) -> bool:
-    is_alike = first.shape == second.shape and first.dtype == second.dtype
-    return is_alike and first.dtype.kind not in "iubO"
+def _float_bits(terms: Iterable[Term]) -> list[int]:
+    return [t.type.dtype.bits or 0 for t in terms if t.type and t.type.dtype in ALL_FLOATS]
 
 
-def _wide(array: Array) -> Array:
-    return array.astype(complex if array.dtype.kind == "c" else float)
+def typical_size(array: Array) -> float:
+    """A size that most elements exceed. Huge ones, as a mask leaves them, do not count."""
+    sizes = abs(wide(array.flat[:: 1 + array.size // 2**13]))
+    sizes = np.sort(sizes[(sizes > 0) & (sizes < np.inf)])
+    if not sizes.size:
+        return 0
+    return float(sizes[np.searchsorted(sizes, sizes[sizes.size >> 10] * 2**12) // 8])
 
 
-def _largest(array: Array) -> float:
-    """Of the finite elements."""
-    sizes = np.asarray(abs(array))
-    return float(sizes.max(initial=0, where=np.isfinite(sizes)))
+def mismatch(first: Array, second: Array, counts_signs: bool = False) -> str | None:
+    """In words, how two results differ. With `counts_signs`, 0.0 is not -0.0."""
+    if how := other_type(first, second):
+        return how
+    with np.errstate(all="ignore"):
+        wrong = unequal(first, second)
+        if counts_signs and first.dtype.kind in "fV":
+            wrong = wrong | ((first == second) & (np.signbit(first) != np.signbit(second)))
+    return first_wrong(first, second, wrong)
 
 
-def _apart(first: Array, second: Array, margin: float | Array) -> Array:
+def other_type(first: Array, second: Array) -> str | None:
+    if first.shape == second.shape and first.dtype == second.dtype:
+        return None
+    return f"{first.dtype}{list(first.shape)} against {second.dtype}{list(second.shape)}"
+
+
+def unequal(first: Array, second: Array) -> Array:
+    """Element by element. NaN equals NaN."""
+    return np.asarray((first != second) & ((first == first) | (second == second)))
+
+
+def apart(first: Array, second: Array, margin: float | Array) -> Array:
     distance = abs(first - second)
     return unequal(first, second) & ~((distance <= margin) & np.isfinite(distance))
+
+
+def first_wrong(first: Array, second: Array, wrong: Array) -> str | None:
+    if not wrong.any():
+        return None
+    place = np.unravel_index(wrong.argmax(), wrong.shape)
+    return f"{first[place]} against {second[place]} at {[int(index) for index in place]}"
+
+
+def is_float(array: Array) -> bool:
+    return array.dtype.kind in "fVc"
+
+
+def wide(array: Array) -> Array:
+    return array.astype(complex if array.dtype.kind == "c" else float)

@@ -1,154 +1,134 @@
-"""The values that stand for a tensor in trials, and how two results are compared."""
+"""The values that stand for a tensor in trials."""
 
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
+from itertools import permutations
+from typing import Any
 
 import numpy as np
 
-from ....dialects.types import TensorType
-from ...arrays import Array, epsilon, random_array
+from ....dialects.layouts import Shape
+from ...arrays import Array, epsilon, float_info
 
-_ULPS = 2
-"""NumPy's exp and its kin may round differently in different places of an array."""
 _MAX_NUMBERS_OF_A_LITERAL = 16
-_TINY, _TINY_IN_F16 = 2.0**-14, 2.0**-8
-"""Their squares are as small as the epsilon of a normalization, and the type still holds them."""
-_HUGE = 2.0**10
-"""Its square overflows f16."""
+_MAX_COMBINED = 6
 
 
 class Kind(Enum):
-    """Trials take turns in their kind of values."""
+    """The most telling kinds come first, since a large slice gets only some."""
 
-    NEAR_ZERO = auto()
-    POSITIVE = auto()
-    NEGATIVE = auto()
+    ORDINARY = auto()
+    NAMED = auto()
+    """The numbers that the graphs hold, and their neighbours."""
     WIDE = auto()
-    MIRRORED = auto()
-    TIES = auto()
-    ZEROS = auto()
-    LITERALS = auto()
     NOT_FINITE = auto()
     TINY = auto()
-    HUGE = auto()
+    """Their squares are as small as the epsilon of a normalization."""
+    NEGATIVE = auto()
+    """In the tail of an activation, where approximations are far off."""
+    POSITIVE = auto()
+    ZEROS = auto()
+    TIES = auto()
+    WHOLE_RANGE = auto()
 
 
-KINDS = tuple(Kind)
-EXACT_KINDS = frozenset({Kind.TIES, Kind.ZEROS, Kind.LITERALS})
-"""These hit single values, which an op in between maps to others."""
+def sample(
+    kind: Kind, dtype: np.dtype[Any], shape: Shape, seed: int, round: int, numbers: Sequence[float]
+) -> Array:
+    """`seed` tells the tensors of a trial apart. `numbers` are those that the graphs hold."""
+    # In the first round of ties, all tensors of one type are the same.
+    rng = np.random.default_rng([kind.value, round, seed * (kind is not Kind.TIES or round > 0)])
+    # A reduction hides all but whole tensors of one kind. In later rounds, only some are such.
+    if round and kind in (Kind.NEGATIVE, Kind.ZEROS, Kind.TINY) and rng.random() < 0.5:
+        kind = Kind.ORDINARY
+    with np.errstate(all="ignore"):
+        if dtype.kind == "O":
+            return np.asarray(np.char.encode(rng.integers(0, 100, shape).astype(str)), object)
+        if dtype.kind == "b":
+            share = {Kind.POSITIVE: 1, Kind.ZEROS: 0}.get(kind, 0.5)
+            return np.asarray(rng.random(shape) < share)
+        if kind is Kind.NAMED:
+            # In turn rather than by chance, so that few elements still meet every number.
+            pool, size = named_values(numbers, dtype), int(np.prod(shape))
+            places = rng.permutation(np.arange(size) + size * round + seed) % len(pool)
+            return pool[places].reshape(shape)
+        draw = _integers if dtype.kind in "iu" else _floats
+        values = draw(kind, dtype, shape, rng, round)
+        if dtype.kind == "c":
+            values = values + 1j * draw(kind, dtype, shape, rng, round)
+        return np.asarray(values).astype(dtype)
 
 
-def kind_of(trial: int) -> Kind:
-    return KINDS[trial % len(KINDS)]
+def _integers(
+    kind: Kind, dtype: np.dtype[Any], shape: Shape, rng: np.random.Generator, round: int
+) -> Array:
+    limits = np.iinfo(dtype)
+    if kind in (Kind.WHOLE_RANGE, Kind.NOT_FINITE):
+        values = np.asarray(rng.integers(limits.min, limits.max, shape, dtype, endpoint=True))
+        if kind is Kind.WHOLE_RANGE:  # Of every magnitude.
+            return values >> rng.integers(0, limits.bits, shape, dtype)
+        ends = np.array([limits.min, limits.max], dtype)[rng.integers(0, 2, shape)]
+        return np.where(rng.random(shape) < 0.5, ends, values)
+    bounds = {
+        Kind.WIDE: (-100, 100),
+        Kind.NEGATIVE: (-100, 0),
+        Kind.POSITIVE: (1, 100),
+        Kind.ZEROS: (0, 1),
+        Kind.TIES: (-2, 3),
+    }
+    return np.asarray(rng.integers(*bounds.get(kind, (0, 4)), shape))
+
+
+def _floats(
+    kind: Kind, dtype: np.dtype[Any], shape: Shape, rng: np.random.Generator, round: int
+) -> Array:
+    normal = np.asarray(rng.standard_normal(shape))
+    match kind:
+        case Kind.WIDE:
+            return normal * 30
+        case Kind.NOT_FINITE:  # The first round misses no element, and the later ones mix.
+            odd = np.array([np.nan, np.inf, -np.inf])[rng.integers(0, 3, shape)]
+            return np.where(rng.random(shape) < (0.3 if round else 1), odd, normal)
+        case Kind.TINY:
+            return normal * 2.0 ** (-8 if dtype == np.float16 else -14)
+        case Kind.NEGATIVE:
+            return -rng.uniform(*((0.5, 2) if round % 2 else (3, 4.5)), shape)
+        case Kind.POSITIVE:
+            return rng.uniform(0.5, 2, shape)
+        case Kind.ZEROS:
+            return normal * 0
+        case Kind.TIES:
+            return rng.integers(-5, 6, shape) / 2
+        case Kind.WHOLE_RANGE:  # Wider values would overflow in f64, where rounding is judged.
+            info = float_info(dtype if dtype.itemsize <= 4 else np.dtype(np.float32))
+            return np.sign(normal) * 2 ** rng.uniform(info.minexp, info.maxexp - 0.1, shape)
+        case _:
+            return normal
 
 
 def numbers_in(literals: Iterable[Array]) -> list[float]:
-    """The numbers at which a graph is likely to behave otherwise. Of weights, only a few."""
+    """The numbers at which a graph is likely to behave otherwise. Weights hold none."""
     found: dict[float, None] = {}
     for array in literals:
-        if array.dtype.kind in "iufV":
-            some = array.flat[:_MAX_NUMBERS_OF_A_LITERAL]
-            found |= dict.fromkeys(
-                (some if some.dtype.kind in "iu" else some.astype(float)).tolist()
-            )
+        if array.dtype.kind in "iufV" and array.size <= _MAX_NUMBERS_OF_A_LITERAL:
+            numbers = array if array.dtype.kind in "iu" else array.astype(float)
+            found |= dict.fromkeys(numbers.ravel().tolist())
     return list(found)
 
 
-def sample(type: TensorType, seed: int, trial: int, numbers: Sequence[float]) -> Array:
-    """Random values of a static type. `numbers` are those that the graphs hold."""
-    kind = kind_of(trial)
-    # A reduction hides all but whole tensors of zeros or negatives. Later, only some are such.
-    is_exempt = trial >= len(KINDS) and np.random.default_rng([trial, seed]).random() < 0.5
-    if kind is Kind.NEGATIVE:
-        positive = sample(type, seed, trial - 1, numbers)
-        return positive if is_exempt else _negated(positive)
-    if kind is Kind.MIRRORED:  # Each element then lies once on either side of a small threshold.
-        return _negated(sample(type, seed, trial - 1, numbers))
-    # In the first trial of ties, all values of one type are the same.
-    rng = np.random.default_rng([trial] if trial == KINDS.index(Kind.TIES) else [seed, trial])
-    array = random_array(type, rng)
-    shape, dtype = array.shape, array.dtype
-    if kind is Kind.ZEROS:
-        return array if is_exempt or dtype.kind == "O" else np.zeros(shape, dtype)
-    if kind is Kind.POSITIVE and dtype.kind == "b":
-        return np.ones(shape, dtype)
-    if dtype.kind in "bO" or kind is Kind.NEAR_ZERO:
-        return array
-    if kind is Kind.TIES:
-        return np.asarray(rng.integers(-2, 3, shape)).astype(dtype)
-    if kind is Kind.LITERALS:
-        # In turn rather than by chance, so that few elements still meet many numbers.
-        pool = _with_neighbours(numbers or [0], dtype)
-        start = array.size * (trial // len(KINDS)) + seed
-        places = rng.permutation(np.arange(start, start + array.size)) % len(pool)
-        return pool[places].reshape(shape)
-    if kind in (Kind.TINY, Kind.HUGE):
-        tiny = _TINY_IN_F16 if dtype == np.float16 else _TINY
-        factor = 1 if dtype.kind in "iu" else tiny if kind is Kind.TINY else _HUGE
-        return np.asarray(array * factor).astype(dtype)
+def named_values(numbers: Sequence[float], dtype: np.dtype[Any]) -> Array:
+    """The numbers, their neighbours, and the values that one of them takes to another."""
+    numbers = [each for each in numbers if abs(each) < np.inf] or [0]
+    pairs = [*permutations(numbers[:_MAX_COMBINED], 2)]
     if dtype.kind in "iu":
+        near = [int(each) + step for step in (0, 1, -1) for each in numbers]
+        near += [int(x) for a, b in pairs for x in (a - b, a + b, a * b, a // (b or 1))]
         limits = np.iinfo(dtype)
-        low, high = (1, 100) if kind is Kind.POSITIVE else (limits.min, limits.max)
-        return np.asarray(rng.integers(low, high, shape, dtype, endpoint=True))
-    if kind is Kind.NOT_FINITE:
-        odd = np.array([np.nan, np.inf, -np.inf])[rng.integers(0, 3, shape)]
-        # The first such trial misses no element, and the later ones mix.
-        is_odd = rng.random(shape) < (1 if trial < len(KINDS) else 0.5)
-        return np.where(is_odd, odd, array.astype(complex if dtype.kind == "c" else float)).astype(
-            dtype
-        )
-    # Fresh digits, which a cast to a narrower float would lose.
-    fine = rng.uniform(0.5, 2.0, shape)
-    return np.asarray(fine if kind is Kind.POSITIVE else fine * array * 30).astype(dtype)
-
-
-def _negated(array: Array) -> Array:
-    if array.dtype.kind == "O":
-        return array
-    return np.asarray(~array if array.dtype == bool else -array)
-
-
-def _with_neighbours(numbers: Sequence[float], dtype: np.dtype[np.generic]) -> Array:
-    """The numbers, and then those just above and below them, as far as a type holds them."""
-    if dtype.kind in "iu":
-        limits = np.iinfo(dtype.name)
-        whole = [int(number) for number in numbers if np.isfinite(float(number))] or [0]
-        near = [number + step for step in (0, 1, -1) for number in whole]
-        return np.array([min(max(number, limits.min), limits.max) for number in near], dtype)
-    exact, step = np.array(numbers, float), epsilon(dtype)
+        return np.array([*{min(max(x, limits.min), limits.max): 0 for x in near}], dtype)
+    step = epsilon(dtype)
+    near = [each * factor for factor in (1, 1 + step, 1 - step, -1, 2) for each in numbers]
+    near += [each + offset for offset in (1, -1) for each in numbers]
+    near += [x for a, b in pairs for x in (a - b, a + b, a * b, a / (b or 1))]
     with np.errstate(all="ignore"):
-        rows = [exact, exact * (1 + step), exact * (1 - step), exact + 1, exact - 1, exact * 2]
-        pool = np.concatenate([*rows, -exact]).astype(dtype)
+        pool = np.array([*dict.fromkeys(near)], float).astype(dtype)
     return pool[np.isfinite(pool)] if np.isfinite(pool).any() else np.zeros(1, dtype)
-
-
-def mismatch(first: Array, second: Array, is_exact: bool) -> str | None:
-    """In words, how two results differ."""
-    if first.shape != second.shape or first.dtype != second.dtype:
-        return f"{first.dtype}{list(first.shape)} against {second.dtype}{list(second.shape)}"
-    if first.dtype.kind != "O" and first.tobytes() == second.tobytes():
-        return None
-    with np.errstate(all="ignore"):
-        wrong = unequal(first, second)
-        if is_exact and first.dtype.kind in "fV":
-            wrong = wrong | ((first == second) & (np.signbit(first) != np.signbit(second)))
-        elif not is_exact and wrong.any() and first.dtype.kind not in "iubO":
-            margin = _ULPS * epsilon(first.dtype) * np.minimum(abs(first), abs(second))
-            wrong = wrong & ~((abs(first - second) <= margin) & np.isfinite(margin))
-    return first_wrong(first, second, wrong)
-
-
-def unequal(first: Array, second: Array) -> Array:
-    """Element by element. NaN equals NaN."""
-    return np.asarray((first != second) & ((first == first) | (second == second)))
-
-
-def first_wrong(first: Array, second: Array, wrong: Array) -> str | None:
-    if not wrong.any():
-        return None
-    place = np.unravel_index(wrong.argmax(), wrong.shape)
-    return f"{first[place]} against {second[place]} at {[int(index) for index in place]}"
-
-
-def is_all_nan(array: Array) -> bool:
-    return bool(array.size) and bool(np.all(array != array))

@@ -1,112 +1,251 @@
-"""Compute two cones on the same random values, several times."""
+"""The shapes and values on which two slices are tried."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
+from math import prod
+from typing import NamedTuple
 
+import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
-from ...arrays import Array, elements_limited_to
-from ..cones import MAX_SAMPLED_ELEMENTS
-from ..findings import Finding
-from ..terms import Term
-from .leaves import Leaves, Trial, has_finite_padding
-from .outcomes import Outcomes
-from .plan import Plan
-from .rounding import Rounding, Tolerance
-from .samples import EXACT_KINDS, KINDS, Kind, is_all_nan, kind_of
+from ....dialects.definitions import Trait, definition_of
+from ....dialects.layouts import PACKED_LAYOUTS, Shape, Step, split_layout
+from ...arrays import Array, expect_room_for, numpy_dtype
+from ..slices import BackwardSlice
+from ..terms import Broadcast, Term, has_trait
+from .bounds import Bound, unreached
+from .runner import NODE_WORK, Seen
+from .runs import Run, Runs
+from .samples import Kind, named_values, numbers_in, sample
 
-_MIN_ROOM, _MAX_GROWTH = 2**20, 2**6
+_ENOUGH_WORK = 2**22
+"""In elements. Trials of more kinds are made while they have taken less."""
+_MAX_ROUNDS, _LEAST_KINDS = 4, 3
+_SHRUNK = 9
+"""Large dims shrink to this size and the next ones."""
+_RING_OPS = ("Add", "AddV2", "Adds", "Sub", "Mul", "Muls", "Neg", "BiasAdd", "GEMM")
+_LINEAR_IN_FIRST = ("RealDiv", "Div", "BNInfer", "BNInference")
+_PICKING = ("Gather", "Slice", "StridedSlice")
+_SUMS_OF_PRODUCTS = ("Conv", "Deconvolution", "MatMul", "BatchMatMul", "FullyConnection")
+"""How the types start whose padding is taken to be finite. No pass shares this list."""
+
+Setting = Mapping[Term, Seen]
+"""What each leader holds in one run."""
+
+
+class Trial(NamedTuple):
+    given: dict[Term, Array]
+    setting: Setting
+    kind: Kind | None = None
+    """None for values like those of the run."""
+    full: "tuple[Setting, Kind, int] | None" = None
+    """If its shapes were shrunk, how to make it at those of the run."""
 
 
 class Trials:
-    def __init__(self, leaves: Leaves, with_joint_shapes: bool) -> None:
-        self._leaves, self._plan = leaves, Plan(leaves, with_joint_shapes)
-        self._first, self._second, self._leaders = leaves.first, leaves.second, leaves.leaders
-        self._rounding = Rounding(self._first, self._second)
+    def __init__(
+        self, slices: Sequence[BackwardSlice], leaders: Mapping[Term, Term], runs: Runs
+    ) -> None:
+        """`leaders` gives one term for all the leaves that are one value."""
+        self._slices, self._leaders, self._runs = slices, leaders, runs
+        self._constants = {t: x for each in slices for t, x in each.constants.items()}
+        self._changed = [t for t in self._constants if sum(t in s.constants for s in slices) == 1]
+        self._latest: Trial | None = None
+        self.settings = self._settings_in(runs.usual) or self._settings_in([Run({}, {}, True, {})])
+        self.sampled = [
+            leader
+            for leader in dict.fromkeys(leaders.values())
+            if not leader.is_shape_code and leader.head[0] != "shape" and leader not in runs.given
+        ]
 
-    def key(self) -> Hashable | None:
-        """The same for trials that compute the same, as those of a network's repeated blocks."""
-        if not self._plan.rests_on_cones_alone:
-            return None
-        leaders = [*dict.fromkeys(self._leaders.values())]
-        seeds = {leader: seed for seed, leader in enumerate(leaders)}
-        places = {leaf: seeds[leader] for leaf, leader in self._leaders.items()}
-        parts: list[object] = [(each.type, has_finite_padding(each)) for each in leaders]
-        for cone in (self._first, self._second):
-            for term, args in cone.computed.items():
-                parts.append((term.head, *[places[arg] for arg in args]))
-                places[term] = len(parts) - 1
-            parts.append(places[cone.root])
-            places |= {leaf: seeds[leader] for leaf, leader in self._leaders.items()}
-        return tuple(parts)
+    def __iter__(self) -> Iterator[Trial]:
+        if not self.settings:
+            raise InterpretationError("no run gives the shapes of its operands; give --input")
+        yield from map(self.like_run, self.settings)
+        if self.sampled:
+            yield from self._of_each_kind()
+            yield from self._at_changed_constants(self.settings[0])
+        if len(self.settings) > 1:
+            yield from map(self.like_run, self._at_long_sizes())
 
-    def run(self, tolerance: Tolerance | None, on_step: Callable[[], None]) -> Finding | None:
-        finding = self._first_finding(tolerance, on_step)
-        if self._plan.has_searched_long and finding is not None and not finding.is_certain:
-            self._leaves.runs.fruitless_searches += 1
-        return finding
+    def _settings_in(self, runs: Iterable[Run]) -> list[Setting]:
+        found: dict[object, Setting] = {}
+        for run in runs:
+            seen = {leader: _seen_in(run, leader) for leader in self._leaders.values()}
+            if None not in seen.values():
+                known = {leader: each for leader, each in seen.items() if each is not None}
+                key = [(s.shape, t.is_shape_code and s.some.tobytes()) for t, s in known.items()]
+                found.setdefault(tuple(key), known)
+        return [*found.values()]
 
-    def _first_finding(
-        self, tolerance: Tolerance | None, on_step: Callable[[], None]
-    ) -> Finding | None:
-        origin, has_numbers = self._second.root.origin, False
-        outcomes = Outcomes(self._first, self._second)
-        try:
-            for trial in self._plan.trials():
-                on_step()
-                if (start := self._first_result(trial, outcomes)) is None:
-                    continue
-                given, ours = start
-                theirs = self._second.compute(given, outcomes.note)
-                if tolerance is None:
-                    is_costly = self._plan.is_costly(trial.shapes)
-                    how = self._rounding.mismatch(ours, theirs, given, is_costly)
-                else:
-                    how = tolerance.mismatch(ours, theirs)
-                if how is not None:
-                    is_rare = trial.number is not None and kind_of(trial.number) in EXACT_KINDS
-                    return Finding(True, self._other_values(how), is_rare=is_rare)
-                has_numbers = has_numbers or not given or not is_all_nan(ours)
-        except InterpretationError as error:
-            return Finding(False, f"{origin} has changed, and cannot be run: {error}")
-        if not has_numbers:
-            return Finding(False, f"{origin} has changed, and gives only NaN on samples")
-        if (term := outcomes.one_sided()) is not None and not self._leaves.are_all_given:
-            text = f"only one graph has {term.origin}, and no sample changes its outcome"
-            return Finding(False, text)
+    def like_run(self, setting: Setting) -> Trial:
+        if self._latest is None or self._latest.setting is not setting:
+            self._latest = self.of_kind(setting, None, 0)
+        return self._latest
+
+    def of_kind(self, setting: Setting, kind: Kind | None, round: int) -> Trial:
+        values: dict[Term, Array] = {}
+        for seed, (leader, seen) in enumerate(setting.items()):
+            expect_room_for(seen.shape)
+            dtype, own = seen.some.dtype, kind or Kind.ORDINARY
+            if leader in self._runs.given:
+                values[leader] = self._runs.given[leader]
+            elif leader.head[0] == "shape":
+                values[leader] = np.broadcast_to(np.zeros((), dtype), seen.shape)
+            elif leader.is_shape_code or (kind is None and _is_kept(seen)):
+                values[leader] = seen.filled()
+            else:
+                own = Kind.WIDE if own is Kind.NOT_FINITE and _has_finite_padding(leader) else own
+                values[leader] = sample(own, dtype, seen.shape, seed, round, self._numbers)
+        return Trial(
+            {leaf: values[leader] for leaf, leader in self._leaders.items()}, setting, kind
+        )
+
+    def _of_each_kind(self) -> Iterator[Trial]:
+        """In rounds, which take turns in their shapes."""
+        kinds, rounds, work = [*Kind], max(_MAX_ROUNDS, self._rounds_for_named_values()), 0
+        if self._is_polynomial():  # It does the same for all finite values.
+            kinds, rounds = [Kind.ORDINARY, Kind.ZEROS, Kind.NOT_FINITE], 1
+        for round in range(rounds):
+            setting = self.settings[round % len(self.settings) if round < _MAX_ROUNDS else 0]
+            small, constants = self._shrunk(setting)
+            for place, kind in enumerate(kinds if round < _MAX_ROUNDS else [Kind.NAMED]):
+                if work > _ENOUGH_WORK and (round or place >= _LEAST_KINDS):
+                    return
+                work += self._work(small)
+                trial = self.of_kind(small, kind, round)
+                trial.given.update(constants)
+                yield trial if small is setting else trial._replace(full=(setting, kind, round))
+
+    def _is_polynomial(self) -> bool:
+        def is_linear(step: Term) -> bool:
+            has_fixed_rest = all(arg.is_shape_code for arg in step.args[1:])
+            is_affine = step.kind in _LINEAR_IN_FIRST and has_fixed_rest
+            is_product = step.kind in _RING_OPS or step.kind.startswith(_SUMS_OF_PRODUCTS)
+            return not step.kind or is_product or is_affine or has_trait(step, Trait.MOVES_DATA)
+
+        steps = (step for each in self._slices for step in each.steps if not step.is_shape_code)
+        dtypes = {self.settings[0][leader].some.dtype for leader in self.sampled}
+        return dtypes <= {np.dtype(np.float32), np.dtype(float)} and all(map(is_linear, steps))
+
+    def _rounds_for_named_values(self) -> int:
+        seen = [self.settings[0][leader] for leader in self.sampled]
+        numeric = [each for each in seen if each.some.dtype.kind not in "bO" and prod(each.shape)]
+        counts = [len(named_values(self._numbers, s.some.dtype)) / prod(s.shape) for s in numeric]
+        return int(np.ceil(max(counts, default=0)))
+
+    @cached_property
+    def _numbers(self) -> list[float]:
+        """Those of changed constants first."""
+        fits = (step.fit for each in self._slices for step in each.steps if step.fit)
+        floats = [np.array(x) for fit in fits for x in fit.attributes.values() if type(x) is float]
+        changed = [self._constants[term] for term in self._changed]
+        return numbers_in([*changed, *floats, *self._constants.values()])
+
+    def _work(self, setting: Setting) -> int:
+        steps = sum(len(each.steps) for each in self._slices)
+        largest = max(prod(seen.shape) for seen in setting.values())
+        weights = sum(value.size for value in self._constants.values())
+        return steps * (largest + NODE_WORK // 4) + weights // 8
+
+    def _shrunk(self, setting: Setting) -> tuple[Setting, dict[Term, Array]]:
+        """Small shapes of the same form, and the lists of sizes that go with them."""
+        if self._work(setting) * len(Kind) < _ENOUGH_WORK:
+            return setting, {}
+        fixed = {dim for value in self._constants.values() for dim in value.shape}
+        for source in (step.source for each in self._slices for step in each.steps):
+            if isinstance(source, Step | Broadcast):
+                fixed.update(source.before + source.after if type(source) is Step else source[0])
+        large = {dim for seen in setting.values() for dim in seen.shape if dim > 4 * _SHRUNK}
+        sizes = {dim: _SHRUNK + place for place, dim in enumerate(sorted(large - fixed))}
+
+        def listed(array: Array) -> Array:
+            if array.dtype.kind not in "iu" or array.ndim > 1:
+                return array
+            smaller = [sizes.get(each, each) for each in array.ravel().tolist()]
+            return np.array(smaller, array.dtype).reshape(array.shape)
+
+        small = {
+            leader: Seen(
+                tuple(sizes.get(dim, dim) for dim in seen.shape),
+                listed(seen.some) if leader.is_shape_code else seen.some,
+            )
+            for leader, seen in setting.items()
+        }
+        constants = {term: listed(value) for term, value in self._constants.items()}
+        if sizes and not self._runs.given:
+            with suppress(InterpretationError):
+                self._slices[0].compute(self.like_run(small).given | constants)
+                return small, constants
+        return setting, {}
+
+    def _at_changed_constants(self, setting: Setting) -> Iterator[Trial]:
+        """Each element of a changed constant is met by an equal value, and by its index."""
+        for term in self._changed:
+            constant = self._constants[term]
+            for leader in self.sampled if constant.size > 1 else ():
+                shape, dtype = setting[leader].shape, setting[leader].some.dtype
+                if dtype == constant.dtype and _broadcasts(constant.shape, shape):
+                    yield self._with(setting, leader, np.broadcast_to(constant, shape))
+                if dtype.kind in "iu" and term in self._tables and (size := prod(shape)):
+                    for rows in {*constant.shape}:
+                        for start in range(0, rows, size):
+                            indices = (np.arange(size) + start) % rows
+                            yield self._with(setting, leader, indices.astype(dtype).reshape(shape))
+
+    def _with(self, setting: Setting, leader: Term, value: Array) -> Trial:
+        changed = {leaf: value for leaf, its in self._leaders.items() if its is leader}
+        return Trial(self.like_run(setting).given | changed, setting, Kind.NAMED)
+
+    @cached_property
+    def _tables(self) -> set[Term]:
+        """The constants of which a step may pick only some elements."""
+        steps = (entry for each in self._slices for entry in each.steps.items())
+        picked = (
+            args[0]
+            for step, args in steps
+            if has_trait(step, Trait.MOVES_DATA) and step.kind.startswith(_PICKING)
+        )
+        return {*picked} & {*self._changed}
+
+    def _at_long_sizes(self) -> Iterator[Setting]:
+        """At the numbers that the sizes of the usual runs do not reach, and just above."""
+        givens = [self.like_run(setting).given for setting in self.settings[:3]]
+        ours, theirs = (unreached(each, givens) for each in self._slices)
+        tables = {Bound(max(self._constants[term].shape, default=1)) for term in self._tables}
+        for bound in sorted(ours | theirs | tables):
+            number, sizes = bound
+            lengths = [number + 2] if sizes else [number, number + 1]  # A band begins at 0.
+            long = [run for length in lengths for run in self._runs.at_length(length)]
+            yield from (settings := self._settings_in(long))
+            if not settings and bound in ours ^ theirs:
+                raise InterpretationError(
+                    f"no run reaches a size above {number}; give such an input with --input"
+                )
+
+
+def _seen_in(run: Run, leader: Term) -> Seen | None:
+    term: Term = leader.head[1] if leader.head[0] == "shape" else leader
+    if (seen := run.before.get(term) or run.after.get(term)) is not None:
+        return seen
+    if term.type is None or term.static_shape is None or term.is_shape_code:
         return None
+    return Seen(term.static_shape, np.zeros(0, numpy_dtype(term.type.dtype)))
 
-    def _first_result(
-        self, trial: Trial, outcomes: Outcomes
-    ) -> tuple[dict[Term, Array], Array] | None:
-        """Integers may be indices or sizes. If the first cone refuses some, it gets tame ones."""
-        given = self._leaves.values(trial)
-        integers = [leaf for leaf, value in given.items() if value.dtype.kind in "iub"]
-        tame = trial._replace(number=None if trial.of_run else KINDS.index(Kind.NEAR_ZERO))
-        is_wild = integers and trial.number != tame.number
-        try:
-            with elements_limited_to(self._room_for(given) if is_wild else MAX_SAMPLED_ELEMENTS):
-                return given, self._first.compute(given, outcomes.note)
-        except InterpretationError:
-            if trial.number == tame.number or not (integers or trial.of_run):
-                raise
-        values = self._leaves.values(tame)
-        given |= {leaf: values[leaf] for leaf in integers}
-        with suppress(InterpretationError):
-            return given, self._first.compute(given, outcomes.note)
-        return None
 
-    def _room_for(self, given: Mapping[Term, Array]) -> int:
-        """A sampled integer may be a size, as in a Fill. It must not fill the memory."""
-        static = (term.type.size or 0 for term in self._first.computed if term.type)
-        largest = max([*static, *(value.size for value in given.values())])
-        return max(_MIN_ROOM, _MAX_GROWTH * largest)
+def _is_kept(seen: Seen) -> bool:
+    """Whether the values of the run are used. Integers may be indices, which must stay valid."""
+    return bool(seen.some.size) and (seen.is_whole or seen.some.dtype.kind in "iub")
 
-    def _other_values(self, how: str) -> str:
-        """Numbers are quoted only if the graphs give them, on inputs that a user could feed."""
-        one, other = self._first.root.origin, self._second.root.origin
-        both = f"{one} gives" if one == other else f"{one} before and {other} after give"
-        for leader in self._leaders.values():
-            if leader.head[0] not in ("input", "variable"):
-                return f"{both} other values, for some values of {leader.origin}"
-        return f"{both} other values: {how}"
+
+def _broadcasts(shape: Shape, to: Shape) -> bool:
+    pairs = zip(reversed(shape), reversed(to), strict=False)
+    return len(shape) <= len(to) and all(a in (1, b) for a, b in pairs)
+
+
+def _has_finite_padding(term: Term) -> bool:
+    if term.head[0] != "op" or term.type is None:
+        return False
+    kind, is_packed = term.head[1].kind, split_layout(term.type.layout)[0] in PACKED_LAYOUTS
+    return is_packed and definition_of(kind) is not None and kind.startswith(_SUMS_OF_PRODUCTS)

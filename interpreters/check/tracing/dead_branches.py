@@ -7,7 +7,7 @@ from ....dialects.attributes import DenseAttr
 from ....dialects.definitions.traits import INPUTS, VARIABLES, Role
 from ....dialects.node import NodeOp, Tensor, producer
 from ..conditions import Conditions
-from ..cones import constant_value
+from ..slices import constant_value
 from ..terms import Term
 from .back_edges import forward_inputs
 from .recorder import Symbol

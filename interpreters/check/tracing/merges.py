@@ -60,8 +60,6 @@ class Merges:
             event.args = self._arguments(node, arrivals, event.where)
             if isinstance(head, Storage):
                 _one_storage(node, [head, *(symbols[id(value)] for value in node.inputs)])
-            else:
-                self._scope.recorder.trace.carried[head] = event.args[::2]
 
     def _with_awaited_branches(
         self, node: NodeOp, conditions: Conditions, where: str

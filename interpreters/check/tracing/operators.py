@@ -13,7 +13,6 @@ from ....dialects.dtypes import PLAIN, DType
 from ....dialects.file_constants import ExternalDataError, read_file_constant
 from ....dialects.layouts import Step, is_plain
 from ....dialects.node import NodeOp
-from ....dialects.onnx_conventions import OnnxKind
 from ....dialects.origins import with_logical_type
 from ....dialects.ports import Port
 from ....dialects.types import TensorType
@@ -124,13 +123,10 @@ class Operators:
             return [self.terms.broadcast(args[0], types[0].shape or (), origin)]
         call = kernels.Call.of(node) if kernels.has_kernel(node) else None
         signature = self.signature(node)
-        terms = [
+        return [
             make(("op", signature, index), tuple(args), type, origin, call)
             for index, type in enumerate(types)
         ]
-        if call is None and OnnxKind.parse(node.kind) is not None:
-            self.terms.onnx_calls.update(dict.fromkeys(terms, kernels.Call.of(node)))
-        return terms
 
 
 def _filled(node: NodeOp) -> DenseAttr | None:

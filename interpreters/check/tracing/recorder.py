@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ....dialects.analysis.fingerprints import Fingerprints, Pairs
-from ....dialects.analysis.interface import FED_BY_NAME, inputs_of, is_fed_by_name
+from ....dialects.analysis.interface import FED_BY_NAME, file_dim_names, inputs_of, is_fed_by_name
 from ....dialects.analysis.memory import handed_on, original_type
 from ....dialects.bookkeeping import graph_meaning, model_meaning
 from ....dialects.definitions.traits import VARIABLES, Role, Trait
@@ -36,7 +36,11 @@ _RESTATED = ("index", "dtype", "shape")
 
 class Recorder:
     def __init__(self, graph: GraphOp, operators: Operators) -> None:
-        self.terms, self.operators, self.trace = operators.terms, operators, Trace(Origins(graph))
+        self.terms, self.operators, self.trace = (
+            operators.terms,
+            operators,
+            Trace(graph, Origins(graph)),
+        )
         operators.origins, self._stacks = self.trace.origins, Stacks()
         self.terms.used = self.trace.terms
         self._variables: dict[str, Storage] = {}
@@ -96,10 +100,15 @@ class Recorder:
         logical = fingerprints.port(type, node.output_ports[0])
         attributes = tuple([p for p in fingerprints.attributes(node) if p[0] not in _RESTATED])
         named, limit = node.outputs[0].type, self._index_limits.get(node)
+        name, hints = node.node_name, file_dim_names(node)
         trace.inputs.append(
-            Input(node.node_name, place, where, type, term, logical, attributes, named, limit)
+            Input(name, place, where, type, term, logical, attributes, named, hints, limit)
         )
         return term
+
+    def note_condition(self, node: NodeOp, condition: Term) -> None:
+        if condition.source is None and condition.head[0] in ("input", "op"):
+            self.trace.free_loops.add(node)
 
     def variable(self, name: str, use: Tensor) -> Storage:
         if name not in self._variables:
@@ -184,8 +193,6 @@ class Recorder:
         # To fit a node takes long, so it is done only where the answer can matter.
         if significance is Significance.UNKNOWN:
             event.misfit = node.misfit
-        if not is_known and any(output.type.size is None for output in node.outputs):
-            event.fit = node.fit
         for storage in storages:
             storage.writers.append(event)
         results = self.results_of(event, node)

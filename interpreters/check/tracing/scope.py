@@ -103,8 +103,12 @@ class Scope:
 
     def term(self, node: NodeOp, operand: int, moment: Moment, where: str) -> Term:
         """The value of an input, as the node sees it."""
-        term = self.recorder.read(self.symbols[id(node.all_inputs[operand])], moment, where)
-        return self.recorder.operators.viewed(term, node.input_type(operand), where)
+        recorder, symbol = self.recorder, self.symbols[id(node.all_inputs[operand])]
+        term = recorder.read(symbol, moment, where)
+        term = recorder.operators.viewed(term, node.input_type(operand), where)
+        if term is not symbol or term.head[0] == "parameter":
+            recorder.trace.sites.setdefault(node, []).append((~operand, term))
+        return term
 
     def terms(self, node: NodeOp, moment: Moment, where: str) -> list[Term]:
         return [self.term(node, i, moment, where) for i in range(len(node.ports.connected))]
@@ -124,6 +128,8 @@ class Scope:
         node, recorder = producer(output), self.recorder
         if isinstance(symbol, Term):
             recorder.trace.values[output_name(output)] = symbol
+            if not symbol.is_constant:
+                recorder.trace.sites.setdefault(node, []).append((output.index, symbol))
             if not any(conditions) and len(conditions) == 1:
                 recorder.trace.declared.append(Declared(symbol, output.type, where, output.index))
         if node.ports.touches_variable and node.role not in VARIABLES:

@@ -1,6 +1,6 @@
 """Trace a node with subgraphs. Branches and calls are traced in place, and loops once."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from xdsl.utils.exceptions import InterpretationError
@@ -8,12 +8,12 @@ from xdsl.utils.exceptions import InterpretationError
 from ....dialects.analysis.subgraph_ports import port_bindings
 from ....dialects.definitions.traits import BRANCHES, Role
 from ....dialects.node import NodeOp
-from ...subgraph_ops import carried_ports, chosen_slot
+from ...subgraph_ops import chosen_slot
 from ..conditions import (
     Conditions,
     also,
 )
-from ..cones import value_from_static_shapes
+from ..slices import value_from_static_shapes
 from ..terms import Term
 from ..trace import Moment, Significance, Storage
 from .recorder import Symbol
@@ -98,7 +98,6 @@ class Parent:
             self.moment.conditions, recorder.terms.make(("repeated", depth), origin=self.where)
         )
         args, result_ports = [*inputs.values()], list[object]()
-        all_parameters, all_results = list[tuple[int, Term]](), _Results()
         for slot in range(len(node.subgraphs)):
             parameters: dict[int, Term] = {}
             for data, port in port_bindings(node, slot).arguments:
@@ -109,34 +108,12 @@ class Parent:
             ports = sorted(results, key=lambda port: -1 if port is None else port)
             args += [results[port] for port in ports]
             result_ports.append(tuple(ports))
-            all_parameters += parameters.items()
-            all_results |= results
+            if None in results:
+                recorder.note_condition(node, results[None])
         event = recorder.event(Significance.UNKNOWN, node, self.scope.moments[node], self.where)
         event.signature = recorder.operators.signature(node)._replace(results=tuple(result_ports))
         event.args = [recorder.read(arg, self.moment, self.where) for arg in args]
-        outputs = recorder.results_of(event, node)
-        starts = dict(zip(inputs, event.args, strict=False))
-        self._note_carried(starts, all_parameters, all_results, outputs)
-        return [*outputs]
-
-    def _note_carried(
-        self,
-        starts: Mapping[int, Term],
-        parameters: Sequence[tuple[int, Term]],
-        results: _Results,
-        outputs: Sequence[Term],
-    ) -> None:
-        """Loops share the terms of their parameters, so each adds the values that it gives them."""
-        recorder, values = self.scope.recorder, dict[int, list[Term]]()
-        for port, output in carried_ports(self.node).items():
-            if port in starts:
-                is_renewed = output is not None and output in results
-                values[port] = [starts[port], results[output]] if is_renewed else [starts[port]]
-                if output is not None and output < len(outputs):
-                    recorder.trace.carried[outputs[output]] = values[port]
-        for port, parameter in parameters:
-            known = recorder.trace.carried.setdefault(parameter, [])
-            known += values.get(port) or [recorder.terms.make(("nothing",))]
+        return [*recorder.results_of(event, node)]
 
 
 def _constant_choice(node: NodeOp, selector: Term) -> int | None:

@@ -72,6 +72,8 @@ def _trace_node(scope: Scope, node: NodeOp, merges: Merges, dead: DeadBranches) 
         recorder.event(Significance.MILESTONE, node, moment, where)
     scope.conditions[id(node.token)] = conditions
     picked_by = (scope.term(node, 1, moment, where),) if _is_switch(node) else ()
+    if picked_by:
+        recorder.note_condition(node, *picked_by)
     taken = taken_side(*picked_by) if picked_by else None
     for output, symbol in zip(node.outputs, outputs, strict=True):
         scope.define(output, symbol, conditions, where)

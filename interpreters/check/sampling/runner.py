@@ -1,0 +1,179 @@
+"""Run a whole graph with the interpreter, and note what each of its terms holds.
+
+What cannot run, as a queue or a vendor's op, gets random results of its declared types.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from math import inf
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.exceptions import DiagnosticException
+
+from ....dialects.analysis.order import is_back_edge
+from ....dialects.definitions import Role
+from ....dialects.layouts import Shape
+from ....dialects.node import NodeOp, Tensor, producer
+from ....dialects.types import TensorType
+from ...arrays import Array, fits, has_numpy_dtype
+from ...dataflow import Plan
+from ...environment import through_view
+from ...functions import DONE, verify_runnable
+from ...random_inputs import RandomInputs
+from ...runtime import Runtime
+from ...state import RunError, read
+from ...subgraph_ops import Results, holds
+from ...variables import Variables
+from ..terms import Term
+from ..trace import Trace
+from .stand_ins import likely_types
+
+_KEPT_ELEMENTS = 2**12
+_MAX_TRIPS = 2**10
+_MADE_UP_TRIPS = 3
+"""For a loop that waits for an input, or for a made-up value."""
+NODE_WORK = 2**14
+"""Running a node takes about as long as computing so many elements."""
+
+
+class Seen(NamedTuple):
+    """A value of a run. Of a large one, only elements from all over it are kept."""
+
+    shape: Shape
+    some: Array
+
+    @staticmethod
+    def of(array: Array) -> "Seen":
+        if array.size <= _KEPT_ELEMENTS:
+            return Seen(array.shape, array.flatten())
+        places = np.linspace(0, array.size - 1, _KEPT_ELEMENTS - 3).astype(np.int64)
+        return Seen(array.shape, array.flat[places])
+
+    @property
+    def is_whole(self) -> bool:
+        return self.some.size == np.prod(self.shape)
+
+    def filled(self, shape: Shape | None = None) -> Array:
+        return np.resize(self.some, self.shape if shape is None else shape)
+
+
+_UNKNOWN = object()
+"""A made-up value that is no array. What is computed from it is made up too."""
+
+
+class Runner(Runtime):
+    """One run. With `is_strict`, a node that refuses its inputs ends it with a `RunError`."""
+
+    def __init__(
+        self,
+        trace: Trace,
+        made_up: Callable[[Tensor, TensorType], Array],
+        seed: int,
+        is_strict: bool,
+        plans: dict[object, Plan],
+    ) -> None:
+        self._trace, self._made_up, self._is_strict = trace, made_up, is_strict
+        random = RandomInputs(trace.graph, seed)
+        module = cast(ModuleOp, trace.graph.parent_op())
+        super().__init__(module, Variables(trace.graph, random), None, random, None)
+        self._plans, self._trips = plans, Counter[NodeOp]()
+        self.first: dict[Term, Seen] = {}
+        self.last: dict[Term, Seen] = {}
+        """Of the terms that had several shapes, as in a loop."""
+        self.failures: dict[NodeOp, str] = {}
+        self.work = 0
+
+    def run(self, max_work: float = inf) -> None:
+        """Effects run only where a value needs them: a checkpoint would overwrite the weights."""
+        graph, self._max_work = self._trace.graph, max_work
+        computing = [n for n in graph.nodes() if n.outputs and (n.is_pure or n.regions)]
+        self.fetch([], [*computing, *graph.net_outputs(), *map(producer, graph.returned)], {})
+
+    def _refuse_missing_kernels(self, nodes: Iterable[NodeOp]) -> None:
+        pass
+
+    def _run_node(self, node: NodeOp, inputs: tuple[Any, ...]) -> Sequence[Any]:
+        self.work += NODE_WORK
+        if self.work > self._max_work:
+            raise RunError("the run takes too long")
+        if node.role is Role.SWITCH and self._ends_loop(node, inputs):
+            inputs = (inputs[0], np.array(False), *inputs[2:])
+        results = self._results(node, inputs)
+        for place, term in self._trace.sites.get(node, ()):
+            try:
+                value = read(results[place] if place >= 0 else inputs[~place])
+                value = value if place >= 0 else through_view(node, ~place, value)
+            except DiagnosticException:
+                continue
+            if isinstance(value, np.ndarray):
+                self._note(term, cast(Array, value))
+        return results
+
+    def _note(self, term: Term, value: Array) -> None:
+        self.work += value.size
+        if term not in self.first:
+            self.first[term] = Seen.of(value)
+        elif term.is_shape_code or term in self.last or self.first[term].shape != value.shape:
+            self.last[term] = Seen.of(value)
+
+    def _results(self, node: NodeOp, inputs: tuple[Any, ...]) -> Sequence[Any]:
+        is_input = node.role is Role.INPUT and node.graph is self._trace.graph
+        is_routed = node.role is not None and not (
+            node.role is Role.SWITCH and inputs[1:2] and inputs[1] is _UNKNOWN
+        )
+        if not is_input and (is_routed or not any(each is _UNKNOWN for each in inputs)):
+            try:
+                return self._computed(node, inputs)
+            except DiagnosticException as error:
+                if _has_kernel(node) and not any(each is _UNKNOWN for each in inputs):
+                    if self._is_strict:
+                        raise
+                    self.failures.setdefault(node, str(error))
+        made_up = map(self._stand_in, node.outputs, likely_types(node, inputs))
+        return [*map(self._in_memory, node.outputs, made_up), DONE]
+
+    def _computed(self, node: NodeOp, inputs: tuple[Any, ...]) -> Sequence[Any]:
+        results = super()._run_node(node, inputs)
+        for output, value in zip(node.outputs, results, strict=False):
+            is_computed = node.role is None and isinstance(value, np.ndarray)
+            if is_computed and not fits(cast(Array, value), output.type):
+                raise RunError(f"{node.describe()} does not give {output.type}")
+        return results
+
+    def _stand_in(self, output: Tensor, type: TensorType) -> object:
+        try:
+            return self._made_up(output, type) if has_numpy_dtype(type.dtype) else _UNKNOWN
+        except DiagnosticException:
+            if self._is_strict and type.size is None:
+                raise
+            return _UNKNOWN
+
+    def _ends_loop(self, switch: NodeOp, inputs: Sequence[Any]) -> bool:
+        head = producer(switch.inputs[0]) if len(switch.inputs) == 2 else None
+        if head is None or head.role is not Role.MERGE or not any(map(is_back_edge, head.inputs)):
+            return False
+        return self._has_run_enough(switch, inputs[1])
+
+    def run_subgraph(self, parent: NodeOp, slot: int, inputs: Sequence[Any]) -> Results:
+        results = super().run_subgraph(parent, slot, inputs)
+        if None in results and self._has_run_enough(parent, results[None]):
+            results[None] = np.array(False)
+        return results
+
+    def _has_run_enough(self, loop: NodeOp, condition: Any) -> bool:
+        self._trips[loop] += 1
+        limit = _MADE_UP_TRIPS if loop in self._trace.free_loops else _MAX_TRIPS
+        is_over = condition is _UNKNOWN or self._trips[loop] > limit or not holds(read(condition))
+        if is_over:
+            del self._trips[loop]
+        return is_over
+
+
+def _has_kernel(node: NodeOp) -> bool:
+    try:
+        verify_runnable(node)
+    except DiagnosticException:
+        return False
+    return True

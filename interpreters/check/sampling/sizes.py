@@ -1,0 +1,167 @@
+"""Find sizes for the unknown dims of a graph's inputs, by trying them.
+
+Dims that a file names alike, or that lie on one axis, are tried as one *group* first. One group or
+dim may be the sum of two others, as the mask of a decoder with a cache is.
+"""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations_with_replacement, product
+from typing import NamedTuple, TypeVar
+
+from ....dialects.layouts import Shape
+from ....dialects.types import UNKNOWN_DIM, TensorType
+from ..trace import Input
+
+_Run = TypeVar("_Run")
+
+_SMALL, _OTHERS = (2, 5, 3, 7, 4, 6), (3, 2, 5, 4)
+"""The sizes of groups, in turn."""
+_PIXELS = 32
+"""Images are so many times larger, or their last feature maps would have one pixel."""
+_LENGTHS = (32, 224, 256, 512, 4096)
+"""For networks that need whole patches, or a long enough signal."""
+_RANKS = (2, 1, 4, 3, 0)
+_MAX_SINGLED_OUT = 8
+
+
+class _Dim(NamedTuple):
+    group: int
+    axis: int
+    """0 for all dims of a group that some input has on that axis."""
+    is_pixels: bool
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """One choice of sizes. It also holds for the made-up results of ops that cannot run."""
+
+    of_groups: Sequence[int]
+    """Groups take these in turn."""
+    of_first_axis: int | None = None
+    rank: int = _RANKS[0]
+    total: tuple[frozenset[Hashable], int, int] | None = None
+    """Dims that are the sum of two groups. Group -1 stands for the number 1."""
+    exceptions: Mapping[Hashable, int] = field(default_factory=dict[Hashable, int])
+    has_images: bool = False
+
+    def of_group(self, group: int) -> int:
+        return self.of_groups[group % len(self.of_groups)]
+
+    def with_group(self, group: int, size: int, count: int) -> "Sizes":
+        sizes = [size if each == group else self.of_group(each) for each in range(count)]
+        return replace(self, of_groups=sizes)
+
+    def of(self, key: Hashable, dim: _Dim) -> int:
+        if key in self.exceptions:
+            return self.exceptions[key]
+        if self.total is not None and key in self.total[0]:
+            return sum(1 if group < 0 else self.of_group(group) for group in self.total[1:])
+        if dim.axis == 0 and self.of_first_axis:
+            return self.of_first_axis
+        return self.of_group(dim.group) * (_PIXELS if dim.is_pixels and self.has_images else 1)
+
+
+class FreeDims:
+    """The unknown dims of the inputs. Dims of one name are one dim."""
+
+    def __init__(self, inputs: Sequence[Input], given: Mapping[str, Shape]) -> None:
+        self._dims: dict[Hashable, _Dim] = {}
+        self._groups: dict[str | int, int] = {}
+        self._given: dict[Hashable, int] = {}
+        self._given_groups: dict[int, int] = {}
+        self._numbers: dict[int, None] = {}
+        self.has_unknown_ranks = any(each.type.shape is None for each in inputs)
+        for name, type, hints in ((each.name, each.named_type, each.hints) for each in inputs):
+            shape = given.get(name) or type.shape or ()
+            is_image = len(shape) >= 4 and (type.shape or ())[1:].count(UNKNOWN_DIM) >= 2
+            self._numbers |= dict.fromkeys(dim for dim in shape if dim > 1)
+            for axis, key in _unknown_dims(name, type, len(shape)):
+                hint = hints[axis] if axis < len(hints) else ""
+                group = self._group(hint if hint and hints.count(hint) == 1 else axis)
+                if name in given:
+                    self._given[key] = self._given_groups[group] = shape[axis]
+                else:
+                    self._dims.setdefault(key, _Dim(group, axis, is_image and axis > 0))
+        batches = {dim.group for dim in self._dims.values() if dim.axis == 0}
+        self._dims = {
+            k: d._replace(axis=0) if d.group in batches else d for k, d in self._dims.items()
+        }
+
+    def _group(self, hint: str | int) -> int:
+        return self._groups.setdefault(hint, len(self._groups))
+
+    def shape(self, name: str, type: TensorType, sizes: Sizes) -> Shape:
+        shape = [*(type.shape if type.shape is not None else [UNKNOWN_DIM] * sizes.rank)]
+        self.has_unknown_ranks |= type.shape is None
+        for axis, key in _unknown_dims(name, type, len(shape)):
+            if (dim := self._dims.get(key)) is None:
+                dim = self._dims[key] = _Dim(self._group(axis), axis, False)
+            fixed = self._given.get(key, self._given_groups.get(dim.group))
+            shape[axis] = sizes.of(key, dim) if fixed is None else fixed
+        return tuple(shape)
+
+    def first_valid(self, attempt: Callable[[Sizes], _Run | None]) -> tuple[Sizes, _Run] | None:
+        tries = (replace(sizes, rank=rank) for sizes in self._first_tries() for rank in _RANKS)
+        for sizes in tries:
+            if (sizes.rank == _RANKS[0] or self.has_unknown_ranks) and (run := attempt(sizes)):
+                return sizes, run
+        return None
+
+    def _first_tries(self) -> Iterator[Sizes]:
+        yield (small := Sizes(_SMALL, has_images=True))
+        yield from (replace(small, total=total) for total in self._totals())
+        yield Sizes([3])
+        for length in _LENGTHS:
+            yield Sizes([length], of_first_axis=2)
+        for number, first in product([*self._numbers][:_MAX_SINGLED_OUT], (2, None)):
+            yield Sizes([number], of_first_axis=first)
+        yield Sizes([1])
+
+    def _totals(self) -> Iterator[tuple[frozenset[Hashable], int, int]]:
+        """Those first whose names suggest a sum."""
+        hints = [(str(hint), group) for hint, group in self._groups.items()][:_MAX_SINGLED_OUT]
+        hints.sort(key=lambda each: "+" not in each[0] and "total" not in each[0])
+        inner = {key: dim.group for key, dim in self._dims.items() if dim.axis}
+        groups = [frozenset(key for key in inner if inner[key] == group) for _, group in hints]
+        singles = [frozenset([key]) for key in inner][:_MAX_SINGLED_OUT]
+        for keys in dict.fromkeys(filter(None, [*groups, *singles])):
+            parts = sorted({group for key, group in inner.items() if key not in keys})[:3]
+            for first, second in combinations_with_replacement([*parts, -1], 2):
+                yield keys, first, second
+
+    def fallbacks(self) -> list[Sizes]:
+        """For a graph that takes none of the sizes. Equal ones fit the most ops."""
+        return [Sizes([3]), Sizes(_SMALL)]
+
+    def variations(self, valid: Sizes) -> Iterator[Sizes]:
+        """Other sizes that may be valid too, the most telling first."""
+        yield replace(valid, of_groups=[1], of_first_axis=None)
+        own = {key: valid.of(key, dim) for key, dim in self._dims.items()}
+        yield replace(valid, exceptions={k: own[k] + 1 + i % 5 for i, k in enumerate(own)})
+        yield replace(valid, of_groups=_OTHERS, of_first_axis=None)
+        yield replace(valid, of_first_axis=3)
+        yield replace(valid, of_groups=[2 * size for size in valid.of_groups])
+        if self.has_unknown_ranks:
+            yield from (replace(valid, rank=rank) for rank in _RANKS)
+        for key in [*own][:_MAX_SINGLED_OUT]:  # A dim of 1 broadcasts.
+            yield from (replace(valid, exceptions={key: size}) for size in (1, own[key] + 1))
+
+    def with_length(self, valid: Sizes, length: int) -> Iterator[list[Sizes]]:
+        """For each group, the ways in which it may get a long size. It may need others to be so."""
+        groups = {dim.group for dim in self._dims.values()}
+        plain = replace(valid, of_first_axis=None, has_images=False)
+        for long in sorted(groups)[:_MAX_SINGLED_OUT]:
+            rests = [replace(plain, of_groups=each) for each in ([1], valid.of_groups, [length])]
+            yield [rest.with_group(long, length, len(self._groups)) for rest in rests]
+
+    def key(self, sizes: Sizes) -> Hashable:
+        """The same for choices that give the same shapes."""
+        rank = sizes.rank if self.has_unknown_ranks else None
+        return rank, *(sizes.of(*entry) for entry in self._dims.items())
+
+
+def _unknown_dims(name: str, type: TensorType, rank: int) -> Iterator[tuple[int, Hashable]]:
+    for axis, dim in enumerate([UNKNOWN_DIM] * rank if type.dims is None else type.dims):
+        if isinstance(dim, str) or dim == UNKNOWN_DIM:
+            yield axis, dim if isinstance(dim, str) else (name, axis)

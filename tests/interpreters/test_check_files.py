@@ -1,0 +1,68 @@
+"""From file to file, the check sees what a reader or a writer gets wrong."""
+
+import pytest
+from support import SHARED, apply_passes, needs_shared, run
+
+from xdsl_ge.formats import load, save
+from xdsl_ge.interpreters.check import Checker, Verdict
+
+onnx = pytest.importorskip("onnx")
+
+MODEL = """
+<ir_version: 9, opset_import: ["" : 17, "vendor" : 1]>
+g (float[n, 4] x, float[n, 4] y) => (float[n, 4] z) <float k = {%s}> {
+  t = %s(x)
+  s = Mul(t, k)
+  z = Add(s, y)
+}
+"""
+
+
+def written(path, factor="2.0", op="Tanh"):
+    onnx.save(onnx.parser.parse_model(MODEL % (factor, op)), path)
+    return path
+
+
+@pytest.mark.parametrize("as_file", [True, False])
+@pytest.mark.parametrize(("factor", "verdict"), [("2.0", Verdict.AGREE), ("2.01", Verdict.DIFFER)])
+def test_a_misread_source_is_found(tmp_path, as_file, factor, verdict):
+    misread = load(written(tmp_path / "misread.onnx", factor))
+    save(misread, tmp_path / "out.onnx")
+    result = tmp_path / "out.onnx" if as_file else misread
+    report = Checker(misread).compare_files(written(tmp_path / "source.onnx"), result)
+    assert report.verdict is verdict, report
+
+
+def test_a_file_that_onnxruntime_refuses_differs(tmp_path):
+    source, broken = written(tmp_path / "a.onnx"), written(tmp_path / "b.onnx", op="vendor.Tanh")
+    report = Checker(load(source)).compare_files(source, broken)
+    assert (report.verdict, "not the result" in report.reason) == (Verdict.DIFFER, True)
+
+
+def test_a_source_that_onnxruntime_refuses_is_not_compared(tmp_path):
+    source = written(tmp_path / "a.onnx", op="vendor.Tanh")
+    report = Checker(load(source)).compare_files(source, source)
+    assert (report.verdict, report.files[:7]) == (Verdict.AGREE, "nothing")
+
+
+def test_random_numbers_are_no_difference(tmp_path):
+    source = written(tmp_path / "a.onnx", op="RandomNormalLike")
+    assert Checker(module := load(source)).compare_files(source, module).verdict is Verdict.AGREE
+
+
+@pytest.mark.parametrize("output", ["out.onnx", "out.air"])
+def test_the_command_compares_what_it_writes(tmp_path, output):
+    source = written(tmp_path / "a.onnx")
+    result = run("ge-opt", source, "--ge-optimize", "--check", "--remarks", "-o", tmp_path / output)
+    assert "against onnxruntime: the outputs, in" in result.stderr
+    assert (tmp_path / output).exists()
+
+
+@needs_shared
+@pytest.mark.parametrize("name", ["llama", "gpt2-sdpa", "llama-dynamo23"])
+def test_a_decoder_with_a_cache_agrees(name, tmp_path):
+    checker = Checker(module := load(source := SHARED / f"transformers/{name}.onnx"))
+    report = checker.compare(apply_passes(module, "ge-optimize"))
+    assert report.verdict is Verdict.AGREE, report
+    save(module, tmp_path / "m.onnx")
+    assert checker.compare_files(source, tmp_path / "m.onnx").files.startswith("the outputs")
