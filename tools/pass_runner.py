@@ -85,7 +85,7 @@ class PassRunner:
         return seconds
 
     def check_written(self, module: ModuleOp, format: str) -> None:
-        """With --check, hold the file that the module gives to its ONNX source, before it is kept."""
+        """With --check, hold a draft of the output file to the ONNX source."""
         options, checker = self._options, self._checker
         if checker is None or is_stream(options.input) or not root_graphs(module):
             return

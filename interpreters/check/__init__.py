@@ -6,7 +6,7 @@ second keeps every order among effects that the first has.
 
 - `tracing/` makes the trace of a graph.
 - `comparing/` pairs the events of two traces, and shows by their structure that terms are equal.
-- `sampling/` computes terms whose structure differs, on random values.
+- `sampling/` runs both graphs, and tries the slices whose structure differs on random values.
 
 The modules beside these hold what all three speak of.
 """

@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from onnx_models import (
+from small_onnx import (
     assert_agree,
     framework_ops,
     left_in,

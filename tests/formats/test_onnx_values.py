@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from onnx_models import assert_agree, left_in, model_of, normal, optimized, read, run
+from small_onnx import assert_agree, left_in, model_of, normal, optimized, read, run
 
 from xdsl_ge.interpreters import Session
 

@@ -43,7 +43,7 @@ class Prover:
 
     def prove_by_samples(self, first: Term, second: Term) -> Finding | None:
         """Without a look at their arguments."""
-        return self._result_of(self._unlike_heads(first, second))
+        return self._result_of(self._unlike_heads(first, second, is_cut=True))
 
     def is_near(self, first: Term, second: Term) -> bool:
         """Whether the two are one op, on equal operands or in two layouts."""
@@ -142,7 +142,7 @@ class Prover:
         if pairs is None and self._tolerance and not may_sample:
             return unlike(first, second)  # A tolerance holds for results, and not for each step.
         if pairs is None:
-            finding = yield from self._unlike_heads(first, second)
+            finding = yield from self._unlike_heads(first, second, is_cut=not may_sample)
         else:
             finding = None
             for pair in pairs:
@@ -160,14 +160,14 @@ class Prover:
                 self._sampler.final[second] = finding
         return finding
 
-    def _unlike_heads(self, first: Term, second: Term) -> Proof:
+    def _unlike_heads(self, first: Term, second: Term, is_cut: bool) -> Proof:
         if first.source is second.source is None or first.type is None or second.type is None:
             return unlike(first, second)
         is_one_op = self._is_one_op(first, second)
         is_one_node = is_one_op and first.origin == second.origin
         if is_one_node and first.head[1].logical != second.head[1].logical:
             return unlike(first, second)  # NumPy's kernels see only what is stored.
-        finding = yield from self._sampler.compare(first, second)
+        finding = yield from self._sampler.compare(first, second, is_cut)
         if self._tolerance:
             return finding
         if finding is None and first.head[0] == second.head[0] == "constant":

@@ -7,7 +7,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Container, Generator, Iterator, Mapping
 from functools import partial
 from itertools import chain, product
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from xdsl.utils.exceptions import InterpretationError
 
@@ -27,6 +27,8 @@ from .equalities import Equalities, Proof, Question, may_be_equal
 _MAX_PAIRINGS = 4096
 _CONTEXT_DEPTH = 4
 
+_Result = TypeVar("_Result")
+_Steps = Generator[Question, Finding | None, _Result]
 _Slices = tuple[BackwardSlice, BackwardSlice]
 
 
@@ -50,46 +52,46 @@ class Sampler:
         self.final: dict[Term, Finding] = {}
         """The second graph's ops without a kernel that are not what they were."""
         self.seeks_cuts = False
-        """While it is set, no samples start at the inputs, and rounding counts before a jump."""
+        """While it is set, no samples start at the inputs of the graphs."""
         self.was_cut_short = False
         """Whether that has left a question open."""
 
-    def compare(self, first: Term, second: Term) -> Proof:
+    def compare(self, first: Term, second: Term, is_cut: bool = False) -> Proof:
+        """At a cut in front of a jump, such as a Floor, even other last digits are too much."""
         if self.final and (finding := self._final_finding_before(second)) is not None:
             return finding
+        if (outcome := (yield from self._outcome(first, second))).finding is not None:
+            return outcome.finding
+        if is_cut and not outcome.stress.is_exact and self._equal.leads_to_jump(second):
+            return Finding(False, f"{second.origin} has other last digits")
+        if outcome.stress.has_leaves:
+            self._equal.sampled[second.origin] = None
+        return None
+
+    def _outcome(self, first: Term, second: Term) -> _Steps[_Outcome]:
         if self._tolerance:
             whole = (self._slice(root, is_opaque, self._as_taken) for root in (first, second))
-            return self._noted(second, (yield from self._stress((*whole,))))
+            return (yield from self._stress((*whole,)))
         slices = self._near_slices(first, second)
         near = yield from self._stress(slices)
         if near.finding and not near.finding.is_final and (lone := self._lone_leaves(slices)):
             # They may be computed from the other leaves.
             near = yield from self._stress(slices := self._widened(slices, lone.__contains__))
         if near.finding is None or near.finding.is_final:
-            return self._noted(second, near)
+            return near
         last, is_balanced = near, not self._lone_leaves(slices)
         for wider in self._wider_slices(slices):
             reach = {self._equal.find(leaf): Reach() for each in slices for leaf in each.leaves}
             last = yield from self._stress(wider, partial(self._watch, reach))
             if last.finding is None:
                 is_rare = is_balanced and self._is_in_reach(near, reach)
-                return self._noted(second, near if is_rare else last)
+                return near if is_rare else last
         is_vague = last.finding is not None and not last.finding.is_certain
-        return self._noted(second, near if is_vague and is_balanced else last)
+        return near if is_vague and is_balanced else last
 
     def _watch(self, reach: Mapping[Term, Reach], term: Term, value: Array) -> None:
         if (leader := self._equal.find(term)) in reach:
             reach[leader].note(value)
-
-    def _noted(self, root: Term, outcome: _Outcome) -> Finding | None:
-        if outcome.finding is not None:
-            return outcome.finding
-        if self.seeks_cuts and not outcome.stress.is_exact and self._equal.leads_to_jump(root):
-            self.was_cut_short = True
-            return Finding(False, f"{root.origin} has other last digits")
-        if outcome.stress.has_leaves:
-            self._equal.sampled[root.origin] = None
-        return None
 
     def _is_in_reach(self, near: _Outcome, reach: Mapping[Term, Reach]) -> bool:
         """Whether wider slices agree only because their samples miss some rare values."""
@@ -188,7 +190,7 @@ class Sampler:
         self,
         slices: tuple[BackwardSlice, ...],
         watch: Callable[[Term, Array], None] = lambda term, value: None,
-    ) -> Generator[Question, Finding | None, _Outcome]:
+    ) -> _Steps[_Outcome]:
         partners, unpaired = yield from self._pair_leaves(*slices)
         original = self._equal.original
         leaders = {
@@ -227,7 +229,7 @@ class Sampler:
 
     def _pair_leaves(
         self, first: BackwardSlice, second: BackwardSlice
-    ) -> Generator[Question, Finding | None, tuple[dict[Term, Term], Finding | None]]:
+    ) -> _Steps[tuple[dict[Term, Term], Finding | None]]:
         """Find which leaves of the two cones are one value, and why a likely pair is not."""
         ours, theirs = ({self._equal.find(t): t for t in each.leaves} for each in (first, second))
         partners: dict[Term, Term] = {}

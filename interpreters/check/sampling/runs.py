@@ -31,6 +31,7 @@ from ...arrays import (
     to_array,
 )
 from ...dataflow import Plan
+from ..comparing.narrowing import narrows
 from ..terms import Term
 from ..trace import Trace
 from .runner import NODE_WORK, Runner, Seen
@@ -135,10 +136,14 @@ class Runs:
         is_static = all(each.type.size is not None for each in trace.declared)
         return has_branches or (has_static_inputs and not is_static)
 
+    @cached_property
+    def _claims(self) -> dict[str, TensorType]:
+        return {value_name(v): v.type for node in self._traces[1].sites for v in node.outputs}
+
     def _made_up(
         self, sizes: Sizes, shapes: dict[str, Shape], value: Tensor, type: TensorType
     ) -> Array:
-        """The second graph may declare more, but gets the shapes that the first one got."""
+        """Both graphs get one shape. Nothing can contradict what the second one declares here."""
         node = producer(value)
         name, default = value_name(value), node.attributes.get(DEFAULT_VALUE)
         input = self._inputs.get(node.node_name) if node.role is Role.INPUT else None
@@ -146,6 +151,8 @@ class Runs:
             return self._given[input.name]
         if input is not None and isinstance(default, DenseAttr) and not default.is_stripped:
             return as_type(to_array(default), type)
+        if input is None and narrows(type.data, (claim := self._claims.get(name, type)).data):
+            type = claim
         if name not in shapes or type.size is not None:
             shapes[name] = self._dims.shape(input.name if input else name, type, sizes)
         return likely_value(name, type, shapes[name], input and input.index_limit, self._count)

@@ -131,8 +131,8 @@ class FreeDims:
                 yield keys, first, second
 
     def fallbacks(self) -> list[Sizes]:
-        """For a graph that takes none of the sizes. Equal ones fit the most ops."""
-        return [Sizes([3]), Sizes(_SMALL)]
+        """For a graph that takes none. Equal sizes fit the most ops, and 1 broadcasts."""
+        return [Sizes([3]), Sizes(_SMALL), Sizes([1])]
 
     def variations(self, valid: Sizes) -> Iterator[Sizes]:
         """Other sizes that may be valid too, the most telling first."""
