@@ -28,6 +28,7 @@ def session_of(model: str | bytes, threads: int = 1) -> Any:
     # Its optimizer has faults of its own, and both trust that dims of one name are equal.
     options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.enable_mem_reuse = options.enable_mem_pattern = False
+    options.add_session_config_entry("session.disable_prepacking", "1")  # It copies all weights.
     # Thousands of cached sessions must not each hold threads and a memory pool.
     options.intra_op_num_threads, options.enable_cpu_mem_arena = threads, False
     return runtime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

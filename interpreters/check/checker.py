@@ -1,5 +1,6 @@
 """Trace modules, and compare their traces graph by graph."""
 
+import gc
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from math import inf
@@ -69,9 +70,12 @@ class Checker:
         """Hold what was written to onnxruntime's results for the ONNX file that was read.
 
         No reader or writer of ours has a part in those. A module is run with our interpreter.
+        This ends the checker's work: its traces are let go, since onnxruntime needs the memory.
         """
         from .files import compare_files
 
+        self._last, self._operators = "the check has ended", Operators(Terms())
+        gc.collect()
         return compare_files(source, written, self._first_inputs, self._inputs, self._options)
 
     @elements_limited_to(_MAX_ELEMENTS)

@@ -78,7 +78,7 @@ class Runner(Runtime):
         random = RandomInputs(trace.graph, seed)
         module = cast(ModuleOp, trace.graph.parent_op())
         super().__init__(module, Variables(trace.graph, random), None, random, None)
-        self._plans, self._trips = plans, Counter[NodeOp]()
+        self._plans, self._seed, self._trips = plans, seed, Counter[NodeOp]()
         self.first: dict[Term, Seen] = {}
         self.last: dict[Term, Seen] = {}
         """Of the terms that had several shapes, as in a loop."""
@@ -113,10 +113,14 @@ class Runner(Runtime):
 
     def _note(self, term: Term, value: Array) -> None:
         self.work += value.size
+        if self._seed and value.dtype.kind in "fV" and not term.is_shape_code:
+            seen = Seen(value.shape, np.zeros(0, value.dtype))  # The first run has shown enough.
+        else:
+            seen = Seen.of(value)
         if term not in self.first:
-            self.first[term] = Seen.of(value)
+            self.first[term] = seen
         elif term.is_shape_code or term in self.last or self.first[term].shape != value.shape:
-            self.last[term] = Seen.of(value)
+            self.last[term] = seen
 
     def _results(self, node: NodeOp, inputs: tuple[Any, ...]) -> Sequence[Any]:
         is_input = node.role is Role.INPUT and node.graph is self._trace.graph
