@@ -35,6 +35,8 @@ _MAX_RUNS, _MAX_TRIES = 4, 12
 _ENOUGH_ELEMENTS = 2**18
 """More than two runs are made only while the inputs have had fewer."""
 _NOISE_GROWTH = 16
+_MASKS = 1e4
+"""Elements of this size may be those of a mask, and excuse no others."""
 
 _Values = Mapping[str, Any]
 _Model = Callable[[_Values], _Values]
@@ -167,6 +169,8 @@ def _mismatch(expected: Any, found: Any, nudged: Any, options: Options) -> str |
     with np.errstate(all="ignore"):
         exact = wide(expected)
         margin = epsilon(expected.dtype) ** 0.5 * (abs(exact) + typical_size(expected))
+        largest = abs(exact).max(initial=0, where=abs(exact) < _MASKS)
+        margin += _NOISE_GROWTH * epsilon(expected.dtype) * largest
         noise = abs(exact - wide(nudged))
         margin += _NOISE_GROWTH * noise.max(initial=0, where=noise * _NOISE_GROWTH > margin)
         return first_wrong(expected, found, apart(exact, wide(found), margin))

@@ -602,3 +602,36 @@ def test_an_attribute_that_no_kernel_reads_is_not_passed_over():
 def test_a_type_that_is_falsely_declared_empty_proves_nothing():
     lines = "x = data index 0 : ?xf32\nr = Relu(%x) : 0xf32\nout = net_output(%r)"
     assert compare(lines, "Relu(%x)", "const value []").verdict is not AGREE
+
+
+@pytest.mark.parametrize(("op", "verdict"), [("Add(%mask, %s)", AGREE), ("Sub(%s, %mask)", DIFFER)])
+def test_an_infinite_mask_excuses_nothing(op, verdict):
+    lines = """
+        x = data index 0
+        kept = const value [1.0, 1.0, 0.0, 0.0] : 4xf32
+        mask = Log(%kept)
+        zero = const value [0.0] : f32
+        s = Tanh(%x)
+        masked = Add(%s, %mask)
+        p = SoftmaxV2(%masked)
+        bad = IsNan(%p) : 4xbool
+        r = SelectV2(%bad, %zero, %p)
+        out = net_output(%r)
+    """
+    expect(compare(lines, "Add(%s, %mask)", op), verdict)
+
+
+@pytest.mark.parametrize("step", ["FloorDiv(%n, %eight)", "Sub(%n, %fifty)"])
+def test_sizes_grow_until_they_pass_a_bound_behind_arithmetic(step):
+    lines = f"""
+        x = data index 0 : ?xf32
+        n = Shape(%x) : 1xi32
+        eight = const value [8] : 1xi32
+        fifty = const value [50] : 1xi32
+        q = {step} : 1xi32
+        long = Greater(%q, %fifty) : 1xbool
+        r = SelectV2(%long, %q, %n) : 1xi32
+        out = net_output(%r)
+    """
+    after = "x = data index 0 : ?xf32\nr = Shape(%x) : 1xi32\nout = net_output(%r)"
+    expect(check(parsed(graph(lines)), parsed(graph(after))), DIFFER)

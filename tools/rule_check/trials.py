@@ -24,13 +24,14 @@ from ...transforms.rules.base import Declined
 from ...transforms.rules.patterns import PatternResult
 from ...transforms.rules.proposals import Proposal
 from ...transforms.rules.rule import PatternRule
-from .choices import elements
+from .choices import TensorChoice, elements
 from .instances import Built, Instance, build, draw, lone_op
 
 _MAX_DRAWS = 2000
 _COUNTEREXAMPLES = 8
 """The smallest of so many is shown."""
 _SHOWN_ELEMENTS = 12
+_LONG = 10**9
 
 
 @dataclass
@@ -76,7 +77,8 @@ def check_rule(
                 if (found := _verdict(before, after)) is None:
                     continue
                 failure = _counterexample(before, after, found) if found.verdict else None
-            elif (failure := _other_shape(rule, instance, before)) is None:
+                failure = failure or _other_shape(rule, instance)
+            elif (failure := _other_shape(rule, instance)) is None:
                 continue
         except PassFailedException as error:
             failure = f"// {error}\n{print_mlir(before.module)}"
@@ -120,20 +122,27 @@ def _verdict(before: Built, after: ModuleOp) -> Report | None:
     return None if is_void else found
 
 
-def _other_shape(rule: Rule, instance: Instance, before: Built) -> str | None:
+def _other_shape(rule: Rule, instance: Instance) -> str | None:
     """Where a rule has just one variable, it claims to hold at every size.
 
     The driver would leave such an instance alone, but the rule is not what its author thinks.
     """
-    if not isinstance(rule, PatternRule) or len(instance.choices) != 1 or instance.named_size:
+    if not isinstance(rule, PatternRule) or len(instance.choices) != 1:
         return None
-    (root, *_) = root_graphs(before.module)[0].outputs()
-    for match in rule.matches(producer(root)):
-        proposal = Proposal(match, lambda value: Facts.of(value.type))
+    ((variable, own),) = instance.choices.items()
+    if not isinstance(own, TensorChoice) or own.fill is not None:
+        return None
+    longer = [(*own.shape[:a], _LONG, *own.shape[a + 1 :]) for a in range(len(own.shape))]
+    for shape in (own.shape, *longer):
         with suppress(Declined, Misfit, NotKnown):
-            if proposal.ask(rule) and (new := proposal.results[0]).shape != root.type.shape:
-                sizes = f"before: {root.type.summary}\n// after:  {new.type.summary}"
-                return f"// {sizes}\n{print_mlir(before.module)}"
+            choices = {variable: own._replace(shape=shape)}
+            module = build(instance._replace(choices=choices, named_size=0)).module
+            root = root_graphs(module)[0].outputs()[0]
+            for match in rule.matches(producer(root)):
+                proposal = Proposal(match, lambda value: Facts.of(value.type))
+                if proposal.ask(rule) and (new := proposal.results[0]).shape != root.type.shape:
+                    sizes = f"// before: {root.type.summary}\n// after:  {new.type.summary}"
+                    return f"{sizes}\n{print_mlir(module)}"
     return None
 
 

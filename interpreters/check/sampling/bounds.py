@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
+from ....dialects.analysis.order import reachable
 from ....dialects.definitions import Trait
 from ...arrays import Array
 from ...kernels import Call
@@ -31,7 +32,7 @@ class Bound(NamedTuple):
     """Those that it meets in each run. None in a test, which may hold for just one size."""
 
 
-class _Place(NamedTuple):
+class Place(NamedTuple):
     """A number that a step takes, in an operand or in an attribute."""
 
     computed: BackwardSlice
@@ -44,21 +45,34 @@ class _Place(NamedTuple):
             return Bound(self.number) if self._is_in_unmet_test(runs) else None
         if not self._is_like(runs[0], self.number - 1):
             return None
-        keys = (partial(self._is_like, run) for run in runs)
-        least = tuple(bisect_left(range(self.number), True, key=key) for key in keys)
+        least = tuple(map(self._least_like, runs))
         return Bound(self.number, least) if len({*least}) > 1 else None
 
     def _is_in_unmet_test(self, runs: Sequence[Values]) -> bool:
         """Whether one less changes nothing, though one of the sizes that it meets would."""
-        for arg in self.computed.steps[self.step]:
-            met = [np.unique(abs(run[arg]))[-1:].tolist() for run in runs]
-            if any(each != met[0] for each in met):
-                is_idle = any(self._is_like(run, self.number - 1) for run in runs)
-                tries = ((run, int(n)) for run, own in zip(runs, met, strict=True) for n in own)
-                return is_idle and not all(
-                    self._is_like(run, n) and self._is_like(run, n - 1) for run, n in tries
-                )
-        return False
+        steps = self.computed.steps
+        others = [arg for arg in steps[self.step] if arg is not self.holder]
+        sources = reachable(
+            others, lambda term: steps.get(term, ()) if is_elementwise(term) else ()
+        )
+        if all(len({np.unique(run[term]).tobytes() for run in runs}) == 1 for term in sources):
+            return False
+        met = [(run, int(run[arg].max())) for run in runs for arg in others if _is_finite(run[arg])]
+        is_idle = any(self._is_like(run, self.number - 1) for run in runs)
+        return is_idle and not all(
+            self._is_like(run, n - less) for run, n in met for less in (0, 1)
+        )
+
+    def share_reached(self, given: Values) -> float:
+        """How large the size that it meets is, as a share of what would show it."""
+        values = _values_of(self.computed, given)
+        if not self._is_in_arithmetic:
+            return self._least_like(values) / self.number
+        args = (arg for arg in self.computed.steps[self.step] if arg is not self.holder)
+        return max(float(values[arg].max(initial=0)) for arg in args) / (self.number + 1)
+
+    def _least_like(self, values: Values) -> int:
+        return bisect_left(range(self.number), True, key=partial(self._is_like, values))
 
     @property
     def _is_in_arithmetic(self) -> bool:
@@ -91,14 +105,14 @@ class _Place(NamedTuple):
         return apply(step, [replaced(values[t]) if t is holder else values[t] for t in args])
 
 
-def unreached(computed: BackwardSlice, givens: Sequence[Values]) -> set[Bound]:
+def unreached(computed: BackwardSlice, givens: Sequence[Values]) -> dict[Bound, Place]:
     """`givens` are the leaves in runs at several sizes."""
     runs: list[Values] = []
     for given in givens:
         with suppress(InterpretationError):
             runs.append(_values_of(computed, given))
     places = _places(computed, runs) if len(runs) > 1 else ()
-    return {*filter(None, (place.bound(runs) for place in places))}
+    return {bound: place for place in places if (bound := place.bound(runs))}
 
 
 def _values_of(computed: BackwardSlice, given: Values) -> dict[Term, Array]:
@@ -107,20 +121,24 @@ def _values_of(computed: BackwardSlice, given: Values) -> dict[Term, Array]:
     return values
 
 
-def _places(computed: BackwardSlice, runs: Sequence[Values]) -> Iterator[_Place]:
+def _places(computed: BackwardSlice, runs: Sequence[Values]) -> Iterator[Place]:
     for step, args in computed.steps.items():
         if step.fit is None or has_trait(step, Trait.ONLY_RESHAPES):
             continue
         for name, value in step.fit.attributes.items():
-            listed: Any = value if isinstance(value, tuple) else [value]
+            listed = cast(Sequence[object], value if isinstance(value, tuple) else [value])
             if all(type(each) is int for each in listed):
                 yield from (
-                    _Place(computed, step, name, n) for n in _whole_numbers(np.array(listed))
+                    Place(computed, step, name, n) for n in _whole_numbers(np.array(listed))
                 )
         for arg in args if step.is_shape_code or not is_elementwise(step) else ():
             if arg.is_shape_code and (step.is_shape_code or runs[0][arg].dtype.kind in "iu"):
                 numbers = set[int].intersection(*(_whole_numbers(run[arg]) for run in runs))
-                yield from (_Place(computed, step, arg, number) for number in numbers)
+                yield from (Place(computed, step, arg, number) for number in numbers)
+
+
+def _is_finite(array: Array) -> bool:
+    return bool(array.size and np.isfinite(array).all())
 
 
 def _whole_numbers(array: Array) -> set[int]:

@@ -85,7 +85,10 @@ class Rounding:
             return step if term in given else _STEP_OF_F64
 
         def effects() -> Array:
-            return _LAST_DIGITS * (ours.effect(step_of) + theirs.effect(step_of))
+            # The second side is not excused for being ill-conditioned where the first is not.
+            own = ours.effect(step_of)
+            limit = _ERROR_GROWTH**2 * (own + epsilon(first.dtype) * (size + operand))
+            return _LAST_DIGITS * (own + np.fmin(theirs.effect(step_of), limit))
 
         # A function that cancels, as 1 + erf(x) does, is only as accurate as its operand.
         floats = (x for term, x in given.items() if is_float(x) and not term.is_shape_code)
@@ -152,11 +155,10 @@ class _Nudged:
             is_whole: Array = np.asarray(exact == exact.round()) & (term not in self._slice.steps)
             is_exact: Array = is_whole & np.asarray(abs(exact) * step < 2**-4)
             noise = self._rng.random(value.shape, np.float32) * 2 - 1
-            return np.asarray(exact + exact * np.where(is_exact, 0, noise * step))
+            return np.asarray(exact * (1 + np.where(is_exact, 0, noise.astype(float) * step)))
 
         effect = abs(self._slice.compute(self._given, nudged, in_f64=True) - self.exact)
-        # An element that a nudge makes NaN lies at the edge of a function's domain.
-        return np.where(np.isfinite(self.exact), np.nan_to_num(effect, nan=np.inf), 0)
+        return np.where(np.isfinite(effect), effect, 0)
 
 
 def _beyond(

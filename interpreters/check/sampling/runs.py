@@ -35,6 +35,7 @@ from ..comparing.narrowing import narrows
 from ..terms import Term
 from ..trace import Trace
 from .runner import NODE_WORK, Runner, Seen
+from .samples import Kind
 from .sizes import FreeDims, Sizes
 
 _ENOUGH_WORK = 2**14 * NODE_WORK
@@ -45,7 +46,7 @@ _MAX_FREE_ELEMENTS = 2**22
 _MAX_LENGTH, _MAX_LONG_ELEMENTS = 2**20, 2**25
 
 
-@dataclass
+@dataclass(eq=False)
 class Run:
     before: Mapping[Term, Seen]
     after: Mapping[Term, Seen]
@@ -66,6 +67,9 @@ class Runs:
         self._plans: dict[object, Plan] = {}
         self._tried: set[Hashable] = set()
         self._long: dict[int, list[Run]] = {}
+        self.telling: list[Run] = []
+        """Long runs that have shown a difference."""
+        self.telling_kinds: set[Kind | None] = set()
         self._valid: Sizes | None = None
         self._work = self._count = 0
 
@@ -87,7 +91,7 @@ class Runs:
     def at_length(self, length: int) -> list[Run]:
         """Those in which some unknown dims have this size."""
         if length not in self._long:
-            self._long[length] = runs = []
+            self._long[length] = runs = list[Run]()
             choices = self._dims.with_length(self._valid, length) if self._valid else ()
             with elements_limited_to(_MAX_LONG_ELEMENTS):
                 for ways in choices if length <= _MAX_LENGTH else ():

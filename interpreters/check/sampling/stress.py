@@ -55,6 +55,7 @@ class Stress:
             if found and trial.full:  # A rewrite may rest on a size that was shrunk.
                 found = self.mismatch_in(self._trials.of_kind(*trial.full))
             if found:
+                self._trials.note_mismatch(found.trial)
                 return found
         if not self._has_numbers:
             raise self._refusal

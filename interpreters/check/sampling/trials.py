@@ -14,14 +14,14 @@ from ....dialects.layouts import PACKED_LAYOUTS, Shape, Step, split_layout
 from ...arrays import Array, expect_room_for, numpy_dtype
 from ..slices import BackwardSlice
 from ..terms import Broadcast, Term, has_trait
-from .bounds import Bound, unreached
+from .bounds import unreached
 from .runner import NODE_WORK, Seen
 from .runs import Run, Runs
 from .samples import Kind, named_values, numbers_in, sample
 
 _ENOUGH_WORK = 2**22
 """In elements. Trials of more kinds are made while they have taken less."""
-_MAX_ROUNDS, _LEAST_KINDS = 4, 3
+_MAX_ROUNDS, _LEAST_KINDS, _MAX_PARTS = 4, 3, 2**12
 _SHRUNK = 9
 """Large dims shrink to this size and the next ones."""
 _RING_OPS = ("Add", "AddV2", "Adds", "Sub", "Mul", "Muls", "Neg", "BiasAdd", "GEMM")
@@ -51,8 +51,11 @@ class Trials:
         self._slices, self._leaders, self._runs = slices, leaders, runs
         self._constants = {t: x for each in slices for t, x in each.constants.items()}
         self._changed = [t for t in self._constants if sum(t in s.constants for s in slices) == 1]
+        self._long: list[Run] = []
         self._latest: Trial | None = None
-        self.settings = self._settings_in(runs.usual) or self._settings_in([Run({}, {}, True, {})])
+        self.settings = self._settings_in([*runs.usual, *runs.telling]) or self._settings_in(
+            [Run({}, {}, True, {})]
+        )
         self.sampled = [
             leader
             for leader in dict.fromkeys(leaders.values())
@@ -78,6 +81,11 @@ class Trials:
                 key = [(s.shape, t.is_shape_code and s.some.tobytes()) for t, s in known.items()]
                 found.setdefault(tuple(key), known)
         return [*found.values()]
+
+    def note_mismatch(self, trial: Trial) -> None:
+        """Long runs and kinds of values on which two slices differ are tried on all later ones."""
+        self._runs.telling_kinds.add(trial.kind)
+        self._runs.telling += [run for run in self._long if run not in self._runs.telling]
 
     def like_run(self, setting: Setting) -> Trial:
         if self._latest is None or self._latest.setting is not setting:
@@ -105,19 +113,23 @@ class Trials:
     def _of_each_kind(self) -> Iterator[Trial]:
         """In rounds, which take turns in their shapes."""
         kinds, rounds, work = [*Kind], max(_MAX_ROUNDS, self._rounds_for_named_values()), 0
-        if self._is_polynomial():  # It does the same for all finite values.
+        if self._is_polynomial:  # It does the same for all finite values.
             kinds, rounds = [Kind.ORDINARY, Kind.ZEROS, Kind.NOT_FINITE], 1
+        telling = {*kinds[:_LEAST_KINDS], *self._runs.telling_kinds}
         for round in range(rounds):
+            if round and work > _ENOUGH_WORK:
+                return
             setting = self.settings[round % len(self.settings) if round < _MAX_ROUNDS else 0]
             small, constants = self._shrunk(setting)
-            for place, kind in enumerate(kinds if round < _MAX_ROUNDS else [Kind.NAMED]):
-                if work > _ENOUGH_WORK and (round or place >= _LEAST_KINDS):
-                    return
+            for kind in kinds if round < _MAX_ROUNDS else [Kind.NAMED]:
+                if work > _ENOUGH_WORK and kind not in telling:
+                    continue
                 work += self._work(small)
                 trial = self.of_kind(small, kind, round)
                 trial.given.update(constants)
                 yield trial if small is setting else trial._replace(full=(setting, kind, round))
 
+    @cached_property
     def _is_polynomial(self) -> bool:
         def is_linear(step: Term) -> bool:
             has_fixed_rest = all(arg.is_shape_code for arg in step.args[1:])
@@ -126,8 +138,8 @@ class Trials:
             return not step.kind or is_product or is_affine or has_trait(step, Trait.MOVES_DATA)
 
         steps = (step for each in self._slices for step in each.steps if not step.is_shape_code)
-        dtypes = {self.settings[0][leader].some.dtype for leader in self.sampled}
-        return dtypes <= {np.dtype(np.float32), np.dtype(float)} and all(map(is_linear, steps))
+        kinds = {self.settings[0][leader].some.dtype.kind for leader in self.sampled}
+        return kinds <= {"f", "V"} and all(map(is_linear, steps))
 
     def _rounds_for_named_values(self) -> int:
         seen = [self.settings[0][leader] for leader in self.sampled]
@@ -188,11 +200,33 @@ class Trials:
                 shape, dtype = setting[leader].shape, setting[leader].some.dtype
                 if dtype == constant.dtype and _broadcasts(constant.shape, shape):
                     yield self._with(setting, leader, np.broadcast_to(constant, shape))
-                if dtype.kind in "iu" and term in self._tables and (size := prod(shape)):
+                if dtype.kind in "iu" and term in self._tables:
                     for rows in {*constant.shape}:
-                        for start in range(0, rows, size):
-                            indices = (np.arange(size) + start) % rows
-                            yield self._with(setting, leader, indices.astype(dtype).reshape(shape))
+                        yield from self._in_parts(
+                            setting, leader, np.array(range(rows)).astype(dtype)
+                        )
+                elif (
+                    dtype.itemsize == 2
+                    and self._is_polynomial
+                    and {*shape[-1:]} & {*constant.shape}
+                ):
+                    # In a sum, the rounding of short floats would hide one wrong weight.
+                    yield from self._in_parts(setting, leader, np.eye(shape[-1], dtype=dtype))
+
+    def _in_parts(self, setting: Setting, leader: Term, values: Array) -> Iterator[Trial]:
+        """All rows at once if both slices take so many, and else as many as a run has."""
+        shape = setting[leader].shape
+        whole = self._with(setting, leader, np.array(values, ndmin=len(shape)))
+        try:
+            results = {each.compute(whole.given).shape for each in self._slices}
+        except InterpretationError:
+            results = set[Shape]()
+        if len(results) == 1:
+            yield whole
+        elif (size := prod(shape)) and values.size <= _MAX_PARTS * size:
+            for start in range(0, values.size, size):
+                part = np.resize(values.ravel()[start : start + size], shape)
+                yield self._with(setting, leader, part)
 
     def _with(self, setting: Setting, leader: Term, value: Array) -> Trial:
         changed = {leaf: value for leaf, its in self._leaders.items() if its is leader}
@@ -213,16 +247,24 @@ class Trials:
         """At the numbers that the sizes of the usual runs do not reach, and just above."""
         givens = [self.like_run(setting).given for setting in self.settings[:3]]
         ours, theirs = (unreached(each, givens) for each in self._slices)
-        tables = {Bound(max(self._constants[term].shape, default=1)) for term in self._tables}
-        for bound in sorted(ours | theirs | tables):
-            number, sizes = bound
-            lengths = [number + 2] if sizes else [number, number + 1]  # A band begins at 0.
-            long = [run for length in lengths for run in self._runs.at_length(length)]
-            yield from (settings := self._settings_in(long))
-            if not settings and bound in ours ^ theirs:
+        for term in self._tables:
+            yield from self._settings_at(max(self._constants[term].shape, default=0))
+        for bound, place in sorted((ours | theirs).items(), key=lambda entry: entry[0]):
+            length, share = bound.number + 2, 0.0  # A band begins at 0.
+            yield from () if bound.sizes else self._settings_at(bound.number)
+            # A stride in front of the step takes longer inputs.
+            while share < 1 and (settings := self._settings_at(length)):
+                yield from settings
+                share = max(place.share_reached(self.like_run(each).given) for each in settings)
+                length = int(length * max(1.25 / max(share, 2**-4), 2))
+            if share < 1 and (bound in ours) != (bound in theirs):
                 raise InterpretationError(
-                    f"no run reaches a size above {number}; give such an input with --input"
+                    f"no run reaches a size above {bound.number}; give such an input with --input"
                 )
+
+    def _settings_at(self, length: int) -> list[Setting]:
+        self._long = self._runs.at_length(length) if length > 2 else []
+        return self._settings_in(self._long)
 
 
 def _seen_in(run: Run, leader: Term) -> Seen | None:
