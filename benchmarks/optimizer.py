@@ -16,7 +16,7 @@ from onnx_models import Size, count_nodes
 from report import markdown
 
 from xdsl_ge.dialects.definitions import Role
-from xdsl_ge.dialects.graph import graphs_in
+from xdsl_ge.dialects.ir.graph import graphs_in
 from xdsl_ge.formats import load
 
 PEERS = ("onnxsim", "onnxslim")

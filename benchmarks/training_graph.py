@@ -22,7 +22,7 @@ from xdsl_ge.dialects.ge import (
     tensor,
     to_attribute,
 )
-from xdsl_ge.dialects.ports import REF_PORT_INDEX, MetaAttr, PortsAttr
+from xdsl_ge.dialects.ir.ports import REF_PORT_INDEX, MetaAttr, PortsAttr
 from xdsl_ge.formats import save
 
 _BATCH = 8

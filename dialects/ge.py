@@ -2,7 +2,8 @@
 
 from xdsl.ir import Dialect
 
-from .attributes import (
+from .dtypes import DType
+from .ir.attributes import (
     BufferAttr,
     DenseAttr,
     DescriptorAttr,
@@ -11,8 +12,8 @@ from .attributes import (
     NamedAttr,
     WireAttr,
 )
-from .builder import GraphBuilder
-from .declared import (
+from .ir.builder import GraphBuilder
+from .ir.declared import (
     DECLARED_OPS,
     AssignOp,
     ConstantOp,
@@ -36,12 +37,11 @@ from .declared import (
     VariableOp,
     new_node,
 )
-from .dtypes import DType
-from .graph import GraphOp, ReturnOp, graphs_in, root_graphs
-from .literals import to_attribute, to_python
-from .node import NodeOp, Tensor, Token, consumers, producer
-from .ports import MetaAttr, Port, PortsAttr
-from .types import ControlType, TensorType, tensor
+from .ir.graph import GraphOp, ReturnOp, graphs_in, root_graphs
+from .ir.literals import to_attribute, to_python
+from .ir.node import NodeOp, Tensor, Token, consumers, producer
+from .ir.ports import MetaAttr, Port, PortsAttr
+from .ir.types import ControlType, TensorType, tensor
 
 __all__ = [
     "GE", "AssignOp", "ConstOp", "ConstantOp", "DType", "DataOp", "DenseAttr", "FrameworkOp",

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Attribute
 
-from .attributes import list_items
-from .identity_cache import cached_by_identity
-from .layout_codes import code_of_layout, layout_of_code
-from .layouts import UNPACKED_LAYOUTS, is_plain
-from .literals import TRUE, as_int, as_ints, as_text, to_attribute
-from .ports import NO_ENTRIES, Entries, MetaAttr, Port, meta_parts
-from .types import TensorType, shape_from_ints, shape_to_ints, tensor
+from .ir.attributes import list_items
+from .ir.layout_codes import code_of_layout, layout_of_code
+from .ir.layouts import UNPACKED_LAYOUTS, is_plain
+from .ir.literals import TRUE, as_int, as_ints, as_text, to_attribute
+from .ir.ports import NO_ENTRIES, Entries, MetaAttr, Port, meta_parts
+from .ir.types import TensorType, shape_from_ints, shape_to_ints, tensor
+from .support.identity_cache import cached_by_identity
 
 _SHAPE, HAS_ORIGIN_SHAPE = "origin_shape", "origin_shape_initialized"
 _LAYOUT, _LAYOUT_CODE = "origin_format", "origin_format_for_int"

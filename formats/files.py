@@ -14,10 +14,15 @@ from typing import Any, NamedTuple
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
-from ..dialects.attributes import Buffer
-from ..dialects.collector import garbage_collector_paused
-from ..dialects.extras import needing_extra
-from ..dialects.file_constants import file_constants_in, file_name, path_inside, record_model_file
+from ..dialects.ir.attributes import Buffer
+from ..dialects.ir.file_constants import (
+    file_constants_in,
+    file_name,
+    path_inside,
+    record_model_file,
+)
+from ..dialects.support.collector import garbage_collector_paused
+from ..dialects.support.extras import needing_extra
 from .errors import ONNX_DUMP_ADVICE, FormatError, TextError
 from .mlir.text import parse_mlir, print_mlir
 from .source import STANDARD_STREAM, Source, StrPath, is_stream, release_pages

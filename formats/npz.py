@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from ..dialects.literals import quote
+from ..dialects.ir.literals import quote
 from .errors import FormatError
 from .files import blaming
 

@@ -10,8 +10,8 @@ from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
 
-from ..dialects.attributes import Buffer
-from ..dialects.file_constants import ExternalDataError, opened_inside
+from ..dialects.ir.attributes import Buffer
+from ..dialects.ir.file_constants import ExternalDataError, opened_inside
 from .errors import FormatError, decode_text
 
 StrPath = str | PathLike[str]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects.file_constants import (
+from ..dialects.ir.file_constants import (
     ExternalDataError,
     file_constants_in,
     file_name,

@@ -4,8 +4,8 @@ import numpy as np
 
 from xdsl_ge.dialects import ops
 from xdsl_ge.dialects.ge import GraphBuilder, tensor
-from xdsl_ge.dialects.graph import ALREADY_ADDED
-from xdsl_ge.dialects.literals import TRUE, to_attribute
+from xdsl_ge.dialects.ir.graph import ALREADY_ADDED
+from xdsl_ge.dialects.ir.literals import TRUE, to_attribute
 from xdsl_ge.dialects.origins import with_logical_type
 
 IMAGE, FEATURES, FILTER = (1, 3, 6, 6), (1, 5, 3, 3), (5, 3, 2, 2)

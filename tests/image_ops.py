@@ -7,8 +7,8 @@ from onnx import helper
 from xdsl_ge.dialects.definitions import Facts, constant
 from xdsl_ge.dialects.definitions.expressions import Leaf
 from xdsl_ge.dialects.ge import GraphBuilder, tensor
+from xdsl_ge.dialects.ir.ports import Port, PortsAttr
 from xdsl_ge.dialects.origins import with_logical_type
-from xdsl_ge.dialects.ports import Port, PortsAttr
 from xdsl_ge.interpreters.kernels import Call, evaluate
 from xdsl_ge.interpreters.kernels.evaluation import Program
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from xdsl_ge.dialects.analysis.conversions import converted_bytes, is_conversion
-from xdsl_ge.dialects.graph import graphs_in
+from xdsl_ge.dialects.ir.graph import graphs_in
 
 
 def ends_of(graph):

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from support import PROJECT, apply_passes, run
 
-from xdsl_ge.dialects.builder import GraphBuilder
-from xdsl_ge.dialects.types import tensor
+from xdsl_ge.dialects.ir.builder import GraphBuilder
+from xdsl_ge.dialects.ir.types import tensor
 from xdsl_ge.formats import print_mlir
 from xdsl_ge.interpreters import Session
-from xdsl_ge.interpreters.arrays import numpy_dtype
+from xdsl_ge.interpreters.runtime.arrays import numpy_dtype
 
 LOWER = "convert-ge-to-linalg"
 MLIR_OPT = shutil.which("mlir-opt-22") or shutil.which("mlir-opt")

@@ -2,10 +2,10 @@
 
 from xdsl.utils.exceptions import VerifyException
 
-from xdsl_ge.dialects.attributes import DenseAttr
-from xdsl_ge.dialects.graph import graphs_in
-from xdsl_ge.dialects.literals import to_attribute, to_python
-from xdsl_ge.dialects.ports import PARENT_INDEX
+from xdsl_ge.dialects.ir.attributes import DenseAttr
+from xdsl_ge.dialects.ir.graph import graphs_in
+from xdsl_ge.dialects.ir.literals import to_attribute, to_python
+from xdsl_ge.dialects.ir.ports import PARENT_INDEX
 from xdsl_ge.transforms.rewriting.editor import GraphEditor
 
 

@@ -6,7 +6,7 @@ from op_checks import floats
 
 from xdsl_ge.dialects.definitions import constant
 from xdsl_ge.dialects.ge import GraphBuilder
-from xdsl_ge.dialects.types import tensor
+from xdsl_ge.dialects.ir.types import tensor
 from xdsl_ge.interpreters import Session
 
 onnx = pytest.importorskip("onnx")

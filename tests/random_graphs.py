@@ -6,11 +6,11 @@ import random
 import numpy as np
 from invariants import ends_of, name_of
 
-from xdsl_ge.dialects.builder import GraphBuilder
 from xdsl_ge.dialects.dtypes import DType
-from xdsl_ge.dialects.layouts import perm_between, permute
-from xdsl_ge.dialects.node import producer
-from xdsl_ge.dialects.types import tensor
+from xdsl_ge.dialects.ir.builder import GraphBuilder
+from xdsl_ge.dialects.ir.layouts import perm_between, permute
+from xdsl_ge.dialects.ir.node import producer
+from xdsl_ge.dialects.ir.types import tensor
 from xdsl_ge.interpreters import Session
 
 FLAG, COUNT, SCALAR = tensor([], "bool"), tensor([], "i32"), tensor([], "f32")

@@ -6,11 +6,11 @@ As a script, it prints the figures for any files: `python tests/recorded_shapes.
 import sys
 from collections import Counter
 
-from xdsl_ge.dialects import wiring
 from xdsl_ge.dialects.analysis.shapes import Shapes
 from xdsl_ge.dialects.definitions.traits import INPUTS, VARIABLES, Role
 from xdsl_ge.dialects.ge import MetaAttr, graphs_in, root_graphs, tensor
-from xdsl_ge.dialects.layouts import is_plain
+from xdsl_ge.dialects.ir import wiring
+from xdsl_ge.dialects.ir.layouts import is_plain
 from xdsl_ge.dialects.origins import logical_type
 from xdsl_ge.formats import load
 

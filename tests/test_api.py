@@ -103,7 +103,7 @@ def test_imports_run_one_way():
         for name in imported
         if name.startswith("xdsl_ge.") and name.split(".")[1] not in {folder, *allowed}
     }
-    assert upwards == {("dialects/declared.py", "transforms")}
+    assert upwards == {("dialects/ir/declared.py", "transforms")}
 
 
 def test_no_pass_sees_protobuf():

@@ -62,7 +62,7 @@ def test_no_family_of_passes_imports_another(graph):
 
 
 def test_the_source_has_no_import_cycle(graph):
-    assert "dialects.syntax.node_syntax" in graph["dialects.node"]
+    assert "dialects.syntax.node_syntax" in graph["dialects.ir.node"]
     TopologicalSorter(graph).prepare()
 
 

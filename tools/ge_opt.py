@@ -9,10 +9,10 @@ from typing import NoReturn
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
-from ..dialects.analysis.mistakes import mistakes_in
-from ..dialects.attributes import Buffer
+from ..dialects.analysis.lint import lint
 from ..dialects.definitions.registry import installed_universe
-from ..dialects.file_constants import record_model_file
+from ..dialects.ir.attributes import Buffer
+from ..dialects.ir.file_constants import record_model_file
 from ..formats import files
 from ..formats.errors import FormatError, TextError
 from ..formats.mlir.text import GeContext, parse_with_lines, print_mlir
@@ -21,7 +21,7 @@ from ..transforms import PASSES
 from .check_options import add_check_options, has_check_options
 from .command import argument_parser, run_command
 from .input_files import input_paths
-from .mistake_reports import MAX_SHOWN, refuse, warn_of
+from .lint_reports import MAX_SHOWN, refuse, warn_of
 from .overwriting import overwrites, refuse_overwriting
 from .pass_runner import REMARKS, PassRunner
 from .pipeline import pass_flags_as_pipelines
@@ -132,7 +132,7 @@ class _Run:
         if text is None:
             module = read_graph(self.options.input, self.options, writes=writes)
             if self.options.strict:
-                refuse(mistakes_in(module), self.name)
+                refuse(lint(module), self.name)
         else:
             with files.blaming(self.name, first_line):
                 module, line_of = parse_with_lines(text, self.context, first_line)
@@ -142,7 +142,7 @@ class _Run:
                 apply_reading_options(module, self.options, writes=writes)
             if not self.options.disable_verify:
                 report = refuse if self.options.strict else warn_of
-                report(mistakes_in(module), self.name, line_of)
+                report(lint(module), self.name, line_of)
         with files.blaming(self.name):
             self.passes.run(module)
             if self.input_format == "onnx":
@@ -157,9 +157,9 @@ class _Run:
         return chunks
 
     def _report_gaps(self, module: ModuleOp) -> None:
-        from ..formats.ge.gaps import gaps_in
+        from ..formats.ge.legality import illegalities_in
 
-        if self.options.disable_verify or not (gaps := gaps_in(module)):
+        if self.options.disable_verify or not (gaps := illegalities_in(module)):
             return
         report = "\n  ".join(["atc cannot compile the result as it is:", *gaps[:MAX_SHOWN]])
         if len(gaps) > MAX_SHOWN:

@@ -14,18 +14,18 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
 from ..dialects.analysis.interface import Output, end_nodes, outputs_of, value_name
+from ..dialects.analysis.lint import lint
 from ..dialects.analysis.lookup import OutputIndex
-from ..dialects.analysis.mistakes import mistakes_in
-from ..dialects.literals import quote
+from ..dialects.ir.literals import quote
 from ..formats import files, npz
 from ..formats.source import Source
 from ..interpreters import Session
-from ..interpreters.arrays import Array
 from ..interpreters.kernels import KERNELS
-from ..interpreters.logical import logical_array
+from ..interpreters.runtime.arrays import Array
+from ..interpreters.runtime.logical import logical_array
 from .command import argument_parser, run_command
 from .input_files import input_paths
-from .mistake_reports import refuse
+from .lint_reports import refuse
 from .overwriting import refuse_overwriting
 from .progress import Progress
 from .reading import add_reading_options, read_graph
@@ -146,7 +146,7 @@ def _unpacked(output: Output, value: Any) -> Any:
 
 def _refuse_mistakes(module: ModuleOp, file: str) -> None:
     """A misfit is left to the interpreter, which refuses it if the run needs it."""
-    mistakes = [each for each in mistakes_in(module) if not each.node.misfit]
+    mistakes = [each for each in lint(module) if not each.node.misfit]
     refuse([each for each in mistakes if each.node.kind not in KERNELS], file)
 
 

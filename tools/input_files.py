@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from xdsl.utils.exceptions import DiagnosticException
 
-from ..dialects.literals import quote
+from ..dialects.ir.literals import quote
 
 
 def input_paths(specs: Iterable[str]) -> dict[str, str]:

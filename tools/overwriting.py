@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
-from ..dialects.file_constants import file_constants_in, file_name, model_folder
+from ..dialects.ir.file_constants import file_constants_in, file_name, model_folder
 from ..formats.source import STANDARD_STREAM, StrPath
 
 _STDIN = 0

@@ -15,8 +15,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import DiagnosticException
 
-from ..dialects.attributes import DenseAttr
-from ..dialects.graph import graphs_in, root_graphs
+from ..dialects.ir.attributes import DenseAttr
+from ..dialects.ir.graph import graphs_in, root_graphs
 from ..formats.files import load, save
 from ..formats.mlir.text import GeContext, print_mlir
 from ..formats.source import Source, is_stream

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects.graph import root_graphs
+from ..dialects.ir.graph import root_graphs
 from ..formats import files
 from ..formats.source import STANDARD_STREAM, Source, StrPath
 from .overwriting import refuse_overwriting, weight_files

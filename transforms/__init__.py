@@ -15,7 +15,7 @@ class PassInfo(NamedTuple):
 
 PASSES = {
     "ge-optimize": PassInfo("optimize:Optimize", "the whole pipeline, until nothing changes"),
-    "infer-shapes": PassInfo("infer_shapes:InferShapes", "fill in shapes and element types"),
+    "infer-shapes": PassInfo("shapes.infer_shapes:InferShapes", "fill in shapes and element types"),
     "variable-prepare": PassInfo(
         "variables.prepare:VariablePrepare", "put a variable ref after the last write of each chain"
     ),
@@ -74,7 +74,7 @@ PASSES = {
         "simplify.fold_constants:FoldConstants", "compute pure ops on constants now"
     ),
     "fold-shapes": PassInfo(
-        "simplify.fold_shapes:FoldShapes", "fold shape code, while dims stay unknown"
+        "shapes.fold_shapes:FoldShapes", "fold shape code, while dims stay unknown"
     ),
     "drop-empty-concat-operands": PassInfo(
         "simplify.concats:DropEmptyConcatOperands", "drop the empty operands of a Concat"

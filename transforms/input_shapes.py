@@ -6,28 +6,28 @@ from collections.abc import Iterator, Mapping, Sequence
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
-from ..dialects import wiring
 from ..dialects.analysis.interface import DEFAULT_VALUE, inputs_of
 from ..dialects.analysis.known import contradicts, implies
 from ..dialects.analysis.order import reachable, topological_order
 from ..dialects.analysis.shapes import Shapes
 from ..dialects.analysis.subgraph_ports import data_nodes
-from ..dialects.attributes import DenseAttr
 from ..dialects.definitions.facts import Facts
 from ..dialects.definitions.packing import block_width
 from ..dialects.definitions.traits import VARIABLES, Role
 from ..dialects.dtypes import DType
-from ..dialects.graph import GraphOp, all_nodes_in, first_graph, graphs_in
-from ..dialects.layouts import is_plain
-from ..dialects.literals import quote
-from ..dialects.node import NodeOp, consumers, producer
-from ..dialects.onnx_model_info import ModelInfo
+from ..dialects.frameworks.onnx_model_info import ModelInfo
+from ..dialects.ir import wiring
+from ..dialects.ir.attributes import DenseAttr
+from ..dialects.ir.graph import GraphOp, all_nodes_in, first_graph, graphs_in
+from ..dialects.ir.layouts import is_plain
+from ..dialects.ir.literals import quote
+from ..dialects.ir.node import NodeOp, consumers, producer
+from ..dialects.ir.ports import Port
+from ..dialects.ir.types import UNKNOWN_DIM, TensorType, tensor
 from ..dialects.origins import logical_type, with_logical_type
-from ..dialects.ports import Port
-from ..dialects.suggestions import did_you_mean
-from ..dialects.types import UNKNOWN_DIM, TensorType, tensor
-from .infer_shapes import expect_no_failure, write_types
+from ..dialects.support.suggestions import did_you_mean
 from .rewriting import stale
+from .shapes.infer_shapes import expect_no_failure, write_types
 
 __all__ = ["set_input_shapes"]
 

@@ -10,8 +10,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import PassFailedException
 
-from ..dialects.collector import garbage_collector_paused
-from ..dialects.graph import root_graphs
+from ..dialects.ir.graph import root_graphs
+from ..dialects.support.collector import garbage_collector_paused
 from .control.dead_branches import RemoveDeadBranches
 from .control.inline_if import InlineConstantIf
 from .control.redundant_control import RemoveRedundantControl
@@ -23,21 +23,21 @@ from .fusion.normalizations import FuseNormalizations
 from .fusion.pads import FoldPads
 from .fusion.scales import FoldScales
 from .fusion.siblings import MergeProducts
-from .infer_shapes import InferShapes, awaits_inference
 from .layouts.propagate import PropagateLayouts
 from .layouts.transdata_transpose import TransDataTranspose
 from .layouts.transpose_transdata import TransposeTransData
 from .rewriting.device_kernels import DEVICE_KERNELS
 from .rewriting.graph_pass import GraphPass, each_remark_once
 from .rewriting.shared_analyses import sharing_analyses
+from .shapes.fold_shapes import FoldShapes
+from .shapes.infer_shapes import InferShapes, awaits_inference
+from .shapes.shape_code import RebuildShapeCode
 from .simplify.cse import Cse
 from .simplify.fold_constants import FoldConstants
-from .simplify.fold_shapes import FoldShapes
 from .simplify.local_rules import Simplify
 from .simplify.prune import Prune
 from .simplify.remove_identity import RemoveIdentity
 from .simplify.replace_with_empty_const import ReplaceWithEmptyConst
-from .simplify.shape_code import RebuildShapeCode
 from .variables.prepare import VariablePrepare
 from .variables.ref_control import VariableRefUselessControlOutDelete
 from .variables.ref_delete import VariableRefDelete

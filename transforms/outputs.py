@@ -10,13 +10,13 @@ from ..dialects.analysis.interface import Output, inputs_of, named_ports
 from ..dialects.analysis.lookup import OutputIndex
 from ..dialects.analysis.memory import variable_name
 from ..dialects.analysis.order import reachable, topological_order
-from ..dialects.declared import new_node
 from ..dialects.definitions.traits import DATAFLOW_CONTROL, INPUTS, VARIABLES
-from ..dialects.graph import GraphOp, ReturnOp, all_nodes_in, first_graph
-from ..dialects.literals import as_int, quote, to_attribute
-from ..dialects.names import UniqueNames
-from ..dialects.node import NodeOp, producer
-from ..dialects.ports import PortsAttr
+from ..dialects.ir.declared import new_node
+from ..dialects.ir.graph import GraphOp, ReturnOp, all_nodes_in, first_graph
+from ..dialects.ir.literals import as_int, quote, to_attribute
+from ..dialects.ir.node import NodeOp, producer
+from ..dialects.ir.ports import PortsAttr
+from ..dialects.support.names import UniqueNames
 
 __all__ = ["select_outputs"]
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable
 from functools import lru_cache
 
-from ..declared import TransDataOp, TransposeDOp, TransposeLikeOp, TransposeOp
-from ..layouts import Shape, Step, inverse, permute
-from ..node import NodeOp
+from ..ir.declared import TransDataOp, TransposeDOp, TransposeLikeOp, TransposeOp
+from ..ir.layouts import Shape, Step, inverse, permute
+from ..ir.node import NodeOp
 
 Movement = tuple[Step, ...]
 

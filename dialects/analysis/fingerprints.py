@@ -5,16 +5,16 @@ from collections.abc import Callable, Mapping
 from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Attribute
 
-from ..attributes import BufferAttr, DenseAttr, DescriptorAttr, NamedAttr, list_items
-from ..bookkeeping import descriptors_of, graph_meaning, node_meaning, port_meaning
-from ..fusion_signs import DEVICE_KERNEL_NAME
-from ..graph import GraphOp
-from ..literals import TRUE
-from ..node import NodeOp
-from ..ports import PARENT_INDEX, Meta, Port
+from ..frameworks.tf_conventions import FUNCTION_LIBRARY
+from ..ir.attributes import BufferAttr, DenseAttr, DescriptorAttr, NamedAttr, list_items
+from ..ir.bookkeeping import descriptors_of, graph_meaning, node_meaning, port_meaning
+from ..ir.fusion_signs import DEVICE_KERNEL_NAME
+from ..ir.graph import GraphOp
+from ..ir.literals import TRUE
+from ..ir.node import NodeOp
+from ..ir.ports import PARENT_INDEX, Meta, Port
+from ..ir.types import TensorType
 from ..syntax.text import TextCache
-from ..tf_conventions import FUNCTION_LIBRARY
-from ..types import TensorType
 from .interface import OUTPUT_NAME
 
 Pairs = tuple[tuple[str, object], ...]

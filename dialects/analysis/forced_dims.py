@@ -14,9 +14,9 @@ from typing import NamedTuple, Protocol
 from ..definitions.dims import Dim, Product, Symbolic, broadcast_dim, named_dim
 from ..definitions.facts import Facts, size_of
 from ..definitions.traits import DATAFLOW_CONTROL, Trait
-from ..graph import GraphOp
-from ..layouts import is_plain
-from ..node import NodeOp, Tensor, producer
+from ..ir.graph import GraphOp
+from ..ir.layouts import is_plain
+from ..ir.node import NodeOp, Tensor, producer
 from .interface import outputs_of
 from .order import reachable
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..definitions.traits import Role
-from ..literals import as_text
-from ..node import NodeOp, producer
+from ..ir.literals import as_text
+from ..ir.node import NodeOp, producer
 
 Frame = tuple[str, ...]
 """The names of the loops around a node, outermost first."""

@@ -5,15 +5,15 @@ from typing import NamedTuple, cast
 
 from xdsl.ir import Operation
 
-from ..declared import VariableOp
 from ..definitions.traits import INPUTS
-from ..graph import GraphOp
-from ..literals import TRUE, as_int, as_text, new_string
-from ..names import UniqueNames
-from ..node import NodeOp, Tensor, producer
-from ..onnx_model_info import ModelInfo
-from ..ports import Port, PortsAttr
-from ..types import TensorType
+from ..frameworks.onnx_model_info import ModelInfo
+from ..ir.declared import VariableOp
+from ..ir.graph import GraphOp
+from ..ir.literals import TRUE, as_int, as_text, new_string
+from ..ir.node import NodeOp, Tensor, producer
+from ..ir.ports import Port, PortsAttr
+from ..ir.types import TensorType
+from ..support.names import UniqueNames
 
 FED_BY_NAME = "fed_by_name"
 """On a graph from ONNX or TensorFlow, whose users know inputs and outputs by name, not by place."""

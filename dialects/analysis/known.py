@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..attributes import DenseAttr
 from ..definitions.dims import Dim, named_dim
 from ..definitions.facts import Facts, Misfit, NotKnown
 from ..definitions.packing import logical_shape
 from ..dtypes import DType
+from ..ir.attributes import DenseAttr
+from ..ir.ports import Port
+from ..ir.types import UNKNOWN_DIM, TensorType
 from ..ops.structure import either
 from ..origins import logical_type, origin_axes
-from ..ports import Port
-from ..types import UNKNOWN_DIM, TensorType
 
 
 class Known(NamedTuple):

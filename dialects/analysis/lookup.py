@@ -2,10 +2,10 @@
 
 from xdsl.utils.exceptions import DiagnosticException
 
-from ..graph import GraphOp
-from ..literals import quote
-from ..node import NodeOp, Tensor, producer
-from ..suggestions import did_you_mean
+from ..ir.graph import GraphOp
+from ..ir.literals import quote
+from ..ir.node import NodeOp, Tensor, producer
+from ..support.suggestions import did_you_mean
 from .interface import Output, outputs_of, value_name
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
-from ..attributes import DescriptorAttr
-from ..declared import VariableOp
 from ..definitions.traits import BRANCHES, INPUTS, VARIABLES, Role
-from ..graph import GraphOp, graphs_in
-from ..literals import as_text
-from ..node import NodeOp, Tensor, consumers, producer
-from ..ports import SOURCE_VARIABLE
-from ..types import TensorType
+from ..ir.attributes import DescriptorAttr
+from ..ir.declared import VariableOp
+from ..ir.graph import GraphOp, graphs_in
+from ..ir.literals import as_text
+from ..ir.node import NodeOp, Tensor, consumers, producer
+from ..ir.ports import SOURCE_VARIABLE
+from ..ir.types import TensorType
 
 ORIGINAL_DESC = "original_desc"
 """On a variable that is stored converted, the descriptor that it had before."""
@@ -19,7 +19,7 @@ def handed_on(node: NodeOp, operand: int) -> Sequence[Tensor]:
     """The outputs that are the same memory as a data operand, and not a copy of it."""
     kind, ports, outputs = node.kind, node.ports, node.outputs
     port = ports.connected[operand]
-    if node.hands_on_ref:
+    if node.forwards_ref:
         if node.role is Role.MERGE:
             return outputs[:1]
         return outputs if port == 0 else ()
@@ -54,7 +54,7 @@ def same_memory(values: Iterable[Tensor]) -> dict[int, Tensor]:
         value = pending.pop()
         node = producer(value)
         linked = [output for user, i in consumers(value) for output in handed_on(user, i)]
-        if node.ports.refs or ((node.hands_on_ref or node.written_ports) and not node.is_pure):
+        if node.ports.refs or ((node.forwards_ref or node.written_ports) and not node.is_pure):
             linked += [
                 source
                 for operand, source in enumerate(node.inputs)

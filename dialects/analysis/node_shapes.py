@@ -10,11 +10,11 @@ from ..definitions.expressions import Leaf
 from ..definitions.facts import Facts, NotKnown, expect
 from ..definitions.fitting import Edge, Fit
 from ..definitions.packing import is_rearranged, stored_shape, with_all_axes
-from ..layouts import is_plain
-from ..node import NodeOp
+from ..ir.layouts import is_plain
+from ..ir.node import NodeOp
+from ..ir.ports import Port
+from ..ir.types import TensorType, tensor
 from ..origins import logical_type, origin_axes, origin_layout
-from ..ports import Port
-from ..types import TensorType, tensor
 from .known import Known, contradicts, implies, refined
 
 

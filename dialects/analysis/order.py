@@ -6,9 +6,9 @@ from typing import TypeVar
 from xdsl.utils.exceptions import VerifyException
 
 from ..definitions.traits import Role
-from ..literals import quote
-from ..node import NodeOp, Tensor, producer
-from ..wiring import operands_of
+from ..ir.literals import quote
+from ..ir.node import NodeOp, Tensor, producer
+from ..ir.wiring import operands_of
 
 _MAX_NAMED_NODES = 8
 _Item = TypeVar("_Item", bound=Hashable)

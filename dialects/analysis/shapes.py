@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from xdsl.utils.exceptions import VerifyException
 
-from ..attributes import DenseAttr
 from ..definitions.dims import Dim, unknown_integer, unknowns_made
 from ..definitions.expressions import constant_value
 from ..definitions.facts import HOLD_DIMS, Facts, Misfit, is_small
 from ..definitions.fitting import Fit
 from ..definitions.traits import FORWARDERS, VARIABLES, Role
 from ..dtypes import ALL_FLOATS, DType
-from ..graph import GraphOp
-from ..literals import FALSE
-from ..node import NodeOp, Tensor, producer
-from ..wiring import type_of
+from ..ir.attributes import DenseAttr
+from ..ir.graph import GraphOp
+from ..ir.literals import FALSE
+from ..ir.node import NodeOp, Tensor, producer
+from ..ir.wiring import type_of
 from .carried import MAX_ROUNDS, Carried
 from .forced_dims import forced_dims
 from .interface import DEFAULT_VALUE
@@ -273,7 +273,7 @@ class Shapes:
         if stored.dtype not in HOLD_DIMS or not is_small(stored.shape):
             return known
         node, size = producer(value), stored.size
-        is_memory = id(value) in self._mutable or node.role in VARIABLES or node.hands_on_ref
+        is_memory = id(value) in self._mutable or node.role in VARIABLES or node.forwards_ref
         if is_memory or node in self._arguments or DEFAULT_VALUE in node.attributes:
             return known
         if not isinstance(size, int) or size > _MAX_SYMBOLS:

@@ -7,11 +7,11 @@ from xdsl.utils.exceptions import PassFailedException, VerifyException
 
 from ..definitions.registry import types_with
 from ..definitions.traits import BRANCHES, Role
-from ..graph import GraphOp
-from ..literals import as_int, to_attribute
-from ..node import NodeOp, producer
-from ..onnx_conventions import ONNX_PREFIX, without_opset
-from ..ports import PARENT_INDEX, Port, PortsAttr
+from ..frameworks.onnx_conventions import ONNX_PREFIX, without_opset
+from ..ir.graph import GraphOp
+from ..ir.literals import as_int, to_attribute
+from ..ir.node import NodeOp, producer
+from ..ir.ports import PARENT_INDEX, Port, PortsAttr
 
 IndexMap = Callable[[int], int | None]
 """From the index of a subgraph's input or result to its parent's port. None means no port."""

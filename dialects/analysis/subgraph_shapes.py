@@ -7,9 +7,9 @@ from ..definitions.dims import Dim, unknown_dim
 from ..definitions.facts import Facts, axis_in
 from ..definitions.traits import Role
 from ..dtypes import DType
-from ..literals import as_int, as_ints
-from ..node import NodeOp
-from ..onnx_conventions import CAPTURED_INPUTS, ONNX_PREFIX, without_opset
+from ..frameworks.onnx_conventions import CAPTURED_INPUTS, ONNX_PREFIX, without_opset
+from ..ir.literals import as_int, as_ints
+from ..ir.node import NodeOp
 from .carried import MAX_ROUNDS, Carried
 from .known import NOTHING, Known, one_of
 

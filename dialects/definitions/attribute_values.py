@@ -8,10 +8,10 @@ from typing import Any, cast
 from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Attribute
 
-from ..attributes import DenseAttr, DTypeAttr, ListAttr, NamedAttr, TypedList, list_items
 from ..dtypes import DTYPE_BY_CPP, DTYPE_BY_SPELLING, DType
-from ..literals import quote, to_attribute, to_python
-from ..types import TensorType
+from ..ir.attributes import DenseAttr, DTypeAttr, ListAttr, NamedAttr, TypedList, list_items
+from ..ir.literals import quote, to_attribute, to_python
+from ..ir.types import TensorType
 from .dims import Symbolic
 from .facts import Misfit
 from .signatures import AttributeDefinition, Mark

@@ -12,7 +12,7 @@ from typing import Any, Generic, Literal, Protocol, TypedDict, TypeVar, Unpack, 
 from xdsl.ir import OpResult
 
 from ..dtypes import INTEGERS, DType
-from ..suggestions import did_you_mean
+from ..support.suggestions import did_you_mean
 from .attribute_values import checked_value
 from .dims import unknowns_made
 from .expressions import Application, Expr, Operand, constant, leaf_of
@@ -65,7 +65,7 @@ class Options(TypedDict, total=False):
     writes: str
     """The inputs that it writes in place. Its function gives their new values first, and then the
     outputs that are not named like one of them."""
-    hands_on_ref: bool
+    forwards_ref: bool
     """It hands on a variable that it gets, without reading or writing it."""
     indexes: Indexing
     """Which input holds indices, and into what, so that random ones can stay in range."""
@@ -102,7 +102,7 @@ class Definition(Generic[_Results]):
         self.form, self.function, self.options = form, function, options
         self.name = options.get("name", function.__name__)
         self.role = options.get("role")
-        self.hands_on_ref = options.get("hands_on_ref", False)
+        self.forwards_ref = options.get("forwards_ref", False)
         held = set(traits)
         if options.get("pure", form != "declared" and not (self.role or "writes" in options)):
             held.add(Trait.PURE)

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, cast
 
 from xdsl.ir import OpResult
 
-from ..attributes import DenseAttr
 from ..dtypes import DTYPE_BY_NUMPY_NAME, DTYPE_BY_SPELLING, INTEGER_RANGES, DType
-from ..string_tensors import encode_strings
-from ..types import MAX_RANK, TensorType, tensor
+from ..ir.attributes import DenseAttr
+from ..ir.string_tensors import encode_strings
+from ..ir.types import MAX_RANK, TensorType, tensor
 from .dims import Symbolic
 from .facts import HOLD_DIMS, Facts, Misfit, expect
 from .registry import INTERNAL, definition_of

@@ -8,9 +8,9 @@ from typing import Any, cast
 
 from xdsl.utils.exceptions import VerifyException
 
-from ..attributes import DenseAttr
 from ..dtypes import INTEGER_RANGES, DType
-from ..types import MAX_RANK, UNKNOWN_DIM, TensorType, tensor
+from ..ir.attributes import DenseAttr
+from ..ir.types import MAX_RANK, UNKNOWN_DIM, TensorType, tensor
 from .dims import Dim, Symbolic, broadcast_dim, differ, named_dim, unknown_dim, unknown_integer
 
 MAX_KNOWN_ELEMENTS = 128

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import Attribute
 
-from ..attributes import DenseAttr
 from ..dtypes import ALL_FLOATS, INTEGER_RANGES, DType
-from ..layouts import is_plain
-from ..ports import PortsAttr
-from ..types import UNKNOWN_DIM, TensorType
+from ..ir.attributes import DenseAttr
+from ..ir.layouts import is_plain
+from ..ir.ports import PortsAttr
+from ..ir.types import UNKNOWN_DIM, TensorType
 from .attribute_values import from_ir, spelled
 from .definition import Definition
 from .expressions import Expr, Leaf, apply_op, constant

@@ -5,8 +5,8 @@ They count only on an op that does not declare them. Those of one op are its def
 
 from xdsl.ir import Attribute
 
-from ..attributes import DTypeAttr
-from ..literals import to_python
+from ..ir.attributes import DTypeAttr
+from ..ir.literals import to_python
 
 _FROM_CONVERTERS = """
     format node_def original_op_names original_type use_cudnn_on_gpu version"""

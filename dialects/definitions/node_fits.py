@@ -5,12 +5,12 @@ from typing import Any, cast
 
 from xdsl.ir import Attribute, Operation, OpResult
 
-from ..attributes import DenseAttr
-from ..layouts import UNPACKED_LAYOUTS, is_plain
+from ..ir.attributes import DenseAttr
+from ..ir.layouts import UNPACKED_LAYOUTS, is_plain
+from ..ir.ports import Port, PortsAttr
+from ..ir.types import TensorType
+from ..ir.wiring import operands_of, type_of
 from ..origins import logical_type, origin_axes
-from ..ports import Port, PortsAttr
-from ..types import TensorType
-from ..wiring import operands_of, type_of
 from .definition import Definition
 from .expressions import constant_value
 from .facts import MAX_KNOWN_ELEMENTS, Misfit

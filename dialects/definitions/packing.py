@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any, cast
 
 from ..dtypes import DType
-from ..layouts import PACKED_LAYOUTS, is_plain, packing_steps, perm_between, split_layout
-from ..types import UNKNOWN_DIM, TensorType
+from ..ir.layouts import PACKED_LAYOUTS, is_plain, packing_steps, perm_between, split_layout
+from ..ir.types import UNKNOWN_DIM, TensorType
 from .dims import Dim, Symbolic, unknown_dim
 from .expressions import Expr, apply_op
 from .facts import Dims, Facts, NotKnown

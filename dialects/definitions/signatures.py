@@ -20,9 +20,9 @@ from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_ori
 
 from xdsl.utils.exceptions import DiagnosticException
 
-from ..attributes import DenseAttr, NamedAttr
 from ..dtypes import DType
-from ..types import TensorType
+from ..ir.attributes import DenseAttr, NamedAttr
+from ..ir.types import TensorType
 from .expressions import Expr
 
 

@@ -9,8 +9,8 @@ from xdsl.utils.exceptions import VerifyException
 from ..definitions import Declared, Expr, Facts, Ints, Misfit, Trait, composite, expect, primitive
 from ..definitions.facts import same_shape
 from ..definitions.packing import logical_shape, stored_shape
-from ..layouts import Step, conversion_steps, is_plain, split_layout
-from ..types import TensorType, tensor
+from ..ir.layouts import Step, conversion_steps, is_plain, split_layout
+from ..ir.types import TensorType, tensor
 from .shapes import reshaped, transposed
 
 

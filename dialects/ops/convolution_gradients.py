@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..definitions import Declared, Definition, Dim, Expr, Integers, Ints, NotKnown, composite
 from ..definitions.facts import Dims, same_dim, unknown_dims
-from ..types import TensorType
+from ..ir.types import TensorType
 from .conversions import in_layout
 from .convolutions import (
     CONVOLUTION_NOTES,

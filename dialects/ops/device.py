@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..attributes import NamedAttr
 from ..definitions import Declared, Expr, Misfit, Trait, composite, constant, expect
 from ..definitions.facts import expect_rank
 from ..dtypes import DType
-from ..literals import to_python
+from ..ir.attributes import NamedAttr
+from ..ir.literals import to_python
 from .arithmetic import ClipByValue, Floor
 from .conversions import in_layout
 from .elementwise import cast

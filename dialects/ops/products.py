@@ -15,7 +15,7 @@ from ..definitions.facts import (
     size_of,
 )
 from ..dtypes import ARITHMETIC, COMPLEX, SHORT_FLOATS, UP_TO_F32, DType
-from ..layouts import is_plain
+from ..ir.layouts import is_plain
 from .elementwise import cast
 from .shapes import reshaped, transposed
 

@@ -33,7 +33,7 @@ from ..definitions.facts import (
     unknown_dims,
 )
 from ..dtypes import INTEGERS, DType
-from ..layouts import is_plain
+from ..ir.layouts import is_plain
 
 
 @primitive(Trait.IDENTITY)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..attributes import DenseAttr
 from ..definitions import Expr, Facts, Ints, Role, Trait, declare, expect, primitive
 from ..definitions.facts import expect_dtype, same_shape
 from ..dtypes import DType
-from ..types import shape_from_ints, tensor
+from ..ir.attributes import DenseAttr
+from ..ir.types import shape_from_ints, tensor
 from .structure import as_declared
 
 
-@primitive(role=Role.VARIABLE, hands_on_ref=True)
+@primitive(role=Role.VARIABLE, forwards_ref=True)
 def Variable(
     x: Expr | None = None,
     *,
@@ -25,12 +25,12 @@ def Variable(
     return as_declared()
 
 
-declare("VariableV2", role=Role.VARIABLE, hands_on_ref=True)
+declare("VariableV2", role=Role.VARIABLE, forwards_ref=True)
 declare("VarHandleOp", Trait.MAKES_RESOURCE)
 declare("ReadVariableOp ResourceGather VariableShape", Trait.READS_RESOURCE)
 
 
-@primitive(Trait.IGNORES_LAYOUT, Trait.ONLY_ROUTES, hands_on_ref=True, pure=False)
+@primitive(Trait.IGNORES_LAYOUT, Trait.ONLY_ROUTES, forwards_ref=True, pure=False)
 def RefIdentity(x: Expr) -> Facts:
     """Hands a variable on without reading it."""
     return x

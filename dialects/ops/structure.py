@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..attributes import DenseAttr
 from ..definitions import (
     Definition,
     Expr,
@@ -19,6 +18,7 @@ from ..definitions import (
 )
 from ..definitions.facts import same_dtype
 from ..dtypes import DType
+from ..ir.attributes import DenseAttr
 
 
 def as_declared() -> Facts:
@@ -76,9 +76,9 @@ def ControlTrigger() -> Sequence[Facts]:
 declare("Send Recv AtomicAddrClean MemSet", role=Role.NO_OP)
 
 
-def _forwarder(name: str, role: Role, hands_on_ref: bool = False) -> Definition[Expr]:
+def _forwarder(name: str, role: Role, forwards_ref: bool = False) -> Definition[Expr]:
     @primitive(
-        Trait.IGNORES_LAYOUT, Trait.ONLY_ROUTES, name=name, role=role, hands_on_ref=hands_on_ref
+        Trait.IGNORES_LAYOUT, Trait.ONLY_ROUTES, name=name, role=role, forwards_ref=forwards_ref
     )
     def forwarder(x: Expr) -> Facts:
         return x
@@ -86,13 +86,13 @@ def _forwarder(name: str, role: Role, hands_on_ref: bool = False) -> Definition[
     return forwarder
 
 
-def _enter(name: str, hands_on_ref: bool = False) -> Definition[Expr]:
+def _enter(name: str, forwards_ref: bool = False) -> Definition[Expr]:
     @primitive(
         Trait.IGNORES_LAYOUT,
         Trait.ONLY_ROUTES,
         name=name,
         role=Role.ENTER,
-        hands_on_ref=hands_on_ref,
+        forwards_ref=forwards_ref,
     )
     def enter(x: Expr, *, frame_name: str, is_constant: bool) -> Facts:
         """Hands a value into a loop: to its first iteration or, with `is_constant`, to all."""
@@ -101,13 +101,13 @@ def _enter(name: str, hands_on_ref: bool = False) -> Definition[Expr]:
     return enter
 
 
-def _switch(name: str, hands_on_ref: bool = False) -> Definition[tuple[Expr, ...]]:
+def _switch(name: str, forwards_ref: bool = False) -> Definition[tuple[Expr, ...]]:
     @primitive(
         Trait.IGNORES_LAYOUT,
         Trait.ONLY_ROUTES,
         name=name,
         role=Role.SWITCH,
-        hands_on_ref=hands_on_ref,
+        forwards_ref=forwards_ref,
         outputs="output_false output_true",
     )
     def switch(data: Expr, pred: Expr) -> Sequence[Facts]:
@@ -130,13 +130,13 @@ def either(*choices: Facts) -> Facts:
     )
 
 
-def _merge(name: str, hands_on_ref: bool = False) -> Definition[tuple[Expr, ...]]:
+def _merge(name: str, forwards_ref: bool = False) -> Definition[tuple[Expr, ...]]:
     @primitive(
         Trait.IGNORES_LAYOUT,
         Trait.ONLY_ROUTES,
         name=name,
         role=Role.MERGE,
-        hands_on_ref=hands_on_ref,
+        forwards_ref=forwards_ref,
         outputs="y value_index",
     )
     def merge(*x: Expr) -> Sequence[Facts]:
@@ -146,12 +146,12 @@ def _merge(name: str, hands_on_ref: bool = False) -> Definition[tuple[Expr, ...]
     return merge
 
 
-Switch, RefSwitch = _switch("Switch"), _switch("RefSwitch", hands_on_ref=True)
-Merge, RefMerge = _merge("Merge"), _merge("RefMerge", hands_on_ref=True)
-Enter, RefEnter = _enter("Enter"), _enter("RefEnter", hands_on_ref=True)
-Exit, RefExit = _forwarder("Exit", Role.EXIT), _forwarder("RefExit", Role.EXIT, hands_on_ref=True)
+Switch, RefSwitch = _switch("Switch"), _switch("RefSwitch", forwards_ref=True)
+Merge, RefMerge = _merge("Merge"), _merge("RefMerge", forwards_ref=True)
+Enter, RefEnter = _enter("Enter"), _enter("RefEnter", forwards_ref=True)
+Exit, RefExit = _forwarder("Exit", Role.EXIT), _forwarder("RefExit", Role.EXIT, forwards_ref=True)
 NextIteration = _forwarder("NextIteration", Role.NEXT_ITERATION)
-RefNextIteration = _forwarder("RefNextIteration", Role.NEXT_ITERATION, hands_on_ref=True)
+RefNextIteration = _forwarder("RefNextIteration", Role.NEXT_ITERATION, forwards_ref=True)
 LoopCond = _forwarder("LoopCond", Role.LOOP_CONDITION)
 
 declare("SwitchN", Trait.ONLY_ROUTES, role=Role.SWITCH)

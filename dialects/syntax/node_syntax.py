@@ -18,9 +18,9 @@ from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
-from .. import wiring
-from ..attributes import Dense, DenseAttr, Descriptor
-from ..literals import (
+from ..ir import wiring
+from ..ir.attributes import Dense, DenseAttr, Descriptor
+from ..ir.literals import (
     format_name,
     new_int,
     new_string,
@@ -31,8 +31,8 @@ from ..literals import (
     quote,
     to_python,
 )
-from ..ports import MetaAttr, Port, Ports, PortsAttr, parse_meta, parse_optional_meta
-from ..types import CONTROL, TensorType, parse_tensor_type
+from ..ir.ports import MetaAttr, Port, Ports, PortsAttr, parse_meta, parse_optional_meta
+from ..ir.types import CONTROL, TensorType, parse_tensor_type
 from .parse_cache import parse_cached
 from .text import TextCache
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from xdsl.ir import Attribute, Data
 from xdsl.printer import Printer
 
-from ..literals import format_entries, format_value
+from ..ir.literals import format_entries, format_value
 
 _Payload = TypeVar("_Payload")
 

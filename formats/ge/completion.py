@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import Attribute
 
-from ...dialects.attributes import Descriptor, DTypeAttr
-from ...dialects.bookkeeping import descriptors_of
 from ...dialects.definitions import Definition, Misfit, definition_of
 from ...dialects.definitions.attribute_values import checked_value, from_ir, to_ir
 from ...dialects.definitions.signatures import (
@@ -19,11 +17,13 @@ from ...dialects.definitions.signatures import (
     repeat_count,
 )
 from ...dialects.dtypes import DType
-from ...dialects.identity_cache import cached_by_identity
-from ...dialects.layouts import split_layout
-from ...dialects.literals import TRUE, as_text, to_attribute
-from ...dialects.node import NodeOp
-from ...dialects.ports import NO_ENTRIES, MetaAttr, Port
+from ...dialects.ir.attributes import Descriptor, DTypeAttr
+from ...dialects.ir.bookkeeping import descriptors_of
+from ...dialects.ir.layouts import split_layout
+from ...dialects.ir.literals import TRUE, as_text, to_attribute
+from ...dialects.ir.node import NodeOp
+from ...dialects.ir.ports import NO_ENTRIES, MetaAttr, Port
+from ...dialects.support.identity_cache import cached_by_identity
 
 FED_TYPES = ("Data", "RefData")
 """atc reads the shape of these from an input that nothing is connected to."""

@@ -10,12 +10,12 @@ from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Attribute
 
 from ...dialects.analysis.interface import FED_BY_NAME, OUTPUT_NAME
-from ...dialects.attributes import ListAttr, TypedList, list_items
-from ...dialects.bookkeeping import ON_NODES, describes_device_kernel
-from ...dialects.literals import as_int, as_text, to_attribute
-from ...dialects.node import STATELESS, NodeOp
-from ...dialects.ports import PARENT_INDEX, REF_PORT_INDEX, SOURCE_VARIABLE, MetaAttr, Port
-from ...dialects.tf_conventions import NODE_DEF
+from ...dialects.frameworks.tf_conventions import NODE_DEF
+from ...dialects.ir.attributes import ListAttr, TypedList, list_items
+from ...dialects.ir.bookkeeping import ON_NODES, describes_device_kernel
+from ...dialects.ir.literals import as_int, as_text, to_attribute
+from ...dialects.ir.node import STATELESS, NodeOp
+from ...dialects.ir.ports import PARENT_INDEX, REF_PORT_INDEX, SOURCE_VARIABLE, MetaAttr, Port
 
 # Fields of the bookkeeping that are no protobuf fields.
 UNKNOWN_FIELDS = "wire"

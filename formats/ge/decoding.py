@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Attribute
 
-from ...dialects.attributes import (
+from ...dialects.dtypes import DTYPE_BY_CPP, DTYPE_BY_PROTO, DType
+from ...dialects.ir.attributes import (
     LIST_KINDS,
     BufferAttr,
     Dense,
@@ -22,11 +23,10 @@ from ...dialects.attributes import (
     WireAttr,
     list_items,
 )
-from ...dialects.dtypes import DTYPE_BY_CPP, DTYPE_BY_PROTO, DType
-from ...dialects.layout_codes import layout_of_code
-from ...dialects.literals import FALSE, as_int, as_text, new_array, to_attribute
-from ...dialects.ports import NO_ENTRIES, Entries, MetaAttr, Port
-from ...dialects.types import UNKNOWN_DIM, shape_from_ints, tensor
+from ...dialects.ir.layout_codes import layout_of_code
+from ...dialects.ir.literals import FALSE, as_int, as_text, new_array, to_attribute
+from ...dialects.ir.ports import NO_ENTRIES, Entries, MetaAttr, Port
+from ...dialects.ir.types import UNKNOWN_DIM, shape_from_ints, tensor
 from ..errors import FormatError
 from . import conventions, stored_types
 from .schema import Message, messages

@@ -5,11 +5,11 @@ from typing import Any
 
 from xdsl.ir import OpResult
 
-from ...dialects import wiring
-from ...dialects.literals import new_string, quote
-from ...dialects.node import NodeOp
-from ...dialects.ports import PortsAttr
-from ...dialects.types import CONTROL
+from ...dialects.ir import wiring
+from ...dialects.ir.literals import new_string, quote
+from ...dialects.ir.node import NodeOp
+from ...dialects.ir.ports import PortsAttr
+from ...dialects.ir.types import CONTROL
 from ..errors import FormatError
 from . import conventions
 from .templates import Template, note

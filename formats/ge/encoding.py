@@ -7,7 +7,7 @@ from typing import Any
 from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Attribute
 
-from ...dialects.attributes import (
+from ...dialects.ir.attributes import (
     LIST_KINDS,
     Buffer,
     BufferAttr,
@@ -20,10 +20,10 @@ from ...dialects.attributes import (
     WireAttr,
     list_items,
 )
-from ...dialects.layout_codes import code_of_layout, layout_of_code
-from ...dialects.literals import TRUE, as_int, as_ints, to_attribute, to_python
-from ...dialects.ports import Port, meta_parts
-from ...dialects.types import TensorType, shape_to_ints
+from ...dialects.ir.layout_codes import code_of_layout, layout_of_code
+from ...dialects.ir.literals import TRUE, as_int, as_ints, to_attribute, to_python
+from ...dialects.ir.ports import Port, meta_parts
+from ...dialects.ir.types import TensorType, shape_to_ints
 from ..errors import FormatError
 from . import conventions, placeholders, stored_types
 from .decoding import LIST_FIELDS

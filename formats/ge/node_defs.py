@@ -8,11 +8,11 @@ from zlib import crc32
 
 from xdsl.ir import Attribute
 
-from ...dialects.attributes import list_items
-from ...dialects.literals import as_text, new_array, new_string
-from ...dialects.node import NodeOp
-from ...dialects.ports import meta_parts
-from ...dialects.tf_conventions import NODE_DEF, NODE_DEF_CHECKSUMS
+from ...dialects.frameworks.tf_conventions import NODE_DEF, NODE_DEF_CHECKSUMS
+from ...dialects.ir.attributes import list_items
+from ...dialects.ir.literals import as_text, new_array, new_string
+from ...dialects.ir.node import NodeOp
+from ...dialects.ir.ports import meta_parts
 from ..errors import FormatError
 from .encoding import Encoder
 

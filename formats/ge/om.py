@@ -7,10 +7,10 @@ from google.protobuf.message import DecodeError
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.rewriter import Rewriter
 
-from ...dialects.file_constants import file_constants_in
-from ...dialects.graph import ALREADY_ADDED, GraphOp, graphs_in, root_graphs
-from ...dialects.literals import as_text, new_string, quote
-from ...dialects.names import UniqueNames
+from ...dialects.ir.file_constants import file_constants_in
+from ...dialects.ir.graph import ALREADY_ADDED, GraphOp, graphs_in, root_graphs
+from ...dialects.ir.literals import as_text, new_string, quote
+from ...dialects.support.names import UniqueNames
 from ..errors import FormatError
 from ..source import Source
 from .om_container import MAGIC, Partition, split_models

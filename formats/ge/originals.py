@@ -5,9 +5,9 @@ from weakref import WeakKeyDictionary
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ...dialects.attributes import Descriptor
-from ...dialects.node import NodeOp
-from ...dialects.wiring import type_of
+from ...dialects.ir.attributes import Descriptor
+from ...dialects.ir.node import NodeOp
+from ...dialects.ir.wiring import type_of
 from .templates import Template
 
 

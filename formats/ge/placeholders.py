@@ -8,19 +8,19 @@ from collections.abc import Sequence
 
 from xdsl.dialects.builtin import ArrayAttr
 
-from ...dialects import wiring
-from ...dialects.attributes import DenseAttr, Descriptor, DescriptorAttr, list_items
-from ...dialects.bookkeeping import descriptors_of
 from ...dialects.definitions import Trait, definition_of
 from ...dialects.definitions.traits import VARIABLES
 from ...dialects.dtypes import DType
-from ...dialects.identity_cache import cached_by_identity
-from ...dialects.layouts import is_plain
-from ...dialects.literals import FALSE
-from ...dialects.node import NodeOp, Tensor, consumers, producer
+from ...dialects.ir import wiring
+from ...dialects.ir.attributes import DenseAttr, Descriptor, DescriptorAttr, list_items
+from ...dialects.ir.bookkeeping import descriptors_of
+from ...dialects.ir.layouts import is_plain
+from ...dialects.ir.literals import FALSE
+from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
+from ...dialects.ir.ports import PLACEHOLDER, MetaAttr, Port, PortsAttr, meta_parts
+from ...dialects.ir.types import TensorType, tensor
 from ...dialects.origins import HAS_ORIGIN_SHAPE, ORIGIN_KEYS
-from ...dialects.ports import PLACEHOLDER, MetaAttr, Port, PortsAttr, meta_parts
-from ...dialects.types import TensorType, tensor
+from ...dialects.support.identity_cache import cached_by_identity
 from .completion import FED_TYPES
 
 _UNKNOWN = tensor(None, DType.UNDEFINED)

@@ -9,15 +9,15 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Block, OpResult, Region
 from xdsl.utils.exceptions import VerifyException
 
-from ...dialects import wiring
-from ...dialects.analysis.mistakes import is_accepted_by_ge
+from ...dialects.analysis.lint import is_accepted_by_ge
 from ...dialects.analysis.order import expect_no_cycle
-from ...dialects.declared import make_misfits_generic
-from ...dialects.graph import MAX_NESTING, GraphOp, ReturnOp
-from ...dialects.literals import TRUE, new_int, new_string, quote, to_attribute
-from ...dialects.node import NodeOp
-from ...dialects.ports import MetaAttr, PortsAttr, meta_parts
-from ...dialects.types import CONTROL
+from ...dialects.ir import wiring
+from ...dialects.ir.declared import make_misfits_generic
+from ...dialects.ir.graph import MAX_NESTING, GraphOp, ReturnOp
+from ...dialects.ir.literals import TRUE, new_int, new_string, quote, to_attribute
+from ...dialects.ir.node import NodeOp
+from ...dialects.ir.ports import MetaAttr, PortsAttr, meta_parts
+from ...dialects.ir.types import CONTROL
 from ..errors import FormatError
 from . import conventions, stored_types
 from .completion import FED_TYPES, Description, completed

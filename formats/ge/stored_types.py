@@ -10,16 +10,16 @@ from collections.abc import Iterable
 from xdsl.dialects.builtin import ArrayAttr
 from xdsl.utils.exceptions import VerifyException
 
-from ...dialects import wiring
-from ...dialects.attributes import Dense, DenseAttr, Descriptor, DescriptorAttr, list_items
-from ...dialects.declared import ConstantLikeOp
 from ...dialects.dtypes import DType
-from ...dialects.layouts import ROWS, is_plain, packing_steps
-from ...dialects.literals import as_int, as_text, to_attribute
-from ...dialects.node import NodeOp, consumers
+from ...dialects.ir import wiring
+from ...dialects.ir.attributes import Dense, DenseAttr, Descriptor, DescriptorAttr, list_items
+from ...dialects.ir.declared import ConstantLikeOp
+from ...dialects.ir.layouts import ROWS, is_plain, packing_steps
+from ...dialects.ir.literals import as_int, as_text, to_attribute
+from ...dialects.ir.node import NodeOp, consumers
+from ...dialects.ir.ports import MetaAttr, meta_parts
+from ...dialects.ir.types import TensorType
 from ...dialects.origins import ORIGIN_KEYS, logical_type, with_logical_type
-from ...dialects.ports import MetaAttr, meta_parts
-from ...dialects.types import TensorType
 
 RESTATED = "restated"
 """A port's note of its declared type, its stored one, and the attributes that were added."""

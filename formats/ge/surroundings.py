@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING
 from xdsl.utils.exceptions import VerifyException
 
 from ...dialects.analysis.subgraph_ports import index_maps
-from ...dialects.attributes import Descriptor, DTypeAttr
-from ...dialects.declared import StackPopOp, StackPushOp, TransDataOp
 from ...dialects.definitions import Role
 from ...dialects.dtypes import DType
-from ...dialects.graph import GraphOp
-from ...dialects.layouts import UNPACKED_LAYOUTS, is_plain
-from ...dialects.literals import as_int, to_attribute
-from ...dialects.names import UniqueNames
-from ...dialects.node import NodeOp, Tensor, consumers, is_returned, producer
+from ...dialects.ir.attributes import Descriptor, DTypeAttr
+from ...dialects.ir.declared import StackPopOp, StackPushOp, TransDataOp
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.layouts import UNPACKED_LAYOUTS, is_plain
+from ...dialects.ir.literals import as_int, to_attribute
+from ...dialects.ir.node import NodeOp, Tensor, consumers, is_returned, producer
+from ...dialects.ir.ports import PARENT_INDEX
+from ...dialects.ir.types import TensorType
 from ...dialects.origins import logical_type, origin_layout, with_logical_type
-from ...dialects.ports import PARENT_INDEX
-from ...dialects.types import TensorType
+from ...dialects.support.names import UniqueNames
 from .completion import FED_TYPES, Description
 from .conventions import AS_READ, has_note
 

@@ -6,12 +6,12 @@ from operator import attrgetter
 
 from xdsl.ir import Attribute
 
-from ...dialects.attributes import Descriptor, ListAttr
-from ...dialects.declared import DECLARED_OPS, GenericOp
-from ...dialects.literals import TRUE, new_string
-from ...dialects.node import NodeOp
-from ...dialects.ports import Meta, MetaAttr, Port, PortsAttr, meta_parts
-from ...dialects.types import CONTROL, TensorType
+from ...dialects.ir.attributes import Descriptor, ListAttr
+from ...dialects.ir.declared import DECLARED_OPS, GenericOp
+from ...dialects.ir.literals import TRUE, new_string
+from ...dialects.ir.node import NodeOp
+from ...dialects.ir.ports import Meta, MetaAttr, Port, PortsAttr, meta_parts
+from ...dialects.ir.types import CONTROL, TensorType
 from . import conventions
 from .completion import Description, abridged, completed
 from .decoding import MAX_CACHED_BYTES, Decoder, Memo

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from ...dialects.analysis.mistakes import is_accepted_by_ge
-from ...dialects.bookkeeping import ON_NODES
-from ...dialects.graph import GraphOp
-from ...dialects.node import NodeOp
-from ...dialects.ports import meta_parts
+from ...dialects.analysis.lint import is_accepted_by_ge
+from ...dialects.ir.bookkeeping import ON_NODES
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.node import NodeOp
+from ...dialects.ir.ports import meta_parts
 from .conventions import AS_READ, UNPLACED, has_note
 
 _PHONE_MODEL = "hiai_version"

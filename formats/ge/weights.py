@@ -6,11 +6,11 @@ from functools import cache
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import VerifyException
 
-from ...dialects.attributes import Buffer, DenseAttr
-from ...dialects.graph import GraphOp, graphs_in
-from ...dialects.literals import as_int, as_text
-from ...dialects.node import NodeOp
-from ...dialects.ports import meta_parts
+from ...dialects.ir.attributes import Buffer, DenseAttr
+from ...dialects.ir.graph import GraphOp, graphs_in
+from ...dialects.ir.literals import as_int, as_text
+from ...dialects.ir.node import NodeOp
+from ...dialects.ir.ports import meta_parts
 from ..errors import FormatError
 from ..source import Source, release_pages
 from . import stored_types

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, OpResult
 
-from ...dialects.attributes import Buffer, DenseAttr, list_items
-from ...dialects.graph import GraphOp, graphs_in
-from ...dialects.literals import TRUE, as_int, as_ints, as_text, to_attribute
-from ...dialects.node import NodeOp, producer
-from ...dialects.ports import meta_parts
-from ...dialects.types import ControlType
-from ...dialects.wiring import type_of
+from ...dialects.ir.attributes import Buffer, DenseAttr, list_items
+from ...dialects.ir.graph import GraphOp, graphs_in
+from ...dialects.ir.literals import TRUE, as_int, as_ints, as_text, to_attribute
+from ...dialects.ir.node import NodeOp, producer
+from ...dialects.ir.ports import meta_parts
+from ...dialects.ir.types import ControlType
+from ...dialects.ir.wiring import type_of
 from ..errors import FormatError
 from . import conventions
 from .completion import Description, completed, deciding_attributes

@@ -7,9 +7,9 @@ time. Any other spelling, and every error, is left to the parser proper.
 import re
 from typing import NamedTuple
 
-from ...dialects.declared import DECLARED_OPS, GenericOp
-from ...dialects.literals import new_int
-from ...dialects.node import NodeOp
+from ...dialects.ir.declared import DECLARED_OPS, GenericOp
+from ...dialects.ir.literals import new_int
+from ...dialects.ir.node import NodeOp
 from ...dialects.syntax.node_syntax import Head, Operand, starts_with_type
 
 _VALUE = r"%(?:[0-9]++|[A-Za-z_][\w.-]*+)"

@@ -11,7 +11,7 @@ from xdsl.utils.exceptions import ParseError
 
 from ...dialects.definitions.registry import installed_universe
 from ...dialects.ge import GE
-from ...dialects.literals import quote
+from ...dialects.ir.literals import quote
 from ...dialects.syntax.text import TextCache
 from ..errors import TextError
 

@@ -4,18 +4,18 @@ from typing import Any
 
 from xdsl.ir import Attribute
 
-from ...dialects.attributes import BufferAttr, DenseAttr, ListAttr, TypedList
 from ...dialects.definitions.attribute_values import from_ir
-from ...dialects.literals import quote, to_attribute
-from ...dialects.onnx_conventions import (
+from ...dialects.frameworks.onnx_conventions import (
     ADDED_ATTRIBUTES,
     escape_attribute_name,
     onnx_attribute_name,
 )
-from ...dialects.onnx_package import AttributeProto
-from ...dialects.onnx_protos import ATTRIBUTE_FIELDS, LIST_KIND_BY_ONNX
-from ...dialects.string_tensors import encode_strings
-from ...dialects.types import tensor
+from ...dialects.frameworks.onnx_package import AttributeProto
+from ...dialects.frameworks.onnx_protos import ATTRIBUTE_FIELDS, LIST_KIND_BY_ONNX
+from ...dialects.ir.attributes import BufferAttr, DenseAttr, ListAttr, TypedList
+from ...dialects.ir.literals import quote, to_attribute
+from ...dialects.ir.string_tensors import encode_strings
+from ...dialects.ir.types import tensor
 from ..errors import FormatError
 from ..ge.conventions import stands_in_meta
 from .names import text

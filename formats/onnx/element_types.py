@@ -9,8 +9,8 @@ from functools import cached_property
 
 from ...dialects.definitions import Facts
 from ...dialects.dtypes import DType
-from ...dialects.onnx_conventions import DTYPE_BY_ONNX
-from ...dialects.onnx_package import TensorProto, defs
+from ...dialects.frameworks.onnx_conventions import DTYPE_BY_ONNX
+from ...dialects.frameworks.onnx_package import TensorProto, defs
 from .scopes import Graph, Node, Value
 from .signatures import signature_of
 from .value_types import UNKNOWN, ValueType, declared_type

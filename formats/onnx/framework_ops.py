@@ -4,13 +4,17 @@ from collections.abc import Sequence
 
 from xdsl.ir import Attribute
 
-from ...dialects.declared import new_node
-from ...dialects.graph import GraphOp
-from ...dialects.literals import TRUE, to_attribute
-from ...dialects.node import STATELESS, NodeOp, Tensor
-from ...dialects.onnx_conventions import CAPTURED_INPUTS, OMITTED_OUTPUTS, SUBGRAPH_ATTRIBUTES
-from ...dialects.ports import UNSET_TYPE, Port, PortsAttr
-from ...dialects.types import TensorType
+from ...dialects.frameworks.onnx_conventions import (
+    CAPTURED_INPUTS,
+    OMITTED_OUTPUTS,
+    SUBGRAPH_ATTRIBUTES,
+)
+from ...dialects.ir.declared import new_node
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.literals import TRUE, to_attribute
+from ...dialects.ir.node import STATELESS, NodeOp, Tensor
+from ...dialects.ir.ports import UNSET_TYPE, Port, PortsAttr
+from ...dialects.ir.types import TensorType
 from .attributes import attribute_key, read_attribute
 from .scopes import Node
 from .signatures import signature_of

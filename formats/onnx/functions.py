@@ -5,8 +5,8 @@ from graphlib import CycleError, TopologicalSorter
 
 from google.protobuf.message import DecodeError
 
-from ...dialects.literals import quote
-from ...dialects.onnx_package import ModelProto, NodeProto
+from ...dialects.frameworks.onnx_package import ModelProto, NodeProto
+from ...dialects.ir.literals import quote
 from ..errors import FormatError
 from .names import text
 

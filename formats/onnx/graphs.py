@@ -4,22 +4,22 @@ from collections.abc import Sequence
 
 from xdsl.utils.exceptions import VerifyException
 
-from ...dialects import wiring
 from ...dialects.analysis.interface import DEFAULT_VALUE, named_ports
 from ...dialects.analysis.subgraph_ports import index_maps, mark_parent_ports
-from ...dialects.attributes import DenseAttr
-from ...dialects.declared import new_node
 from ...dialects.definitions import Expr, Facts
 from ...dialects.definitions.expressions import Leaf, Literal, Result
 from ...dialects.dtypes import DType
-from ...dialects.emitting import Emitter
-from ...dialects.graph import GraphOp
-from ...dialects.literals import quote, to_attribute
-from ...dialects.names import UniqueNames
-from ...dialects.node import NodeOp, Tensor
-from ...dialects.onnx_package import TypeProto
+from ...dialects.frameworks.onnx_package import TypeProto
+from ...dialects.ir import wiring
+from ...dialects.ir.attributes import DenseAttr
+from ...dialects.ir.declared import new_node
+from ...dialects.ir.emitting import Emitter
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.literals import quote, to_attribute
+from ...dialects.ir.node import NodeOp, Tensor
 from ...dialects.ops import Identity, Reshape
 from ...dialects.ops.shapes import dims_beside_minus_one
+from ...dialects.support.names import UniqueNames
 from ..errors import FormatError
 from .element_types import ForcedTypes
 from .framework_ops import framework_op

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from ...dialects.attributes import DenseAttr
 from ...dialects.definitions import Dim, Facts, Misfit
 from ...dialects.definitions.facts import unknown_dims
 from ...dialects.dtypes import DType
-from ...dialects.onnx_conventions import OnnxKind
-from ...dialects.onnx_package import NodeProto, TensorProto, TypeProto
-from ...dialects.onnx_protos import to_tensor_proto, to_type_proto
+from ...dialects.frameworks.onnx_conventions import OnnxKind
+from ...dialects.frameworks.onnx_package import NodeProto, TensorProto, TypeProto
+from ...dialects.frameworks.onnx_protos import to_tensor_proto, to_type_proto
+from ...dialects.ir.attributes import DenseAttr
 from .attributes import kind_of
 from .scopes import Node
 from .signatures import signature_of

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 from ...dialects.definitions import Dim
 from ...dialects.definitions.dims import named_dim
-from ...dialects.names import UniqueNames
-from ...dialects.onnx_package import TypeProto
+from ...dialects.frameworks.onnx_package import TypeProto
+from ...dialects.support.names import UniqueNames
 from .names import text
 from .scopes import Value
 from .value_types import ValueType, declared_type

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from google.protobuf.message import DecodeError, Message
 
-from ...dialects.onnx_package import ModelProto
+from ...dialects.frameworks.onnx_package import ModelProto
 from ..errors import FormatError
 from ..source import Source, is_stream
 

@@ -3,9 +3,9 @@
 from xdsl.dialects.builtin import ModuleOp
 
 from ...dialects.analysis.interface import FED_BY_NAME
-from ...dialects.literals import TRUE
-from ...dialects.onnx_model_info import MODEL_FIELDS, ModelInfo
-from ...dialects.onnx_package import ModelProto
+from ...dialects.frameworks.onnx_model_info import MODEL_FIELDS, ModelInfo
+from ...dialects.frameworks.onnx_package import ModelProto
+from ...dialects.ir.literals import TRUE
 from ..source import Source
 from .functions import inline_functions
 from .graphs import root_graph

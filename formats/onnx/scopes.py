@@ -7,10 +7,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 
-from ...dialects.attributes import DenseAttr
-from ...dialects.literals import quote
-from ...dialects.onnx_conventions import STANDARD_DOMAIN, OnnxKind
-from ...dialects.onnx_package import AttributeProto, GraphProto, ModelProto, NodeProto, TypeProto
+from ...dialects.frameworks.onnx_conventions import STANDARD_DOMAIN, OnnxKind
+from ...dialects.frameworks.onnx_package import (
+    AttributeProto,
+    GraphProto,
+    ModelProto,
+    NodeProto,
+    TypeProto,
+)
+from ...dialects.ir.attributes import DenseAttr
+from ...dialects.ir.literals import quote
 from ..errors import FormatError
 from .attributes import constant_value, kind_of
 from .names import text

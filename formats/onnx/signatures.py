@@ -4,8 +4,14 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
-from ...dialects.onnx_conventions import OnnxKind
-from ...dialects.onnx_package import AttributeProto, GraphProto, NodeProto, defaults_of, defs
+from ...dialects.frameworks.onnx_conventions import OnnxKind
+from ...dialects.frameworks.onnx_package import (
+    AttributeProto,
+    GraphProto,
+    NodeProto,
+    defaults_of,
+    defs,
+)
 from ..errors import FormatError
 
 _SUBGRAPHS = {"If": ["else_branch", "then_branch"], "Loop": ["body"], "Scan": ["body"]}

@@ -6,12 +6,12 @@ at first. `settle_loop_types` finds the shapes once the whole graph stands.
 
 from collections.abc import Sequence
 
-from ...dialects import wiring
 from ...dialects.analysis.known import Known, one_of
 from ...dialects.analysis.shapes import Shapes
 from ...dialects.definitions import Dim, Facts, unknown_dim
 from ...dialects.dtypes import DType
-from ...dialects.graph import GraphOp, graphs_in
+from ...dialects.ir import wiring
+from ...dialects.ir.graph import GraphOp, graphs_in
 from .scopes import Graph, Node
 from .value_types import UNKNOWN, ValueType
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ...dialects.attributes import Buffer, DenseAttr
 from ...dialects.dtypes import DType
-from ...dialects.onnx_conventions import DTYPE_BY_ONNX
-from ...dialects.onnx_package import SparseTensorProto, TensorProto
-from ...dialects.string_tensors import encode_strings
-from ...dialects.types import MAX_RANK, TensorType, tensor
+from ...dialects.frameworks.onnx_conventions import DTYPE_BY_ONNX
+from ...dialects.frameworks.onnx_package import SparseTensorProto, TensorProto
+from ...dialects.ir.attributes import Buffer, DenseAttr
+from ...dialects.ir.string_tensors import encode_strings
+from ...dialects.ir.types import MAX_RANK, TensorType, tensor
 from ..errors import FormatError
 from ..source import Source
 from .names import text

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from ...dialects.definitions import Dim, Facts, unknown_dim
 from ...dialects.dtypes import DType
-from ...dialects.onnx_conventions import DTYPE_BY_ONNX
-from ...dialects.onnx_package import TensorShapeProto, TypeProto
-from ...dialects.types import MAX_RANK
+from ...dialects.frameworks.onnx_conventions import DTYPE_BY_ONNX
+from ...dialects.frameworks.onnx_package import TensorShapeProto, TypeProto
+from ...dialects.ir.types import MAX_RANK
 from .scopes import Value
 
 

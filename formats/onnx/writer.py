@@ -4,11 +4,11 @@ from typing import Any, cast
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ...dialects.attributes import Buffer
-from ...dialects.graph import GraphOp, graphs_in, root_graphs
-from ...dialects.onnx_conventions import STANDARD_DOMAIN, OnnxKind
-from ...dialects.onnx_model_info import MODEL_FIELDS, ModelInfo
-from ...dialects.onnx_package import IR_VERSION, GraphProto, ModelProto
+from ...dialects.frameworks.onnx_conventions import STANDARD_DOMAIN, OnnxKind
+from ...dialects.frameworks.onnx_model_info import MODEL_FIELDS, ModelInfo
+from ...dialects.frameworks.onnx_package import IR_VERSION, GraphProto, ModelProto
+from ...dialects.ir.attributes import Buffer
+from ...dialects.ir.graph import GraphOp, graphs_in, root_graphs
 from ..errors import FormatError
 from ..source import STANDARD_STREAM, StrPath
 from .export import forms as forms

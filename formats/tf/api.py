@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from ...dialects.tf_conventions import quiet_tensorflow
+from ...dialects.frameworks.tf_conventions import quiet_tensorflow
 
 Message = Any
 """One of TensorFlow's protobuf messages."""

@@ -4,14 +4,14 @@ import inspect
 from collections.abc import Sequence
 from functools import cached_property
 
-from ...dialects.declared import new_node
 from ...dialects.definitions import Expr, Misfit, NotKnown, expect
 from ...dialects.definitions.attribute_values import from_ir
 from ...dialects.definitions.expressions import leaf_of
 from ...dialects.dtypes import DType
-from ...dialects.emitting import Emitter
-from ...dialects.names import UniqueNames
-from ...dialects.node import NodeOp, Tensor, producer
+from ...dialects.ir.declared import new_node
+from ...dialects.ir.emitting import Emitter
+from ...dialects.ir.node import NodeOp, Tensor, producer
+from ...dialects.support.names import UniqueNames
 from .compositions import COMPOSITIONS
 from .drafts import Draft
 from .forms import REAL_OR_BOOL, changes_nothing

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ...dialects.dtypes import DType
-from ...dialects.literals import quote
-from ...dialects.ports import MetaAttr
+from ...dialects.ir.literals import quote
+from ...dialects.ir.ports import MetaAttr
 from ..errors import FormatError
 from .api import Message
 from .templates import MAX_PORTS, Template, Templates

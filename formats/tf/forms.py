@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import Attribute
 
-from ...dialects.attributes import DTypeAttr
 from ...dialects.definitions import Definition, Misfit, Trait, definition_of, expect
 from ...dialects.definitions.attribute_values import checked_value, from_ir, to_ir
 from ...dialects.definitions.signatures import port_names
 from ...dialects.dtypes import ALL_FLOATS, PLAIN, DType
-from ...dialects.literals import to_attribute
-from ...dialects.ports import REF_PORT_INDEX, Port, PortsAttr
+from ...dialects.ir.attributes import DTypeAttr
+from ...dialects.ir.literals import to_attribute
+from ...dialects.ir.ports import REF_PORT_INDEX, Port, PortsAttr
 from .twins import FILTER, IDLE_ATTRIBUTES, IMAGE, TWINS, Settings, Twin
 
 REAL_OR_BOOL = PLAIN | ALL_FLOATS
@@ -116,7 +116,7 @@ def _named(arguments: Sequence[Argument], names: Sequence[str]) -> list[Argument
 def ports_of(op: str, inputs: Sequence[Argument], outputs: Sequence[Argument]) -> PortsAttr:
     """In GE a ref is an input that is named like the output that hands it on, or is marked."""
     # GE does not count the ports of RefSwitch and its like as refs: they write nothing.
-    takes_refs = (known := definition_of(op)) is None or not known.hands_on_ref
+    takes_refs = (known := definition_of(op)) is None or not known.forwards_ref
     refs = [index for index, argument in enumerate(inputs) if argument.is_ref and takes_refs]
     handing_on = [index for index, argument in enumerate(outputs) if argument.is_ref]
     pairs = dict(zip(handing_on, refs, strict=False))

@@ -7,12 +7,12 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import VerifyException
 
 from ...dialects.analysis.interface import FED_BY_NAME
-from ...dialects.attributes import BufferAttr
-from ...dialects.declared import make_misfits_generic
-from ...dialects.graph import GraphOp
-from ...dialects.literals import TRUE, to_attribute
-from ...dialects.ports import MetaAttr
-from ...dialects.tf_conventions import FUNCTION_LIBRARY
+from ...dialects.frameworks.tf_conventions import FUNCTION_LIBRARY
+from ...dialects.ir.attributes import BufferAttr
+from ...dialects.ir.declared import make_misfits_generic
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.literals import TRUE, to_attribute
+from ...dialects.ir.ports import MetaAttr
 from ..errors import FormatError
 from .api import Message
 from .drafts import read_drafts

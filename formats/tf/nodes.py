@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from itertools import count
 
-from ...dialects import wiring
-from ...dialects.attributes import DenseAttr
-from ...dialects.declared import DataOp, FrameworkOp, new_node
-from ...dialects.literals import to_attribute
-from ...dialects.node import NodeOp
-from ...dialects.ports import MetaAttr, meta_parts
-from ...dialects.types import TensorType, tensor
+from ...dialects.ir import wiring
+from ...dialects.ir.attributes import DenseAttr
+from ...dialects.ir.declared import DataOp, FrameworkOp, new_node
+from ...dialects.ir.literals import to_attribute
+from ...dialects.ir.node import NodeOp
+from ...dialects.ir.ports import MetaAttr, meta_parts
+from ...dialects.ir.types import TensorType, tensor
 from .composing import Composer
 from .drafts import Draft
 from .forms import Form

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from xdsl.ir import Attribute
 
-from ...dialects.attributes import DenseAttr
 from ...dialects.definitions.registry import types_with
 from ...dialects.definitions.traits import FRAME_CHANGES, Role
 from ...dialects.dtypes import DType
+from ...dialects.ir.attributes import DenseAttr
 from .api import Message
 
 FRAMEWORK_OP = "FrameworkOp"

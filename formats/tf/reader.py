@@ -13,7 +13,7 @@ from google.protobuf.descriptor_pool import DescriptorPool
 from google.protobuf.message import DecodeError
 from xdsl.dialects.builtin import ModuleOp
 
-from ...dialects.extras import needing_extra
+from ...dialects.support.extras import needing_extra
 from ..errors import FormatError, TextError, refuse_onnx_dump
 from ..source import Source
 

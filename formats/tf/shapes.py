@@ -10,13 +10,13 @@ from collections.abc import Sequence
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
-from ...dialects.attributes import DenseAttr
 from ...dialects.definitions.registry import types_with
 from ...dialects.definitions.traits import FRAME_CHANGES
 from ...dialects.dtypes import DType
-from ...dialects.literals import FALSE, as_ints, as_text, quote
-from ...dialects.tf_conventions import TF_DTYPE_NAMES
-from ...dialects.types import UNKNOWN_DIM, shape_from_ints
+from ...dialects.frameworks.tf_conventions import TF_DTYPE_NAMES
+from ...dialects.ir.attributes import DenseAttr
+from ...dialects.ir.literals import FALSE, as_ints, as_text, quote
+from ...dialects.ir.types import UNKNOWN_DIM, shape_from_ints
 from ..errors import FormatError
 from .api import DataType, tf, v1
 from .drafts import Draft

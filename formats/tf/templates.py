@@ -6,13 +6,13 @@ from functools import cached_property
 
 from xdsl.ir import Attribute
 
-from ...dialects.attributes import BufferAttr, DenseAttr, DTypeAttr, ListAttr
 from ...dialects.definitions.attribute_values import from_ir
 from ...dialects.dtypes import DType
-from ...dialects.literals import TRUE, as_int, new_string, quote, to_python
-from ...dialects.node import STATELESS
-from ...dialects.ports import MetaAttr
-from ...dialects.tf_conventions import NODE_DEF, NODE_DEF_CHECKSUMS
+from ...dialects.frameworks.tf_conventions import NODE_DEF, NODE_DEF_CHECKSUMS
+from ...dialects.ir.attributes import BufferAttr, DenseAttr, DTypeAttr, ListAttr
+from ...dialects.ir.literals import TRUE, as_int, new_string, quote, to_python
+from ...dialects.ir.node import STATELESS
+from ...dialects.ir.ports import MetaAttr
 from ..errors import FormatError
 from ..ge.node_defs import checksums
 from .api import Message, registered_op, v1

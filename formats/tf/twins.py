@@ -6,10 +6,10 @@ A row says how the two differ. An attribute that no row accounts for leaves a no
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from ...dialects.declared import constant_ints
 from ...dialects.definitions import expect
 from ...dialects.dtypes import INTEGERS, DType
-from ...dialects.node import NodeOp
+from ...dialects.ir.declared import constant_ints
+from ...dialects.ir.node import NodeOp
 
 Settings = dict[str, Any]
 """Attributes as Python values."""

@@ -7,7 +7,9 @@ from typing import Any
 
 from xdsl.ir import Attribute
 
-from ...dialects.attributes import (
+from ...dialects.dtypes import DType
+from ...dialects.frameworks.tf_conventions import TF_DTYPE_NAMES
+from ...dialects.ir.attributes import (
     BufferAttr,
     DenseAttr,
     DTypeAttr,
@@ -16,12 +18,10 @@ from ...dialects.attributes import (
     NamedAttr,
     TypedList,
 )
-from ...dialects.dtypes import DType
-from ...dialects.literals import quote, to_attribute
-from ...dialects.ports import Entries
-from ...dialects.string_tensors import encode_strings
-from ...dialects.tf_conventions import TF_DTYPE_NAMES
-from ...dialects.types import MAX_RANK, UNKNOWN_DIM, TensorType, shape_to_ints, tensor
+from ...dialects.ir.literals import quote, to_attribute
+from ...dialects.ir.ports import Entries
+from ...dialects.ir.string_tensors import encode_strings
+from ...dialects.ir.types import MAX_RANK, UNKNOWN_DIM, TensorType, shape_to_ints, tensor
 from ..errors import FormatError
 from .api import DataType, Message, tf
 

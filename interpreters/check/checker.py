@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException, InterpretationError
 
-from ...dialects.graph import GraphOp, root_graphs
-from ...dialects.literals import quote
-from ...dialects.suggestions import did_you_mean
-from ..arrays import Array, accepted_as, elements_limited_to
+from ...dialects.ir.graph import GraphOp, root_graphs
+from ...dialects.ir.literals import quote
+from ...dialects.support.suggestions import did_you_mean
+from ..runtime.arrays import Array, accepted_as, elements_limited_to
 from .comparing.comparison import Comparison
 from .comparing.declared_types import contradicted_type
 from .comparing.outlines import Outline

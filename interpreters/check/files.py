@@ -12,10 +12,10 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
 from ...dialects.analysis.interface import inputs_of, outputs_of
-from ...dialects.literals import quote
-from ..arrays import Array, epsilon
-from ..onnx_values import cause_of, run_session, session_of
-from ..session import Session
+from ...dialects.ir.literals import quote
+from ..runtime.arrays import Array, epsilon
+from ..runtime.onnx_values import cause_of, run_session, session_of
+from ..runtime.session import Session
 from .comparing.sampler import Options
 from .report import Report, Verdict
 from .sampling.rounding import (

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..arrays import Array
+from ..runtime.arrays import Array
 
 
 class Finding(NamedTuple):

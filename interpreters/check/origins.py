@@ -11,17 +11,17 @@ from xdsl.utils.exceptions import VerifyException
 
 from ...dialects.analysis.order import topological_order
 from ...dialects.analysis.subgraph_ports import port_bindings
-from ...dialects.attributes import DenseAttr
-from ...dialects.declared import TransDataOp
 from ...dialects.definitions import Facts, NotKnown
 from ...dialects.definitions.expressions import Leaf
 from ...dialects.definitions.traits import DATAFLOW_CONTROL
-from ...dialects.graph import GraphOp
-from ...dialects.layouts import is_plain
-from ...dialects.node import NodeOp, Tensor, consumers, producer
+from ...dialects.ir.attributes import DenseAttr
+from ...dialects.ir.declared import TransDataOp
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.layouts import is_plain
+from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
+from ...dialects.ir.ports import Port
+from ...dialects.ir.types import UNKNOWN_DIM, TensorType
 from ...dialects.origins import logical_type, meaningful_origin
-from ...dialects.ports import Port
-from ...dialects.types import UNKNOWN_DIM, TensorType
 from .findings import Finding
 
 _Logical = TensorType | None

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from ...dialects.literals import quote
-from ..arrays import Array
+from ...dialects.ir.literals import quote
+from ..runtime.arrays import Array
 
 _MAX_LISTED = 5
 

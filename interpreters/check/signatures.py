@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from ...dialects.analysis.fingerprints import Pairs
 from ...dialects.analysis.interface import OUTPUT_NAME
-from ...dialects.literals import quote
-from ...dialects.ports import SOURCE_VARIABLE
-from ...dialects.types import TensorSpec, TensorType
+from ...dialects.ir.literals import quote
+from ...dialects.ir.ports import SOURCE_VARIABLE
+from ...dialects.ir.types import TensorSpec, TensorType
 
 
 class PortTypes(NamedTuple):

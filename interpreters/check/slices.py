@@ -9,13 +9,13 @@ from functools import cached_property
 import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
-from ...dialects.attributes import DenseAttr
 from ...dialects.dtypes import ALL_FLOATS
-from ...dialects.layouts import Step
+from ...dialects.ir.attributes import DenseAttr
+from ...dialects.ir.layouts import Step
 from .. import kernels
-from ..arrays import Array, as_type, numpy_dtype, to_array
 from ..kernels.evaluation import as_f64
 from ..kernels.movement import run_steps
+from ..runtime.arrays import Array, as_type, numpy_dtype, to_array
 from .terms import Broadcast, Term
 
 Values = Mapping[Term, Array]

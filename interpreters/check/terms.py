@@ -6,12 +6,12 @@ from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
 from ...dialects.analysis.conversions import combined
-from ...dialects.attributes import DenseAttr
 from ...dialects.definitions import Trait
 from ...dialects.definitions.fitting import Fit
 from ...dialects.dtypes import INEXACT, DType
-from ...dialects.layouts import Shape, Step
-from ...dialects.types import TensorType
+from ...dialects.ir.attributes import DenseAttr
+from ...dialects.ir.layouts import Shape, Step
+from ...dialects.ir.types import TensorType
 from ..kernels import Call
 
 Head = tuple[Any, ...]

@@ -11,9 +11,9 @@ from xdsl.utils.exceptions import DiagnosticException
 from ...dialects.analysis.fingerprints import Pairs
 from ...dialects.definitions.registry import types_with
 from ...dialects.definitions.traits import Role
-from ...dialects.graph import GraphOp
-from ...dialects.node import NodeOp
-from ...dialects.types import TensorType
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.node import NodeOp
+from ...dialects.ir.types import TensorType
 from .conditions import Conditions
 from .origins import Origins
 from .signatures import Signature

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
-from ...dialects.declared import FrameworkOp
 from ...dialects.definitions import Trait
-from ...dialects.node import NodeOp
-from ..arrays import Array, as_type
+from ...dialects.ir.declared import FrameworkOp
+from ...dialects.ir.node import NodeOp
+from ..runtime.arrays import Array, as_type
 
 # Importing a family registers its kernels.
 from . import convolutions as convolutions

@@ -8,8 +8,8 @@ from typing import NamedTuple, cast
 import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
-from ..arrays import Array
-from ..state import MISFITS
+from ..runtime.arrays import Array
+from ..runtime.state import MISFITS
 from .registry import PLAIN_ONLY, Call, Kernel
 
 _PACKED_MARKS = ("C0", "C1", "FRACTAL")

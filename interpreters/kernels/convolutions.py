@@ -10,7 +10,7 @@ from ...dialects import ops
 from ...dialects.definitions import Ints
 from ...dialects.definitions.facts import static
 from ...dialects.ops.windows import Window
-from ..arrays import Array
+from ..runtime.arrays import Array
 from .evaluation import computes
 from .windows import image_within, padded, taps
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...dialects import ops
 from ...dialects.dtypes import DType
-from ..arrays import Array, numpy_dtype
+from ..runtime.arrays import Array, numpy_dtype
 from .evaluation import computes
 
 _UFUNCS: dict[Any, Callable[..., Any]] = {

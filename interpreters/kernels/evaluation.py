@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
-from ...dialects.attributes import DenseAttr
 from ...dialects.definitions import Application, Definition, Expr, Facts, Misfit, NotKnown, Trait
 from ...dialects.definitions.expressions import Leaf, Literal, interpret
 from ...dialects.definitions.facts import MAX_KNOWN_ELEMENTS, static
 from ...dialects.definitions.fitting import Fit
 from ...dialects.dtypes import ALL_FLOATS, DTYPE_BY_NUMPY_NAME, INEXACT, SHORT_FLOATS, DType
-from ..arrays import Array, expect_room_for, has_numpy_dtype, numpy_dtype, to_array
+from ...dialects.ir.attributes import DenseAttr
+from ..runtime.arrays import Array, expect_room_for, has_numpy_dtype, numpy_dtype, to_array
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

@@ -7,7 +7,7 @@ import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
 from ...dialects import ops
-from ..arrays import Array, expect_room_for
+from ..runtime.arrays import Array, expect_room_for
 from .elementwise import divide
 from .evaluation import computes
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ...dialects import ops
-from ...dialects.layouts import Step
-from ..arrays import Array
+from ...dialects.ir.layouts import Step
+from ..runtime.arrays import Array
 from .evaluation import computes
 
 

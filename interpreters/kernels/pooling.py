@@ -7,7 +7,7 @@ import numpy as np
 from ...dialects import ops
 from ...dialects.definitions.facts import static
 from ...dialects.ops.windows import Window
-from ..arrays import Array
+from ..runtime.arrays import Array
 from .evaluation import computes
 from .reductions import limits
 from .windows import image_within, padded, taps

@@ -4,7 +4,7 @@ import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
 from ...dialects import ops
-from ..arrays import Array
+from ..runtime.arrays import Array
 from .evaluation import computes
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...dialects import ops
-from ..arrays import Array
+from ..runtime.arrays import Array
 from .evaluation import computes
 from .indexing import expect_in_range
 

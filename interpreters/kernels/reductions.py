@@ -8,7 +8,7 @@ import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
 from ...dialects import ops
-from ..arrays import Array, max_elements
+from ..runtime.arrays import Array, max_elements
 from .elementwise import divide
 from .evaluation import computes
 

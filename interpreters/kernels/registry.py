@@ -7,11 +7,11 @@ from xdsl.ir import Attribute
 from xdsl.utils.exceptions import InterpretationError
 
 from ...dialects.definitions.fitting import Fit
-from ...dialects.literals import to_python
-from ...dialects.node import NodeOp
-from ...dialects.ports import Port
-from ...dialects.types import TensorType
-from ..arrays import Array
+from ...dialects.ir.literals import to_python
+from ...dialects.ir.node import NodeOp
+from ...dialects.ir.ports import Port
+from ...dialects.ir.types import TensorType
+from ..runtime.arrays import Array
 
 
 class Call(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...dialects import ops
-from ..arrays import Array
+from ..runtime.arrays import Array
 from .evaluation import computes
 
 

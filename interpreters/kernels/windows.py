@@ -7,7 +7,7 @@ import numpy as np
 
 from ...dialects.definitions.facts import static
 from ...dialects.ops.windows import Window
-from ..arrays import Array
+from ..runtime.arrays import Array
 
 
 def image_within(window: Window, image: Sequence[int]) -> tuple[Any, ...]:

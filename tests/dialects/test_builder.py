@@ -5,7 +5,7 @@ import pytest
 from xdsl.utils.exceptions import VerifyException
 
 from xdsl_ge.dialects import ge, ops
-from xdsl_ge.dialects.analysis.mistakes import mistakes_in
+from xdsl_ge.dialects.analysis.lint import lint
 from xdsl_ge.formats import parse_mlir, print_mlir
 from xdsl_ge.interpreters import Session, to_array
 
@@ -85,7 +85,7 @@ def test_an_expression_becomes_typed_nodes_that_run():
     module, fed = g.module(), np.float32([[1, 1], [2, -1]])
     assert y.type == ge.tensor(["batch", 3], "f32")
     assert ge.producer(y).node_name == "layer"
-    assert list(mistakes_in(module)) == []
+    assert list(lint(module)) == []
     [result] = Session(module).run({"x": fed})
     assert result.tolist() == np.maximum(fed @ weights + bias, 0).tolist()
 

@@ -1,6 +1,6 @@
 """The cache that goes by the identity of its arguments."""
 
-from xdsl_ge.dialects.identity_cache import cached_by_identity
+from xdsl_ge.dialects.support.identity_cache import cached_by_identity
 
 
 def test_only_the_same_objects_share_a_result():

@@ -11,9 +11,9 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import InterpretationError
 
 from xdsl_ge.dialects.ge import GraphBuilder
-from xdsl_ge.dialects.types import tensor
+from xdsl_ge.dialects.ir.types import tensor
 from xdsl_ge.interpreters import Session
-from xdsl_ge.interpreters.arrays import numpy_dtype
+from xdsl_ge.interpreters.runtime.arrays import numpy_dtype
 
 PLAIN_4D = ("NCHW", "NHWC", "HWCN", "CHWN")
 PLAIN_5D = ("NCDHW", "NDHWC", "DHWCN", "DHWNC")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import SHARED, needs_shared, run, shared_files
 
-from xdsl_ge.dialects.analysis.mistakes import mistakes_in, type_meant_by
+from xdsl_ge.dialects.analysis.lint import lint, type_meant_by
 from xdsl_ge.dialects.definitions import definition_of
 from xdsl_ge.dialects.ge import graphs_in
 from xdsl_ge.formats import load, parse_mlir, print_mlir, save
@@ -38,12 +38,12 @@ def graph_with(node="ge.node Relu", attributes="", layout="ND", notes=""):
 
 
 def causes(module):
-    return [mistake.cause for mistake in mistakes_in(module)]
+    return [mistake.cause for mistake in lint(module)]
 
 
 @pytest.mark.parametrize("name", FIRST_MISTAKES)
 def test_each_mistake_is_found(name):
-    first = next(mistakes_in(load(FOLDER / f"{name}.mlir")))
+    first = next(lint(load(FOLDER / f"{name}.mlir")))
     assert first.node.node_name == FIRST_MISTAKES[name][0]
     assert FIRST_MISTAKES[name][1] in first.cause
 

@@ -14,13 +14,13 @@ from xdsl.traits import OpTrait
 from xdsl.transforms.dead_code_elimination import dce
 from xdsl.utils.exceptions import VerifyException
 
-from xdsl_ge.dialects.builder import GraphBuilder, new_node
-from xdsl_ge.dialects.declared import GenericOp
-from xdsl_ge.dialects.file_constants import file_constants_in, model_folder
 from xdsl_ge.dialects.ge import GE
-from xdsl_ge.dialects.graph import GraphOp, ReturnOp
-from xdsl_ge.dialects.node import NodeOp
-from xdsl_ge.dialects.types import CONTROL, tensor
+from xdsl_ge.dialects.ir.builder import GraphBuilder, new_node
+from xdsl_ge.dialects.ir.declared import GenericOp
+from xdsl_ge.dialects.ir.file_constants import file_constants_in, model_folder
+from xdsl_ge.dialects.ir.graph import GraphOp, ReturnOp
+from xdsl_ge.dialects.ir.node import NodeOp
+from xdsl_ge.dialects.ir.types import CONTROL, tensor
 from xdsl_ge.formats import load
 
 TYPE = tensor([4], "f32")

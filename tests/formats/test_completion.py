@@ -6,10 +6,10 @@ from ge_samples import model
 from random_graphs import random_module
 from support import FIVE_PASSES, apply_passes, needs_shared, run
 
-from xdsl_ge.dialects.graph import graphs_in
+from xdsl_ge.dialects.ir.graph import graphs_in
 from xdsl_ge.formats import FormatError, load, parse_mlir, print_mlir, save
 from xdsl_ge.formats.ge import writer
-from xdsl_ge.formats.ge.gaps import gaps_in
+from xdsl_ge.formats.ge.legality import illegalities_in
 from xdsl_ge.formats.ge.reader import read_model
 
 X = '%x, %x.done = ge.data "x" index 0 : !ge.tensor<1x4x4x3xf32>'
@@ -105,7 +105,7 @@ def test_text_comes_back_as_it_was():
 def test_complete_graph_passes_preflight(nodes):
     module = graph(nodes)
     assert not findings(module)
-    assert not gaps_in(module)
+    assert not illegalities_in(module)
     assert written(read_back(module)) == written(module)
 
 
@@ -114,7 +114,7 @@ def test_complete_graph_passes_preflight(nodes):
 def test_preflight_finds_in_random_graphs_only_what_is_reported(passes):
     for seed in range(8):
         module = apply_passes(random_module(seed), *passes)
-        found, gaps = findings(module), "\n".join(gaps_in(module))
+        found, gaps = findings(module), "\n".join(illegalities_in(module))
         assert any("origin" in each for each in found) == ("origin" in gaps), seed
         assert ("the graph names no outputs" in found) == ("no outputs" in gaps), seed
         assert not [each for each in found if "origin" not in each and "no outputs" not in each]
@@ -135,7 +135,7 @@ def test_nodes_of_a_file_stay_incomplete_when_others_change():
     root.block.erase_op(root.nodes()[1])
     del given.graph[0].op[1]
     assert written(module) == given
-    assert not gaps_in(module)
+    assert not illegalities_in(module)
     assert "dst_type" in ops_of(apply_passes(module, "strip-metadata"))["cast"].attr
 
 
@@ -152,7 +152,7 @@ GAPS = {
 
 @pytest.mark.parametrize(("node", "advice"), GAPS.items(), ids=range(len(GAPS)))
 def test_gap_is_named(node, advice):
-    (gap,) = gaps_in(graph(f"%y, %y.done = {node}"))
+    (gap,) = illegalities_in(graph(f"%y, %y.done = {node}"))
     assert gap.startswith('graph "g", node "y": ')
     assert advice in gap
 
@@ -160,7 +160,7 @@ def test_gap_is_named(node, advice):
 def test_a_node_def_counts_where_the_readers_put_it():
     meta = '#ge.meta<{}, {node_def = #ge.bytes<"EgZVbmlxdWU=">}>'
     node = f'ge.framework_op Unique "y"(%x) : !ge.tensor<f32> meta {meta}'
-    assert not gaps_in(graph(f"%y, %y.done = {node}"))
+    assert not illegalities_in(graph(f"%y, %y.done = {node}"))
 
 
 def test_ge_opt_warns_of_gaps_and_strict_refuses_them(tmp_path):
@@ -236,7 +236,7 @@ def test_a_stack_gets_a_type_only_if_all_its_uses_show_it(use, has_type):
         {use}""")
     ops = ops_of(module)
     assert ("elem_type" in ops["s"].attr) == has_type
-    assert ("needs the attribute elem_type" in str(gaps_in(module))) or has_type
+    assert ("needs the attribute elem_type" in str(illegalities_in(module))) or has_type
     assert "undefined" not in use or "elem_type" not in ops["u"].attr
 
 

@@ -4,7 +4,7 @@ import pytest
 from ge_samples import proto
 from support import FIVE_PASSES, SHARED, apply_passes, needs_shared, shared_files
 
-from xdsl_ge.dialects.graph import graphs_in
+from xdsl_ge.dialects.ir.graph import graphs_in
 from xdsl_ge.formats import FormatError, load, save
 from xdsl_ge.formats.ge.writer import write_model
 

@@ -3,7 +3,7 @@
 import pytest
 from support import run
 
-from xdsl_ge.dialects.file_constants import (
+from xdsl_ge.dialects.ir.file_constants import (
     ExternalDataError,
     file_constants_in,
     read_file_constant,

@@ -8,8 +8,8 @@ import pytest
 from ge_samples import DATA, atc_json, const_model, model, proto
 from support import run
 
-from xdsl_ge.dialects.graph import MAX_NESTING, graphs_in
-from xdsl_ge.dialects.literals import to_python
+from xdsl_ge.dialects.ir.graph import MAX_NESTING, graphs_in
+from xdsl_ge.dialects.ir.literals import to_python
 from xdsl_ge.formats import FormatError, load, parse_mlir, save
 from xdsl_ge.formats.files import format_of
 from xdsl_ge.formats.ge.decoding import MAX_ATTRIBUTE_NESTING

@@ -6,7 +6,7 @@ from ge_preflight import findings
 from support import needs_shared, shared_files
 
 from xdsl_ge.formats import load, save
-from xdsl_ge.formats.ge.gaps import gaps_in
+from xdsl_ge.formats.ge.legality import illegalities_in
 from xdsl_ge.interpreters import Session
 
 onnxruntime = pytest.importorskip("onnxruntime")
@@ -28,7 +28,7 @@ def feed(spec, rng):
 @pytest.mark.parametrize("path", shared_files("networks/*.onnx"))
 def test_network(path, tmp_path):
     module = load(path)
-    assert not gaps_in(module)
+    assert not illegalities_in(module)
     assert not findings(module)
     save(module, tmp_path / "m.air")
     session, rng = onnxruntime.InferenceSession(path), np.random.default_rng(0)

@@ -21,8 +21,8 @@ from ge_samples import (
 )
 from support import PROJECT, run
 
-from xdsl_ge.dialects.graph import graphs_in
-from xdsl_ge.dialects.literals import to_python
+from xdsl_ge.dialects.ir.graph import graphs_in
+from xdsl_ge.dialects.ir.literals import to_python
 from xdsl_ge.formats import FormatError, load
 
 PLAIN = om(weighted(const_model()))

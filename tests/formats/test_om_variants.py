@@ -18,9 +18,9 @@ from support import apply_passes
 from xdsl.dialects.builtin import ModuleOp
 
 from xdsl_ge.dialects.analysis.subgraph_ports import port_bindings
-from xdsl_ge.dialects.declared import GenericOp, TransDataOp
-from xdsl_ge.dialects.file_constants import read_file_constant
-from xdsl_ge.dialects.graph import graphs_in, root_graphs
+from xdsl_ge.dialects.ir.declared import GenericOp, TransDataOp
+from xdsl_ge.dialects.ir.file_constants import read_file_constant
+from xdsl_ge.dialects.ir.graph import graphs_in, root_graphs
 from xdsl_ge.dialects.origins import logical_type
 from xdsl_ge.formats import FormatError, load, parse_mlir, print_mlir
 from xdsl_ge.formats.ge.reader import read_model

@@ -6,10 +6,10 @@ from onnx_exports import assert_same, exported, module_of, onnx, op_types, sampl
 from op_checks import floats
 from support import run, shared_files
 
-from xdsl_ge.dialects.attributes import DenseAttr
 from xdsl_ge.dialects.ge import GraphBuilder
+from xdsl_ge.dialects.ir.attributes import DenseAttr
+from xdsl_ge.dialects.ir.types import tensor
 from xdsl_ge.dialects.ops.activations import Relu
-from xdsl_ge.dialects.types import tensor
 from xdsl_ge.formats.errors import FormatError
 from xdsl_ge.formats.files import load, save
 from xdsl_ge.formats.onnx.export import storage

@@ -11,7 +11,7 @@ from op_checks import floats, i32, i64
 from xdsl_ge.dialects.definitions import Expr, all_definitions, composite, constant, registry
 from xdsl_ge.dialects.definitions.registry import INTERNAL
 from xdsl_ge.dialects.dtypes import DType
-from xdsl_ge.dialects.onnx_conventions import ONNX_BY_DTYPE
+from xdsl_ge.dialects.frameworks.onnx_conventions import ONNX_BY_DTYPE
 from xdsl_ge.dialects.ops.shapes import reshaped
 from xdsl_ge.formats.errors import FormatError
 from xdsl_ge.formats.onnx import writer  # noqa: F401

@@ -6,8 +6,8 @@ import sys
 import pytest
 from onnx import defs, helper, parser, save
 
-from xdsl_ge.dialects.onnx_package import defaults_of
-from xdsl_ge.dialects.onnx_protos import to_attribute_proto
+from xdsl_ge.dialects.frameworks.onnx_package import defaults_of
+from xdsl_ge.dialects.frameworks.onnx_protos import to_attribute_proto
 from xdsl_ge.formats.onnx.writer import OLDEST_OPSET, least_ir_version
 
 MODEL = """<ir_version: 8, opset_import: ["": 17]>

@@ -6,9 +6,9 @@ import pytest
 from onnx import numpy_helper, parser
 from xdsl.context import Context
 
-from xdsl_ge.dialects.attributes import DenseAttr
-from xdsl_ge.dialects.graph import root_graphs
-from xdsl_ge.dialects.types import tensor
+from xdsl_ge.dialects.ir.attributes import DenseAttr
+from xdsl_ge.dialects.ir.graph import root_graphs
+from xdsl_ge.dialects.ir.types import tensor
 from xdsl_ge.formats import load, save, source
 from xdsl_ge.formats.onnx.export import storage
 from xdsl_ge.interpreters import Session

@@ -2,9 +2,9 @@
 
 import pytest
 
-from xdsl_ge.dialects import wiring
 from xdsl_ge.dialects.ge import tensor, to_attribute
-from xdsl_ge.dialects.ports import MetaAttr, Port
+from xdsl_ge.dialects.ir import wiring
+from xdsl_ge.dialects.ir.ports import MetaAttr, Port
 from xdsl_ge.formats import parse_mlir, print_mlir
 from xdsl_ge.formats.ge.originals import ORIGINALS
 from xdsl_ge.formats.ge.reader import read_model

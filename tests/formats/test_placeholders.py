@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from xdsl.context import Context
 
-from xdsl_ge.dialects.graph import root_graphs
+from xdsl_ge.dialects.ir.graph import root_graphs
 from xdsl_ge.formats import load, save
 from xdsl_ge.formats.ge.schema import messages
 from xdsl_ge.interpreters import Session
-from xdsl_ge.transforms.infer_shapes import InferShapes
 from xdsl_ge.transforms.optimize import Optimize
+from xdsl_ge.transforms.shapes.infer_shapes import InferShapes
 
 OPEN = "!ge.tensor<f32> #open"
 OPEN_NCHW = "!ge.tensor<f32, NCHW> #open"

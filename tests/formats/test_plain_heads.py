@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from xdsl_ge.dialects import literals
+from xdsl_ge.dialects.ir import literals
 from xdsl_ge.formats import FormatError, parse_mlir, print_mlir
 from xdsl_ge.formats.mlir import parser
 from xdsl_ge.formats.mlir.plain_heads import match_plain_head

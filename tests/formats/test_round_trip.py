@@ -6,8 +6,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support import needs_shared, shared_files
 
-from xdsl_ge.dialects.declared import DECLARED_OPS
 from xdsl_ge.dialects.dtypes import DType
+from xdsl_ge.dialects.ir.declared import DECLARED_OPS
 from xdsl_ge.formats import load, parse_mlir, print_mlir
 from xdsl_ge.formats.ge.reader import read_model
 from xdsl_ge.formats.ge.schema import messages

@@ -7,7 +7,7 @@ from graph_pairs import AGREE, CANNOT_TELL, DIFFER, compare, edited, expect, gra
 from support import FIVE_PASSES, PROJECT, apply_passes
 from xdsl.dialects.builtin import ModuleOp
 
-from xdsl_ge.dialects.graph import root_graphs
+from xdsl_ge.dialects.ir.graph import root_graphs
 from xdsl_ge.interpreters.check import Checker, check
 from xdsl_ge.interpreters.check.comparing.bit_sets import BitSets, bit_set
 

@@ -8,8 +8,8 @@ from mutants import change_attribute, change_constant, drop_write, mutate, swap_
 from support import FIVE_PASSES, SHARED, apply_passes, needs_shared
 
 from xdsl_ge.dialects.analysis.order import reachable
-from xdsl_ge.dialects.graph import root_graphs
-from xdsl_ge.dialects.node import producer
+from xdsl_ge.dialects.ir.graph import root_graphs
+from xdsl_ge.dialects.ir.node import producer
 from xdsl_ge.interpreters.check import Checker, Verdict
 
 pytestmark = needs_shared

@@ -6,11 +6,11 @@ from graph_pairs import AGREE, CANNOT_TELL, DIFFER, compare, edited, expect, gra
 from support import SHARED, apply_passes, needs_shared
 from xdsl.utils.exceptions import DiagnosticException
 
-from xdsl_ge.dialects.attributes import DenseAttr
-from xdsl_ge.dialects.graph import root_graphs
+from xdsl_ge.dialects.ir.attributes import DenseAttr
+from xdsl_ge.dialects.ir.graph import root_graphs
 from xdsl_ge.formats import load
-from xdsl_ge.interpreters.arrays import to_array, to_dense
 from xdsl_ge.interpreters.check import Checker, check
+from xdsl_ge.interpreters.runtime.arrays import to_array, to_dense
 
 PRODUCT = """
     a = data index 0 : 8x8xf16

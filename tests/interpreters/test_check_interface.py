@@ -6,10 +6,10 @@ import pytest
 from graph_pairs import AGREE, CANNOT_TELL, DIFFER, compare, edited, expect, graph, parsed
 
 from xdsl_ge.dialects.analysis.interface import FED_BY_NAME
-from xdsl_ge.dialects.attributes import BufferAttr
-from xdsl_ge.dialects.graph import root_graphs
-from xdsl_ge.dialects.literals import TRUE
-from xdsl_ge.dialects.tf_conventions import FUNCTION_LIBRARY
+from xdsl_ge.dialects.frameworks.tf_conventions import FUNCTION_LIBRARY
+from xdsl_ge.dialects.ir.attributes import BufferAttr
+from xdsl_ge.dialects.ir.graph import root_graphs
+from xdsl_ge.dialects.ir.literals import TRUE
 from xdsl_ge.formats import load, save
 from xdsl_ge.interpreters.check import Checker, check
 

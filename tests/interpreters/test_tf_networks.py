@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support import SHARED, apply_passes, needs_shared
 
-from xdsl_ge.dialects.literals import as_text, to_python
+from xdsl_ge.dialects.ir.literals import as_text, to_python
 from xdsl_ge.formats import load, save
 from xdsl_ge.interpreters import Session
 from xdsl_ge.transforms.outputs import select_outputs

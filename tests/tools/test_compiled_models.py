@@ -11,8 +11,8 @@ from xdsl.utils.exceptions import DiagnosticException
 from xdsl_ge.dialects import ops
 from xdsl_ge.dialects.dtypes import DType
 from xdsl_ge.dialects.ge import GraphBuilder, tensor
-from xdsl_ge.dialects.graph import ALREADY_ADDED
-from xdsl_ge.dialects.literals import TRUE
+from xdsl_ge.dialects.ir.graph import ALREADY_ADDED
+from xdsl_ge.dialects.ir.literals import TRUE
 from xdsl_ge.formats import parse_mlir, save
 from xdsl_ge.interpreters import Session
 from xdsl_ge.tools.inspection.narrow_runs import compare_with_narrow

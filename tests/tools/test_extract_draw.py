@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
 from xdsl_ge.dialects.ge import GraphBuilder, tensor
-from xdsl_ge.dialects.graph import graphs_in
+from xdsl_ge.dialects.ir.graph import graphs_in
 from xdsl_ge.formats import load, save
 from xdsl_ge.tools.inspection import draw, extract
 from xdsl_ge.tools.inspection.dot import to_dot

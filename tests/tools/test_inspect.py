@@ -8,7 +8,7 @@ import pytest
 from support import PROJECT, needs_shared, run, shared_files
 
 from xdsl_ge.dialects.ge import GraphBuilder, tensor
-from xdsl_ge.dialects.graph import graphs_in
+from xdsl_ge.dialects.ir.graph import graphs_in
 from xdsl_ge.formats import load, parse_mlir, save
 from xdsl_ge.tools.inspection import stats
 from xdsl_ge.tools.inspection.census import take_census

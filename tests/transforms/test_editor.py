@@ -8,12 +8,12 @@ from xdsl.passes import PassPipeline
 from xdsl.transforms.canonicalize import CanonicalizePass
 
 from xdsl_ge.dialects.analysis.interface import outputs_of
-from xdsl_ge.dialects.builder import GraphBuilder, new_node
-from xdsl_ge.dialects.graph import ALREADY_ADDED, root_graphs
-from xdsl_ge.dialects.literals import TRUE, to_attribute
-from xdsl_ge.dialects.node import producer
-from xdsl_ge.dialects.ports import REF_PORT_INDEX, MetaAttr, Port
-from xdsl_ge.dialects.types import tensor
+from xdsl_ge.dialects.ir.builder import GraphBuilder, new_node
+from xdsl_ge.dialects.ir.graph import ALREADY_ADDED, root_graphs
+from xdsl_ge.dialects.ir.literals import TRUE, to_attribute
+from xdsl_ge.dialects.ir.node import producer
+from xdsl_ge.dialects.ir.ports import REF_PORT_INDEX, MetaAttr, Port
+from xdsl_ge.dialects.ir.types import tensor
 from xdsl_ge.formats import load, save
 from xdsl_ge.interpreters import Session
 from xdsl_ge.transforms import GraphEditor

@@ -8,9 +8,9 @@ from xdsl.pattern_rewriter import PatternRewriter, PatternRewriterListener
 from xdsl.rewriter import Rewriter
 from xdsl.utils.exceptions import PassFailedException
 
-from xdsl_ge.dialects.builder import GraphBuilder, new_node
-from xdsl_ge.dialects.literals import TRUE, to_attribute
-from xdsl_ge.dialects.types import tensor
+from xdsl_ge.dialects.ir.builder import GraphBuilder, new_node
+from xdsl_ge.dialects.ir.literals import TRUE, to_attribute
+from xdsl_ge.dialects.ir.types import tensor
 from xdsl_ge.transforms import GraphEditor, GraphPass, Optimize, Prune
 from xdsl_ge.transforms.rewriting.pattern_editor import editor_for
 

@@ -5,11 +5,11 @@ import pytest
 from support import apply_passes
 
 from xdsl_ge.dialects import ops
-from xdsl_ge.dialects.builder import GraphBuilder
 from xdsl_ge.dialects.definitions import constant
 from xdsl_ge.dialects.definitions.expressions import leaf_of
 from xdsl_ge.dialects.dtypes import DType
-from xdsl_ge.dialects.types import tensor
+from xdsl_ge.dialects.ir.builder import GraphBuilder
+from xdsl_ge.dialects.ir.types import tensor
 
 
 def weights(dtype=np.float32, rows=256):

@@ -12,10 +12,10 @@ from xdsl_ge.dialects import ops
 from xdsl_ge.dialects.definitions import constant
 from xdsl_ge.dialects.definitions.expressions import leaf_of
 from xdsl_ge.dialects.ge import GraphBuilder, tensor
-from xdsl_ge.dialects.graph import all_nodes_in
+from xdsl_ge.dialects.ir.graph import all_nodes_in
 from xdsl_ge.formats import parse_mlir
 from xdsl_ge.interpreters import Session
-from xdsl_ge.interpreters.arrays import numpy_dtype
+from xdsl_ge.interpreters.runtime.arrays import numpy_dtype
 from xdsl_ge.transforms.rules import ConstantInput, exact, jumps, pass_of, rule
 
 

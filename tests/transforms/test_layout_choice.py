@@ -11,8 +11,8 @@ from invariants import views_in
 from support import apply_passes
 
 from xdsl_ge.dialects.analysis.conversions import is_conversion
-from xdsl_ge.dialects.builder import GraphBuilder
-from xdsl_ge.dialects.types import tensor
+from xdsl_ge.dialects.ir.builder import GraphBuilder
+from xdsl_ge.dialects.ir.types import tensor
 from xdsl_ge.formats.mlir.text import print_mlir
 from xdsl_ge.interpreters import Session
 from xdsl_ge.interpreters.check import Verdict, check

@@ -5,8 +5,8 @@ import logging
 import pytest
 from support import apply_passes
 
-from xdsl_ge.dialects.builder import GraphBuilder
-from xdsl_ge.dialects.types import tensor
+from xdsl_ge.dialects.ir.builder import GraphBuilder
+from xdsl_ge.dialects.ir.types import tensor
 from xdsl_ge.interpreters import Session
 from xdsl_ge.transforms.layouts.padding import may_stop_on_padding
 from xdsl_ge.transforms.rewriting.device_kernels import DEVICE_KERNELS, DeviceKernels

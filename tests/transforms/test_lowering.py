@@ -12,14 +12,14 @@ from xdsl.dialects import arith
 from xdsl.utils.exceptions import PassFailedException
 
 from xdsl_ge.dialects import ops
-from xdsl_ge.dialects.builder import GraphBuilder
 from xdsl_ge.dialects.definitions import Misfit, Trait, all_definitions
 from xdsl_ge.dialects.definitions.registry import INTERNAL
-from xdsl_ge.dialects.layouts import PACKED_LAYOUTS, packed_shape
-from xdsl_ge.dialects.ports import Port
-from xdsl_ge.dialects.types import tensor
+from xdsl_ge.dialects.ir.builder import GraphBuilder
+from xdsl_ge.dialects.ir.layouts import PACKED_LAYOUTS, packed_shape
+from xdsl_ge.dialects.ir.ports import Port
+from xdsl_ge.dialects.ir.types import tensor
 from xdsl_ge.formats import parse_mlir, print_mlir
-from xdsl_ge.interpreters.arrays import numpy_dtype
+from xdsl_ge.interpreters.runtime.arrays import numpy_dtype
 from xdsl_ge.transforms.linalg.expressions import LOWERED_BY
 
 FLOATS = ["f16", "bf16", "f32", "f64"]

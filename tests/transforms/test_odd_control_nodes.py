@@ -4,7 +4,7 @@ import pytest
 from support import apply_passes
 
 from xdsl_ge.dialects.ge import GraphBuilder, new_node, tensor
-from xdsl_ge.dialects.literals import new_string
+from xdsl_ge.dialects.ir.literals import new_string
 
 PAIR = tensor([2], "f32")
 

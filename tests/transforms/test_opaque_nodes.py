@@ -3,9 +3,9 @@
 import pytest
 from support import apply_passes
 
-from xdsl_ge.dialects.builder import GraphBuilder
-from xdsl_ge.dialects.literals import to_attribute
-from xdsl_ge.dialects.types import tensor
+from xdsl_ge.dialects.ir.builder import GraphBuilder
+from xdsl_ge.dialects.ir.literals import to_attribute
+from xdsl_ge.dialects.ir.types import tensor
 from xdsl_ge.formats.mlir.text import print_mlir
 
 NCHW, NHWC = tensor([1, 16, 2, 2], "f16", "NCHW"), tensor([1, 2, 2, 16], "f16", "NHWC")

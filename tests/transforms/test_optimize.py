@@ -9,7 +9,7 @@ from invariants import bytes_converted
 from support import PROJECT, SHARED, apply_passes, needs_shared, run
 
 from xdsl_ge.dialects.analysis.conversions import is_conversion
-from xdsl_ge.dialects.graph import graphs_in
+from xdsl_ge.dialects.ir.graph import graphs_in
 from xdsl_ge.formats import load, parse_mlir, print_mlir, save
 from xdsl_ge.formats.ge.writer import write_model
 from xdsl_ge.interpreters import Session

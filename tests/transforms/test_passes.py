@@ -7,10 +7,10 @@ from support import FIVE_PASSES, PROJECT, apply_passes, run
 from xdsl.context import Context
 
 from xdsl_ge.dialects.analysis.subgraph_ports import INDEX_MAPS, IndexMaps, data_nodes, result_ports
-from xdsl_ge.dialects.builder import GraphBuilder
-from xdsl_ge.dialects.literals import as_int
-from xdsl_ge.dialects.ports import PARENT_INDEX
-from xdsl_ge.dialects.types import tensor
+from xdsl_ge.dialects.ir.builder import GraphBuilder
+from xdsl_ge.dialects.ir.literals import as_int
+from xdsl_ge.dialects.ir.ports import PARENT_INDEX
+from xdsl_ge.dialects.ir.types import tensor
 from xdsl_ge.transforms.control.subgraph_io_mapping import map_subgraph_io
 from xdsl_ge.transforms.layouts.transpose_transdata import TransposeTransData
 

@@ -8,11 +8,11 @@ from support import apply_passes
 from xdsl.utils.exceptions import InterpretationError
 
 from xdsl_ge.dialects import ops
-from xdsl_ge.dialects.builder import GraphBuilder
 from xdsl_ge.dialects.definitions import Misfit, constant
 from xdsl_ge.dialects.definitions.expressions import leaf_of
 from xdsl_ge.dialects.dtypes import DType
-from xdsl_ge.dialects.types import tensor
+from xdsl_ge.dialects.ir.builder import GraphBuilder
+from xdsl_ge.dialects.ir.types import tensor
 from xdsl_ge.formats import print_mlir
 from xdsl_ge.interpreters import Session
 

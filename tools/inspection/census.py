@@ -8,11 +8,11 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ...dialects.analysis.conversions import is_conversion
 from ...dialects.analysis.memory import handed_on, variable_name
-from ...dialects.attributes import DenseAttr
 from ...dialects.definitions.traits import VARIABLES, Role
-from ...dialects.graph import GraphOp, graphs_in
-from ...dialects.node import NodeOp, Tensor, consumers, producer
-from ...dialects.types import TensorType
+from ...dialects.ir.attributes import DenseAttr
+from ...dialects.ir.graph import GraphOp, graphs_in
+from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
+from ...dialects.ir.types import TensorType
 
 Record = dict[str, Any]
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ...dialects.graph import GraphOp
-from ...dialects.literals import quote
-from ...dialects.node import NodeOp
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.literals import quote
+from ...dialects.ir.node import NodeOp
 from .graph_diff import Difference
 from .tables import shown
 

@@ -7,7 +7,7 @@ from itertools import chain
 from ...dialects.analysis.conversions import is_conversion
 from ...dialects.definitions.expressions import constant_value
 from ...dialects.definitions.traits import INPUTS, VARIABLES, Role, Trait
-from ...dialects.node import NodeOp, Tensor, producer
+from ...dialects.ir.node import NodeOp, Tensor, producer
 from .arrows import Arrow, arrows_between
 from .scene import ChangeKind, Scene
 from .scopes import Box, Cluster, fold, gives_floats, nodes_in

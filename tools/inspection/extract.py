@@ -7,10 +7,10 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
 from ...dialects.analysis.lookup import NodeIndex, UnknownName
-from ...dialects.graph import graphs_in
-from ...dialects.literals import quote
-from ...dialects.node import NodeOp
-from ...dialects.suggestions import did_you_mean
+from ...dialects.ir.graph import graphs_in
+from ...dialects.ir.literals import quote
+from ...dialects.ir.node import NodeOp
+from ...dialects.support.suggestions import did_you_mean
 from ...formats import files
 from ...formats.source import Source
 from ...transforms.simplify.strip_metadata import StripMetadata

@@ -8,12 +8,12 @@ from xdsl.dialects.builtin import ModuleOp
 from ...dialects.analysis.interface import end_nodes, value_name
 from ...dialects.analysis.order import topological_order
 from ...dialects.definitions.traits import INPUTS
-from ...dialects.graph import first_graph
-from ...dialects.node import NodeOp, Tensor, producer
+from ...dialects.ir.graph import first_graph
+from ...dialects.ir.node import NodeOp, Tensor, producer
 from ...interpreters import Session
-from ...interpreters.arrays import Array, as_type
-from ...interpreters.logical import logical_array
-from ...interpreters.runtime import Compute, Intercept
+from ...interpreters.runtime.arrays import Array, as_type
+from ...interpreters.runtime.logical import logical_array
+from ...interpreters.runtime.runtime import Compute, Intercept
 from ...transforms.compiled.pairing import is_weight
 from ...transforms.compiled.unfuse import unfuse
 from ...transforms.compiled.weights import Weights

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from xdsl.utils.exceptions import DiagnosticException
 
 from ...dialects.dtypes import DTYPE_BY_SPELLING
-from ...dialects.graph import first_graph
-from ...dialects.literals import quote
+from ...dialects.ir.graph import first_graph
+from ...dialects.ir.literals import quote
 from ...formats import files, npz
 from ..input_files import input_paths
 from ..reading import add_reading_options, read_graph

@@ -7,10 +7,10 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import OpResult
 
 from ...dialects.analysis.order import topological_order
-from ...dialects.declared import IdentityOp
 from ...dialects.definitions.traits import Role
-from ...dialects.graph import GraphOp, root_graphs
-from ...dialects.node import NodeOp, consumers, producer
+from ...dialects.ir.declared import IdentityOp
+from ...dialects.ir.graph import GraphOp, root_graphs
+from ...dialects.ir.node import NodeOp, consumers, producer
 from .graph_diff import compare
 
 ChangeKind = Literal["added", "removed", "changed"]

@@ -14,8 +14,8 @@ from itertools import count, groupby, pairwise
 from os.path import commonprefix
 
 from ...dialects.dtypes import ALL_FLOATS
-from ...dialects.graph import GraphOp
-from ...dialects.node import NodeOp
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.node import NodeOp
 from .repeats import repeated_stretch
 from .scene import Scene
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import ModuleOp
 
 from ...dialects.analysis.lookup import UnknownName
-from ...dialects.graph import graphs_in, root_graphs
-from ...dialects.literals import quote
-from ...dialects.suggestions import did_you_mean
+from ...dialects.ir.graph import graphs_in, root_graphs
+from ...dialects.ir.literals import quote
+from ...dialects.support.suggestions import did_you_mean
 from ...formats import FormatError
 from ..reading import read_graph
 from .changes import Entry, entries_of

@@ -4,15 +4,15 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from xdsl.utils.exceptions import DiagnosticException
 
-from ...dialects import wiring
 from ...dialects.analysis.order import reachable
-from ...dialects.declared import NetOutputOp, new_node
 from ...dialects.definitions.traits import INPUTS, VARIABLES, Role
-from ...dialects.graph import ALREADY_ADDED, GraphOp
-from ...dialects.literals import TRUE, as_int, quote, to_attribute
-from ...dialects.names import UniqueNames
-from ...dialects.node import NodeOp, Tensor, consumers, producer
-from ...dialects.ports import PARENT_INDEX, MetaAttr, Port, PortsAttr
+from ...dialects.ir import wiring
+from ...dialects.ir.declared import NetOutputOp, new_node
+from ...dialects.ir.graph import ALREADY_ADDED, GraphOp
+from ...dialects.ir.literals import TRUE, as_int, quote, to_attribute
+from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
+from ...dialects.ir.ports import PARENT_INDEX, MetaAttr, Port, PortsAttr
+from ...dialects.support.names import UniqueNames
 from ...transforms.rewriting import stale
 
 

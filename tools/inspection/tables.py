@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from unicodedata import category, east_asian_width
 
-from ...dialects.literals import quote
+from ...dialects.ir.literals import quote
 
 Cell = str | int | None
 """A number stands to the right. None is a number that is unknown."""

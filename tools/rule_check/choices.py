@@ -9,9 +9,9 @@ import numpy as np
 
 from ...dialects.definitions.signatures import REQUIRED, AttributeDefinition
 from ...dialects.dtypes import DType
-from ...dialects.layouts import Shape
-from ...interpreters.arrays import Array, numpy_dtype
+from ...dialects.ir.layouts import Shape
 from ...interpreters.check.sampling.samples import Kind, sample
+from ...interpreters.runtime.arrays import Array, numpy_dtype
 
 DTYPES = (
     *(DType.FLOAT, DType.FLOAT, DType.FLOAT, DType.FLOAT, DType.FLOAT16, DType.DOUBLE),

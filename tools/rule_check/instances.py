@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ...dialects.builder import GraphBuilder
 from ...dialects.definitions import Definition, Expr, Facts, Misfit, NotKnown, constant
 from ...dialects.definitions.expressions import Leaf, interpret
 from ...dialects.definitions.facts import static
 from ...dialects.definitions.signatures import Mark, PortDefinition, port_of_each
 from ...dialects.dtypes import DType
-from ...dialects.layouts import Shape
-from ...dialects.types import tensor
+from ...dialects.ir.builder import GraphBuilder
+from ...dialects.ir.layouts import Shape
+from ...dialects.ir.types import tensor
 from ...transforms.rules.patterns import (
     OTHER_ATTRIBUTES,
     Binds,

@@ -12,15 +12,15 @@ from xdsl.utils.exceptions import PassFailedException
 
 from ...dialects.analysis.interface import DEFAULT_VALUE, inputs_of
 from ...dialects.definitions import Facts, Misfit, NotKnown, Trait, all_definitions, constant
-from ...dialects.graph import root_graphs
-from ...dialects.node import producer
+from ...dialects.ir.graph import root_graphs
+from ...dialects.ir.node import producer
 from ...formats import print_mlir
 from ...interpreters import RunError, Session
-from ...interpreters.arrays import Array
 from ...interpreters.check import Report, Verdict, check
 from ...interpreters.check.sampling.samples import Kind
+from ...interpreters.runtime.arrays import Array
 from ...transforms.rules import Rule, pass_of
-from ...transforms.rules.base import Declined
+from ...transforms.rules.base import MatchFailure
 from ...transforms.rules.patterns import PatternResult
 from ...transforms.rules.proposals import Proposal
 from ...transforms.rules.rule import PatternRule
@@ -134,7 +134,7 @@ def _other_shape(rule: Rule, instance: Instance) -> str | None:
         return None
     longer = [(*own.shape[:a], _LONG, *own.shape[a + 1 :]) for a in range(len(own.shape))]
     for shape in (own.shape, *longer):
-        with suppress(Declined, Misfit, NotKnown):
+        with suppress(MatchFailure, Misfit, NotKnown):
             choices = {variable: own._replace(shape=shape)}
             module = build(instance._replace(choices=choices, named_size=0)).module
             root = root_graphs(module)[0].outputs()[0]

@@ -7,18 +7,19 @@ import numpy as np
 from xdsl.context import Context
 from xdsl.utils.exceptions import DiagnosticException
 
-from ...dialects import ops, wiring
+from ...dialects import ops
 from ...dialects.analysis.interface import value_name
 from ...dialects.analysis.order import topological_order
-from ...dialects.builder import GraphBuilder
 from ...dialects.definitions import Trait, constant
-from ...dialects.graph import GraphOp
-from ...dialects.literals import new_string, quote
-from ...dialects.node import NodeOp, Tensor, producer
-from ...dialects.ports import Port, PortsAttr
-from ...dialects.types import CONTROL, TensorType
-from ...interpreters.arrays import Array
-from ...interpreters.functions import constant_data
+from ...dialects.ir import wiring
+from ...dialects.ir.builder import GraphBuilder
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.literals import new_string, quote
+from ...dialects.ir.node import NodeOp, Tensor, producer
+from ...dialects.ir.ports import Port, PortsAttr
+from ...dialects.ir.types import CONTROL, TensorType
+from ...interpreters.runtime.arrays import Array
+from ...interpreters.runtime.functions import constant_data
 from .. import get_pass
 from .pairing import Mismatch, Pairing, is_weight
 

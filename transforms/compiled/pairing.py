@@ -9,15 +9,15 @@ from xdsl.utils.exceptions import DiagnosticException
 from ...dialects.analysis.interface import inputs_of, value_name
 from ...dialects.analysis.order import reachable, topological_order
 from ...dialects.definitions import Role, Trait
-from ...dialects.graph import GraphOp, first_graph
-from ...dialects.layouts import is_plain
-from ...dialects.literals import quote
-from ...dialects.node import NodeOp, Tensor, consumers, producer
+from ...dialects.ir.graph import GraphOp, first_graph
+from ...dialects.ir.layouts import is_plain
+from ...dialects.ir.literals import quote
+from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
+from ...dialects.ir.provenance import member_names, packing_of, recorded_origin
+from ...dialects.ir.types import UNKNOWN_DIM, TensorType
 from ...dialects.origins import logical_type
-from ...dialects.provenance import member_names, packing_of, recorded_origin
-from ...dialects.types import UNKNOWN_DIM, TensorType
 from ...interpreters import Session
-from ...interpreters.arrays import Array
+from ...interpreters.runtime.arrays import Array
 from ..input_shapes import set_input_shapes
 
 _MADE_UP = re.compile(

@@ -7,20 +7,20 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
 from ...dialects.analysis.order import topological_order
-from ...dialects.declared import new_node
 from ...dialects.definitions import Facts
 from ...dialects.definitions.packing import is_rearranged, with_all_axes
 from ...dialects.dtypes import ALL_FLOATS, DType
-from ...dialects.graph import first_graph, graphs_in
-from ...dialects.layouts import split_layout
-from ...dialects.literals import Value, to_attribute
-from ...dialects.names import UniqueNames
-from ...dialects.node import NodeOp, Tensor, producer
+from ...dialects.ir.declared import new_node
+from ...dialects.ir.graph import first_graph, graphs_in
+from ...dialects.ir.layouts import split_layout
+from ...dialects.ir.literals import Value, to_attribute
+from ...dialects.ir.node import NodeOp, Tensor, producer
+from ...dialects.ir.ports import Port, PortsAttr
+from ...dialects.ir.provenance import packing_of
+from ...dialects.ir.types import TensorType
 from ...dialects.origins import with_logical_type
-from ...dialects.ports import Port, PortsAttr
-from ...dialects.provenance import packing_of
-from ...dialects.types import TensorType
-from ...interpreters.arrays import numpy_dtype
+from ...dialects.support.names import UniqueNames
+from ...interpreters.runtime.arrays import numpy_dtype
 from ..rewriting import stale
 from ..rewriting.constants import new_const
 from .members import copied

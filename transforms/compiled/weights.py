@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...dialects.dtypes import ALL_FLOATS, DType
-from ...dialects.literals import quote
-from ...dialects.node import NodeOp, Tensor, producer
-from ...interpreters.arrays import Array, epsilon
-from ...interpreters.functions import constant_data
-from ...interpreters.logical import logical_array
-from ...interpreters.state import blaming
+from ...dialects.ir.literals import quote
+from ...dialects.ir.node import NodeOp, Tensor, producer
+from ...interpreters.runtime.arrays import Array, epsilon
+from ...interpreters.runtime.functions import constant_data
+from ...interpreters.runtime.logical import logical_array
+from ...interpreters.runtime.state import blaming
 from .members import Cut, forms_of_members
 from .pairing import Pairing
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from ...dialects.analysis.frames import frame_name
 from ...dialects.analysis.order import is_back_edge, reachable, topological_order
-from ...dialects.declared import new_node
 from ...dialects.definitions.traits import INPUTS, VARIABLES, Role
-from ...dialects.graph import GraphOp
-from ...dialects.node import NodeOp, Tensor, consumers, is_returned, producer
-from ...interpreters.arrays import has_numpy_dtype
+from ...dialects.ir.declared import new_node
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.node import NodeOp, Tensor, consumers, is_returned, producer
+from ...interpreters.runtime.arrays import has_numpy_dtype
 from ..rewriting.bypass import bypass_if_needless
 from ..rewriting.constants import constant_input, new_const
 from ..rewriting.editor import GraphEditor
@@ -156,7 +156,7 @@ def _copy_of_input(
     """A new node that hands an input to the users of an output, at the same time."""
     value = node.inputs[operand]
     copy = new_node(
-        "RefIdentity" if node.hands_on_ref else "Identity",
+        "RefIdentity" if node.forwards_ref else "Identity",
         f"{node.node_name}_taken",
         [value],
         [output.type],

@@ -7,14 +7,14 @@ from xdsl.utils.exceptions import VerifyException
 
 from ...dialects.analysis.order import topological_order
 from ...dialects.analysis.subgraph_ports import Bindings, port_bindings
-from ...dialects.declared import new_node
 from ...dialects.definitions.traits import BRANCHES, DATAFLOW_CONTROL, INPUTS, VARIABLES, Role
-from ...dialects.graph import GraphOp
-from ...dialects.node import NodeOp, Tensor, producer
-from ...dialects.ports import PARENT_INDEX
-from ...dialects.types import TensorType
-from ...interpreters.arrays import Array
-from ...interpreters.subgraph_ops import chosen_slot
+from ...dialects.ir.declared import new_node
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.node import NodeOp, Tensor, producer
+from ...dialects.ir.ports import PARENT_INDEX
+from ...dialects.ir.types import TensorType
+from ...interpreters.runtime.arrays import Array
+from ...interpreters.runtime.subgraph_ops import chosen_slot
 from ..rewriting.bypass import bypass_if_needless
 from ..rewriting.candidates import producers_first
 from ..rewriting.constants import constant_input

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from ...dialects.analysis.order import topological_order
 from ...dialects.definitions.traits import FRAME_CHANGES, Role
-from ...dialects.graph import GraphOp
-from ...dialects.literals import quote
-from ...dialects.node import NodeOp, producer
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.literals import quote
+from ...dialects.ir.node import NodeOp, producer
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from xdsl.utils.exceptions import PassFailedException
 
 from ...dialects.analysis.order import CycleError, forward_predecessors, topological_order
-from ...dialects.graph import GraphOp
-from ...dialects.literals import quote
-from ...dialects.node import NodeOp
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.literals import quote
+from ...dialects.ir.node import NodeOp
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from ...dialects.analysis.fingerprints import Fingerprints
 from ...dialects.definitions.traits import Role
-from ...dialects.graph import GraphOp
-from ...dialects.literals import quote, to_python
-from ...dialects.node import NodeOp, producer
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.literals import quote, to_python
+from ...dialects.ir.node import NodeOp, producer
 from ..rewriting.candidates import producers_first
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass

@@ -10,10 +10,10 @@ from ...dialects.analysis.subgraph_ports import (
     mark_parent_ports,
     result_ports,
 )
-from ...dialects.declared import new_node
-from ...dialects.graph import GraphOp
-from ...dialects.node import producer
-from ...dialects.ports import PARENT_INDEX
+from ...dialects.ir.declared import new_node
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.node import producer
+from ...dialects.ir.ports import PARENT_INDEX
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 from ..rewriting.snapshot import Snapshot

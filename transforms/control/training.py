@@ -11,9 +11,9 @@ from ...dialects.definitions import Application, Expr, Trait, constant
 from ...dialects.definitions.facts import static
 from ...dialects.definitions.fitting import Fit
 from ...dialects.dtypes import INTEGERS, PLAIN
-from ...dialects.graph import GraphOp
-from ...dialects.node import NodeOp
-from ...interpreters.arrays import numpy_dtype
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.node import NodeOp
+from ...interpreters.runtime.arrays import numpy_dtype
 from ..rewriting.constants import new_const
 from ..rewriting.editor import GraphEditor
 from ..rewriting.inherited_order import InheritedOrder

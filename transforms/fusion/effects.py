@@ -11,7 +11,7 @@ from ...dialects import ops
 from ...dialects.definitions import Application, Definition, Expr
 from ...dialects.definitions.expressions import Literal, interpret
 from ...dialects.dtypes import ALL_FLOATS
-from ...interpreters.arrays import Array
+from ...interpreters.runtime.arrays import Array
 from ..rules import value_of
 
 _Effect = TypeVar("_Effect")

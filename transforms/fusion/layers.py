@@ -12,11 +12,11 @@ from ...dialects import ops
 from ...dialects.definitions import Application, Definition, Expr
 from ...dialects.definitions.expressions import constant_value
 from ...dialects.definitions.facts import static
-from ...dialects.node import NodeOp
+from ...dialects.ir.node import NodeOp
 from ...dialects.ops.channels import channel_axis, layout_channel_axis
 from ...dialects.ops.convolutions import filter_layout
 from ...dialects.ops.windows import image_layout
-from ...interpreters.arrays import Array
+from ...interpreters.runtime.arrays import Array
 from ..rules import require
 from .element_types import if_ge_supports
 from .links import inputs_of, one_of

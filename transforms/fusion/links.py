@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast
 from ...dialects.definitions import Application, Definition, Expr, Trait
 from ...dialects.definitions.facts import size_of
 from ...dialects.definitions.fitting import Fit
-from ...dialects.node import NodeOp, Tensor, producer
+from ...dialects.ir.node import NodeOp, Tensor, producer
 from ...dialects.ops import Transpose
 from ..rules.base import AsExpression, Replacement
 from ..rules.clusters import FitTest, application_of, is_a, node_satisfies, read_as

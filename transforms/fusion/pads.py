@@ -9,7 +9,7 @@ from typing import Any, cast
 from ...dialects import ops
 from ...dialects.definitions import Application, Definition, Expr
 from ...dialects.definitions.expressions import Result
-from ...dialects.node import producer
+from ...dialects.ir.node import producer
 from ...dialects.ops.convolutions import Convolve
 from ...dialects.ops.pads import pad_pairs
 from ...dialects.ops.pooling import PoolAverage, PoolMaximum

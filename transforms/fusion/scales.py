@@ -10,10 +10,10 @@ import numpy as np
 from ...dialects import ops
 from ...dialects.definitions import Application, Expr, Trait, constant
 from ...dialects.definitions.facts import static
-from ...dialects.literals import quote
-from ...dialects.node import NodeOp
+from ...dialects.ir.literals import quote
+from ...dialects.ir.node import NodeOp
 from ...dialects.ops.channels import channel_axis
-from ...interpreters.arrays import Array
+from ...interpreters.runtime.arrays import Array
 from ..rules import RulePass, node_rule, require, value_of
 from ..rules.narrowing import narrowed
 from .effects import Affine, affine_effect, first_computed_operand, is_constant

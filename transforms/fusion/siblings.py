@@ -9,7 +9,7 @@ from itertools import islice
 from ...dialects import ops
 from ...dialects.definitions import Expr, constant
 from ...dialects.definitions.fitting import Fit
-from ...dialects.node import NodeOp, producer
+from ...dialects.ir.node import NodeOp, producer
 from ..rules import Rule, RulePass, require
 from ..rules.base import AsExpression, Replacement
 from ..rules.clusters import node_satisfies

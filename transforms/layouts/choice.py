@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ...dialects.analysis.conversions import crops, pads
-from ...dialects.node import NodeOp
+from ...dialects.ir.node import NodeOp
 from ..rewriting.convert import moved_bytes
 from ..rewriting.device_kernels import DeviceKernels
 from ..rewriting.editor import GraphEditor

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from ...dialects.analysis.conversions import squeezed
 from ...dialects.analysis.order import reachable
-from ...dialects.declared import GenericOp
 from ...dialects.definitions.traits import Trait
-from ...dialects.graph import GraphOp
-from ...dialects.layouts import Shape
-from ...dialects.literals import as_text
-from ...dialects.node import NodeOp, Tensor, is_returned
+from ...dialects.ir.declared import GenericOp
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.layouts import Shape
+from ...dialects.ir.literals import as_text
+from ...dialects.ir.node import NodeOp, Tensor, is_returned
 from ...dialects.ops.products import channel_position
 from ...interpreters import kernels
 from ..rewriting.candidates import producers_first

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...dialects.node import NodeOp
+from ...dialects.ir.node import NodeOp
 
 FORBIDDEN = -1
 """The cost of what must not happen."""

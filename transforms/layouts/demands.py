@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...dialects.analysis.conversions import Movement, normal_form, squeezed, steps_of
-from ...dialects.declared import TransDataOp
-from ...dialects.layouts import Shape, conversion_steps, inverse, perm_between
-from ...dialects.node import NodeOp, Tensor, consumers, is_returned, producer
-from ...dialects.types import TensorType
+from ...dialects.ir.declared import TransDataOp
+from ...dialects.ir.layouts import Shape, conversion_steps, inverse, perm_between
+from ...dialects.ir.node import NodeOp, Tensor, consumers, is_returned, producer
+from ...dialects.ir.types import TensorType
 from ..rewriting.control_edits import is_cheap_to_copy
 from ..rewriting.editor import GraphEditor
 from ..rewriting.views import has_plain_layout

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...dialects.analysis.conversions import Movement, normal_form, squeezed
-from ...dialects.layouts import Step, conversion_steps, packed_shape, permute
-from ...dialects.node import NodeOp
-from ...dialects.types import TensorType
-from ...interpreters.arrays import Array
+from ...dialects.ir.layouts import Step, conversion_steps, packed_shape, permute
+from ...dialects.ir.node import NodeOp
+from ...dialects.ir.types import TensorType
 from ...interpreters.kernels.movement import run_steps
+from ...interpreters.runtime.arrays import Array
 from ..rewriting.views import has_plain_layout
 from .clusters import is_full, operand_shape
 from .demands import Layout

@@ -12,9 +12,9 @@ from ...dialects.analysis.conversions import normal_form, steps_of
 from ...dialects.definitions import Application, Facts, Misfit, NotKnown
 from ...dialects.definitions.expressions import Leaf, interpret
 from ...dialects.definitions.traits import Trait
-from ...dialects.node import NodeOp, producer
+from ...dialects.ir.node import NodeOp, producer
 from ...interpreters import kernels
-from ...interpreters.arrays import Array, has_numpy_dtype, numpy_dtype
+from ...interpreters.runtime.arrays import Array, has_numpy_dtype, numpy_dtype
 from ..rewriting.casts import is_exact_cast
 from ..rewriting.constants import constant_input
 from ..rewriting.editor import GraphEditor

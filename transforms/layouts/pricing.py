@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from ...dialects.analysis.conversions import pads
 from ...dialects.dtypes import INTEGER_RANGES
-from ...dialects.node import NodeOp
-from ...dialects.types import TensorType
-from ...interpreters.arrays import has_numpy_dtype
+from ...dialects.ir.node import NodeOp
+from ...dialects.ir.types import TensorType
+from ...interpreters.runtime.arrays import has_numpy_dtype
 from ..rewriting.constants import constant_input
 from ..rewriting.convert import moved_bytes
 from ..rewriting.device_kernels import DeviceKernels

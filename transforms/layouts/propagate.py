@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from ...dialects.analysis.conversions import is_conversion
-from ...dialects.graph import GraphOp
-from ...dialects.node import NodeOp
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.node import NodeOp
 from ..rewriting.device_kernels import DEVICE_KERNELS, DeviceKernels
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass

@@ -1,11 +1,11 @@
 """Move the chosen nodes, and put conversions where the two layouts meet."""
 
-from ...dialects.declared import new_node
-from ...dialects.layouts import Shape, inverse_perm
-from ...dialects.node import NodeOp, Tensor, consumers, is_returned, producer
-from ...dialects.ports import PortsAttr
-from ...dialects.types import TensorType
-from ...dialects.wiring import uses_of
+from ...dialects.ir.declared import new_node
+from ...dialects.ir.layouts import Shape, inverse_perm
+from ...dialects.ir.node import NodeOp, Tensor, consumers, is_returned, producer
+from ...dialects.ir.ports import PortsAttr
+from ...dialects.ir.types import TensorType
+from ...dialects.ir.wiring import uses_of
 from ..rewriting import stale
 from ..rewriting.bypass import bypass_if_needless
 from ..rewriting.constants import constant_input, insert_converted

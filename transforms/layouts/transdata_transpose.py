@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from ...dialects.analysis.conversions import is_conversion
-from ...dialects.declared import TransDataOp, TransposeLikeOp, new_node
-from ...dialects.graph import GraphOp
-from ...dialects.layouts import names_its_axes
-from ...dialects.literals import TRUE, new_string, quote
-from ...dialects.node import NodeOp, producer
-from ...dialects.ports import PortsAttr
+from ...dialects.ir.declared import TransDataOp, TransposeLikeOp, new_node
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.layouts import names_its_axes
+from ...dialects.ir.literals import TRUE, new_string, quote
+from ...dialects.ir.node import NodeOp, producer
+from ...dialects.ir.ports import PortsAttr
 from ..rewriting.bypass import is_private, must_read_first, waited_for
 from ..rewriting.candidates import producers_first
 from ..rewriting.convert import why_not_implied

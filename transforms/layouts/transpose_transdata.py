@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from ...dialects.declared import TransDataOp, TransposeDOp, TransposeLikeOp, TransposeOp
-from ...dialects.graph import GraphOp
-from ...dialects.layouts import names_its_axes
-from ...dialects.literals import new_string, quote
-from ...dialects.node import NodeOp, consumers, producer
+from ...dialects.ir.declared import TransDataOp, TransposeDOp, TransposeLikeOp, TransposeOp
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.layouts import names_its_axes
+from ...dialects.ir.literals import new_string, quote
+from ...dialects.ir.node import NodeOp, consumers, producer
 from ...dialects.origins import logical_type, with_logical_type
 from ..rewriting import stale
 from ..rewriting.bypass import must_read_first, waited_for

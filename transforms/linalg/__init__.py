@@ -14,10 +14,10 @@ from xdsl.utils.exceptions import PassFailedException
 
 from ...dialects.analysis.interface import inputs_of
 from ...dialects.analysis.order import topological_order
-from ...dialects.declared import DataOp
-from ...dialects.graph import GraphOp, root_graphs
-from ...dialects.literals import as_int
-from ...dialects.node import NodeOp
+from ...dialects.ir.declared import DataOp
+from ...dialects.ir.graph import GraphOp, root_graphs
+from ...dialects.ir.literals import as_int
+from ...dialects.ir.node import NodeOp
 from . import primitives
 from .expressions import element_of, lowers, shape_of
 from .nodes import NodeLowering, blaming

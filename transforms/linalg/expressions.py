@@ -8,14 +8,14 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from xdsl.utils.exceptions import PassFailedException
 
-from ...dialects.attributes import DenseAttr
 from ...dialects.definitions import Application, Definition, Expr, Facts, NotKnown, Trait
 from ...dialects.definitions.expressions import Literal, interpret
 from ...dialects.definitions.facts import static
 from ...dialects.definitions.signatures import port_of_each
 from ...dialects.dtypes import ALL_FLOATS, DType
-from ...dialects.layouts import Shape
-from ...interpreters.arrays import has_numpy_dtype, numpy_dtype, to_array
+from ...dialects.ir.attributes import DenseAttr
+from ...dialects.ir.layouts import Shape
+from ...interpreters.runtime.arrays import has_numpy_dtype, numpy_dtype, to_array
 from . import values
 from .scalars import FLOATS, Element, widened
 from .values import Constant, Value

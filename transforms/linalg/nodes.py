@@ -7,13 +7,13 @@ from functools import lru_cache
 from xdsl.utils.exceptions import InterpretationError, PassFailedException
 
 from ...dialects.analysis.shapes import Shapes
-from ...dialects.declared import ConstantLikeOp
 from ...dialects.definitions import Expr, Facts, Misfit, NotKnown, Role, Trait
 from ...dialects.definitions.expressions import Leaf
 from ...dialects.definitions.fitting import Fit
-from ...dialects.graph import GraphOp
-from ...dialects.node import NodeOp, Tensor
-from ...interpreters.arrays import as_type, to_array
+from ...dialects.ir.declared import ConstantLikeOp
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.node import NodeOp, Tensor
+from ...interpreters.runtime.arrays import as_type, to_array
 from .expressions import element_of, inferred_value, lower, shape_of
 from .tensors import reshape
 from .values import Constant, Formula, Value, bitcast, cast, stored

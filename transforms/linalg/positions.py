@@ -7,7 +7,7 @@ from xdsl.dialects import arith, builtin, cf, scf, tensor
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Block, SSAValue
 
-from ...interpreters.arrays import Array
+from ...interpreters.runtime.arrays import Array
 from . import scalars
 from .scalars import I64, U64, Element, Scalar, scalar_type
 from .values import Access, Constant, Stored, Value, generic, loops, stored

@@ -12,7 +12,7 @@ from xdsl.dialects import arith, builtin
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dialects.dtypes import DType
-from ...interpreters.arrays import numpy_dtype
+from ...interpreters.runtime.arrays import numpy_dtype
 
 Element = np.dtype[Any]
 """MLIR's integers have no sign, so the lowering keeps NumPy's type beside each value."""

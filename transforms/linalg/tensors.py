@@ -10,7 +10,7 @@ from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Block, Region
 from xdsl.utils.exceptions import PassFailedException
 
-from ...dialects.layouts import Shape, permute
+from ...dialects.ir.layouts import Shape, permute
 from . import scalars
 from .scalars import Element, Operand, Scalar
 from .values import Access, Constant, Formula, Stored, Value, builtin_type, generic, itself

@@ -19,8 +19,8 @@ from xdsl.ir import Attribute, Block, Region, SSAValue
 from xdsl.ir.affine import AffineExpr, AffineMap
 
 from ...dialects.definitions import NotKnown
-from ...dialects.layouts import Shape
-from ...interpreters.arrays import Array
+from ...dialects.ir.layouts import Shape
+from ...interpreters.runtime.arrays import Array
 from . import scalars
 from .scalars import BOOL, FLOATS, Element, Scalar, scalar_type
 

@@ -5,7 +5,7 @@ This costs more than most passes do, so the built-in ones get it only in tests a
 
 from xdsl.ir import Operation
 
-from ...dialects.graph import graphs_in
+from ...dialects.ir.graph import graphs_in
 from .editor import GraphEditor
 from .new_misfits import refuse_new_misfits
 from .snapshot import Snapshot

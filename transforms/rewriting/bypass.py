@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...dialects.analysis.conversions import is_conversion
 from ...dialects.analysis.memory import handed_on
 from ...dialects.definitions.traits import Role
-from ...dialects.node import NodeOp, consumers, is_returned, producer
+from ...dialects.ir.node import NodeOp, consumers, is_returned, producer
 from .control_edits import is_cheap_to_copy
 from .editor import GraphEditor
 from .streams import STREAM_LABEL

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ...dialects.analysis.order import forward_predecessors, topological_order
-from ...dialects.node import NodeOp
+from ...dialects.ir.node import NodeOp
 
 
 def producers_first(candidates: Iterable[NodeOp]) -> list[NodeOp]:

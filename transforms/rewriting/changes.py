@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 from xdsl.ir import Operation
 
-from ...dialects.node import NodeOp
+from ...dialects.ir.node import NodeOp
 
 if TYPE_CHECKING:
     from xdsl.pattern_rewriter import PatternRewriterListener

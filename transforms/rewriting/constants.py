@@ -2,10 +2,17 @@
 
 from collections.abc import Iterable
 
-from ...dialects.declared import ConstantLikeOp, new_node
-from ...dialects.node import NodeOp, Tensor, producer
-from ...dialects.types import TensorType
-from ...interpreters.arrays import Array, as_type, has_numpy_dtype, to_array, to_dense, viewed_as
+from ...dialects.ir.declared import ConstantLikeOp, new_node
+from ...dialects.ir.node import NodeOp, Tensor, producer
+from ...dialects.ir.types import TensorType
+from ...interpreters.runtime.arrays import (
+    Array,
+    as_type,
+    has_numpy_dtype,
+    to_array,
+    to_dense,
+    viewed_as,
+)
 from .editor import GraphEditor
 
 

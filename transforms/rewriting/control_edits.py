@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from ...dialects.declared import new_node
 from ...dialects.definitions.traits import Role
-from ...dialects.node import NodeOp, Tensor, consumers, producer
+from ...dialects.ir.declared import new_node
+from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
 from .node_edits import NodeEdits
 from .open_edits import MAX_COPIED_PORTS
 from .streams import stream_label_of

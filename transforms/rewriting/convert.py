@@ -1,11 +1,11 @@
 """Put conversions in, and take them out."""
 
-from ...dialects.declared import TransposeLikeOp, new_node
-from ...dialects.layouts import Shape, perm_between, split_layout
-from ...dialects.literals import new_string, to_attribute
-from ...dialects.node import NodeOp, Tensor, producer
-from ...dialects.ports import Port, PortsAttr
-from ...dialects.types import TensorType
+from ...dialects.ir.declared import TransposeLikeOp, new_node
+from ...dialects.ir.layouts import Shape, perm_between, split_layout
+from ...dialects.ir.literals import new_string, to_attribute
+from ...dialects.ir.node import NodeOp, Tensor, producer
+from ...dialects.ir.ports import Port, PortsAttr
+from ...dialects.ir.types import TensorType
 from .editor import GraphEditor
 from .streams import stream_label_of
 

@@ -6,15 +6,15 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
-from ...dialects import wiring
 from ...dialects.analysis.interface import is_variable_ref, output_name
 from ...dialects.analysis.memory import handed_on, mutable_values
-from ...dialects.declared import new_node
 from ...dialects.definitions.traits import INPUTS, Role
-from ...dialects.graph import GraphOp
-from ...dialects.node import NodeOp, Tensor, consumers, is_returned, producer
-from ...dialects.types import TensorType
-from ...dialects.wiring import operand_at, type_of
+from ...dialects.ir import wiring
+from ...dialects.ir.declared import new_node
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.node import NodeOp, Tensor, consumers, is_returned, producer
+from ...dialects.ir.types import TensorType
+from ...dialects.ir.wiring import operand_at, type_of
 from . import stale
 from .control_edits import ControlEdits
 from .streams import stream_label_of

@@ -5,8 +5,8 @@ from functools import lru_cache
 from xdsl.utils.exceptions import PassFailedException
 
 from ...dialects.dtypes import DTYPE_BY_SPELLING
-from ...dialects.layouts import split_layout
-from ...dialects.types import TensorType
+from ...dialects.ir.layouts import split_layout
+from ...dialects.ir.types import TensorType
 
 _ASCEND_910B = {
     "f16 f32 i8 i16 i32 i64 ui8 ui16 ui32 ui64": """

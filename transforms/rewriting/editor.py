@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Self
 
-from ...dialects import wiring
 from ...dialects.analysis.interface import output_name
 from ...dialects.analysis.memory import mutable_values
-from ...dialects.graph import GraphOp
-from ...dialects.node import NodeOp
+from ...dialects.ir import wiring
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.node import NodeOp
 from .data_edits import DataEdits
 
 

@@ -11,10 +11,10 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import PassFailedException
 
-from ...dialects.collector import garbage_collector_paused
-from ...dialects.graph import GraphOp, root_graphs
-from ...dialects.node import NodeOp
-from ...dialects.wiring import ops_with_regions
+from ...dialects.ir.graph import GraphOp, root_graphs
+from ...dialects.ir.node import NodeOp
+from ...dialects.ir.wiring import ops_with_regions
+from ...dialects.support.collector import garbage_collector_paused
 from .editor import GraphEditor
 from .shared_analyses import forget_analyses, shared_result
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ...dialects.analysis.order import topological_order
-from ...dialects.node import NodeOp, Tensor, producer
+from ...dialects.ir.node import NodeOp, Tensor, producer
 from .editor import GraphEditor
 
 

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, cast
 from xdsl.ir import Attribute, Operation
 from xdsl.utils.exceptions import PassFailedException
 
-from ...dialects.analysis.mistakes import Mistake, misfit_of
+from ...dialects.analysis.lint import Mistake, misfit_of
 from ...dialects.definitions import Definition, Trait, definition_of
 from ...dialects.definitions.expressions import constant_value
 from ...dialects.definitions.node_fits import fit_of
-from ...dialects.graph import GraphOp
-from ...dialects.node import NodeOp, Tensor
-from ...dialects.ports import PortsAttr
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.node import NodeOp, Tensor
+from ...dialects.ir.ports import PortsAttr
 from .snapshot import Parts, Snapshot
 
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, TypeVar
 
 from xdsl.ir import Attribute, Operation
 
-from ...dialects import wiring
 from ...dialects.analysis.interface import (
     OUTPUT_NAME,
     end_nodes,
@@ -16,13 +15,14 @@ from ...dialects.analysis.interface import (
     net_output_name,
     output_name,
 )
-from ...dialects.declared import new_node
 from ...dialects.definitions.traits import INPUTS
-from ...dialects.graph import GraphOp
-from ...dialects.literals import new_string
-from ...dialects.names import UniqueNames
-from ...dialects.node import NodeOp, Tensor, consumers, is_returned, names_of, producer
-from ...dialects.ports import Port
+from ...dialects.ir import wiring
+from ...dialects.ir.declared import new_node
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.literals import new_string
+from ...dialects.ir.node import NodeOp, Tensor, consumers, is_returned, names_of, producer
+from ...dialects.ir.ports import Port
+from ...dialects.support.names import UniqueNames
 from .changes import Changes
 from .open_edits import OpenEdits
 from .shared_analyses import shared_result

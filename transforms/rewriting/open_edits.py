@@ -10,10 +10,10 @@ from typing import Any, cast
 
 from xdsl.ir import Operation, Use
 
-from ...dialects import wiring
-from ...dialects.literals import unchecked
-from ...dialects.node import NodeOp, producer
-from ...dialects.ports import Port, Ports, PortsAttr
+from ...dialects.ir import wiring
+from ...dialects.ir.literals import unchecked
+from ...dialects.ir.node import NodeOp, producer
+from ...dialects.ir.ports import Port, Ports, PortsAttr
 
 MAX_COPIED_PORTS = 16
 

@@ -4,7 +4,7 @@ from weakref import finalize, proxy
 
 from xdsl.pattern_rewriter import PatternRewriter
 
-from ...dialects.graph import GraphOp
+from ...dialects.ir.graph import GraphOp
 from .editor import GraphEditor
 
 _editors: dict[tuple[int, GraphOp], GraphEditor] = {}

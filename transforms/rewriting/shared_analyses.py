@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-from ...dialects.graph import GraphOp
+from ...dialects.ir.graph import GraphOp
 
 _Result = TypeVar("_Result")
 

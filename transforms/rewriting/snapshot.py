@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 
-from ...dialects import wiring
-from ...dialects.graph import GraphOp
+from ...dialects.ir import wiring
+from ...dialects.ir.graph import GraphOp
 
 _DICTIONARIES = attrgetter("attributes"), attrgetter("properties")
 _TUPLES = wiring.operands_of, attrgetter("results"), attrgetter("regions")

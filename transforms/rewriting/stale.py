@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Collection
 
-from ...dialects.literals import TRUE
-from ...dialects.node import NodeOp
-from ...dialects.ports import PLACEHOLDER, MetaAttr, Port
+from ...dialects.ir.literals import TRUE
+from ...dialects.ir.node import NodeOp
+from ...dialects.ir.ports import PLACEHOLDER, MetaAttr, Port
 
 NEEDS_COMPILING = "_node_need_compile"
 

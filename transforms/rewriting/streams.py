@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from xdsl.ir import Attribute
 
-from ...dialects.literals import as_text
-from ...dialects.node import NodeOp
+from ...dialects.ir.literals import as_text
+from ...dialects.ir.node import NodeOp
 
 STREAM_LABEL = "_stream_label"
 

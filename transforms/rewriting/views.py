@@ -7,12 +7,12 @@ compiled can have a node see a value as another type.
 from collections.abc import Sequence
 from operator import attrgetter
 
-from ...dialects.attributes import DenseAttr
-from ...dialects.builder import new_node
-from ...dialects.layouts import is_plain
-from ...dialects.node import NodeOp, Tensor, producer
-from ...dialects.ports import Port, PortsAttr
-from ...dialects.types import TensorType, tensor
+from ...dialects.ir.attributes import DenseAttr
+from ...dialects.ir.builder import new_node
+from ...dialects.ir.layouts import is_plain
+from ...dialects.ir.node import NodeOp, Tensor, producer
+from ...dialects.ir.ports import Port, PortsAttr
+from ...dialects.ir.types import TensorType, tensor
 
 View = tuple[TensorType, TensorType]
 """The type of a value, and the type as which a node sees it."""

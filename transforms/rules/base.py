@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 from ...dialects.definitions import Expr, Operand
 from ...dialects.definitions.fitting import Fit
-from ...dialects.node import NodeOp, Tensor
+from ...dialects.ir.node import NodeOp, Tensor
 from .jumps import Change
 from .matching import Match
 
@@ -17,14 +17,14 @@ Replacement: TypeAlias = "Operand | None"
 AsExpression = Callable[[Tensor], Expr]
 
 
-class Declined(Exception):
+class MatchFailure(Exception):
     """A match is left alone, for the reason that `--remarks` shows."""
 
 
 def require(condition: object, otherwise: str = "its condition does not hold") -> None:
     """Leave the match alone unless the condition holds."""
     if not condition:
-        raise Declined(otherwise)
+        raise MatchFailure(otherwise)
 
 
 class LocalRewrite(ABC):

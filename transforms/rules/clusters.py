@@ -9,7 +9,7 @@ from typing import Any, cast
 from ...dialects.definitions import Application, Definition, Expr, NotKnown
 from ...dialects.definitions.expressions import Literal, Result
 from ...dialects.definitions.fitting import Fit
-from ...dialects.node import NodeOp, Tensor, producer
+from ...dialects.ir.node import NodeOp, Tensor, producer
 from .base import AsExpression, Replacement
 from .matching import Match
 from .remembering import fit_for_rules

@@ -7,13 +7,13 @@ from typing import cast
 
 from xdsl.utils.exceptions import InterpretationError
 
-from ...dialects.attributes import DenseAttr
 from ...dialects.definitions import Application, Expr, Facts, NotKnown, Trait
 from ...dialects.definitions.expressions import Literal, constant_value, interpret
 from ...dialects.definitions.facts import is_small
-from ...dialects.node import Tensor
-from ...interpreters.arrays import Array, has_numpy_dtype, to_array, to_dense
+from ...dialects.ir.attributes import DenseAttr
+from ...dialects.ir.node import Tensor
 from ...interpreters.kernels.evaluation import Program
+from ...interpreters.runtime.arrays import Array, has_numpy_dtype, to_array, to_dense
 
 FREE_BYTES = 2**16
 _MAX_GROWTH = 2

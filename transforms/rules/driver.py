@@ -14,12 +14,12 @@ from xdsl.utils.exceptions import PassFailedException
 
 from ...dialects.definitions import Misfit, NotKnown
 from ...dialects.definitions.fitting import Fit
-from ...dialects.graph import GraphOp
-from ...dialects.node import NodeOp
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.node import NodeOp
 from ..rewriting.candidates import producers_first
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass, remark
-from .base import Declined, LocalRewrite
+from .base import LocalRewrite, MatchFailure
 from .guards import GUARDS, GUARDS_OF_EVALUATIONS, expect_no_jump
 from .index import RuleIndex, index_of
 from .jumps import Change, Jumps
@@ -132,7 +132,7 @@ class Driver:
             expect_no_jump(proposal, rule, self._jumps)
         except Misfit as error:
             return f"its replacement does not fit: {error}"
-        except (Declined, NotKnown) as reason:
+        except (MatchFailure, NotKnown) as reason:
             return str(reason)
         return proposal
 

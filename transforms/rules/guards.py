@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Mapping
 
 from ...dialects.analysis.order import reachable
 from ...dialects.definitions import Trait
-from ...dialects.layouts import is_plain
-from ...dialects.literals import quote
-from ...dialects.node import NodeOp, producer
+from ...dialects.ir.layouts import is_plain
+from ...dialects.ir.literals import quote
+from ...dialects.ir.node import NodeOp, producer
 from ..rewriting.control_edits import is_cheap_to_copy
 from ..rewriting.editor import GraphEditor
-from .base import Declined, LocalRewrite, require
+from .base import LocalRewrite, MatchFailure, require
 from .jumps import Change, Jumps, is_computed_alike, may_round
 from .narrowing import expect_attributes_to_fit, expect_result_to_fit
 from .proposals import Proposal
@@ -34,7 +34,7 @@ def _types_are_equal(proposal: Proposal, editor: GraphEditor) -> None:
     for root, new in zip(proposal.roots, proposal.results, strict=True):
         old = proposal.expression(root)
         if old.dtype is not new.dtype or old.shape != new.shape:
-            raise Declined(f"its replacement is {new}, which is not known to equal {old}")
+            raise MatchFailure(f"its replacement is {new}, which is not known to equal {old}")
         # With unknown ranks, equal types do not show that a dropped operand broadcast nothing.
         has_rank = old.shape is not None or all(v.type.shape == () for v in proposal.dropped_inputs)
         require(has_rank, "the rank of its result is unknown")
@@ -49,7 +49,7 @@ def _nothing_is_written_in_place(proposal: Proposal, editor: GraphEditor) -> Non
     """A replacement may read at another time, or hand on memory that was a copy."""
     values = [*proposal.inputs, *[value for node in proposal.nodes for value in node.outputs]]
     for value in filter(editor.is_mutable, values):
-        raise Declined(f"what {_named(producer(value))} gives is written in place")
+        raise MatchFailure(f"what {_named(producer(value))} gives is written in place")
 
 
 def _there_are_no_views(proposal: Proposal, editor: GraphEditor) -> None:
@@ -83,7 +83,7 @@ def _no_work_is_done_twice(proposal: Proposal, editor: GraphEditor) -> None:
     repeated = [node for node in kept if node not in reread]
     is_free = all(any(map(node.has, _DO_NO_ARITHMETIC)) for node in repeated)
     if repeated and not (is_free and len(proposal.new_ops) <= len(proposal.nodes) - len(kept)):
-        raise Declined(f"{_named(repeated[0])} has other users")
+        raise MatchFailure(f"{_named(repeated[0])} has other users")
 
 
 def _few_edges_are_copied(proposal: Proposal, editor: GraphEditor) -> None:
@@ -160,7 +160,7 @@ def expect_no_jump(proposal: Proposal, rule: LocalRewrite, jumps: Mapping[Change
     for change in changes:
         roots = (root for root in proposal.roots if may_round(root.type.dtype))
         for node in filter(None, map(jumps[change].behind, roots)):
-            raise Declined(f"it may change {change.value}, which counts for {_named(node)}")
+            raise MatchFailure(f"it may change {change.value}, which counts for {_named(node)}")
 
 
 def _computes_floats(proposal: Proposal) -> bool:

@@ -32,8 +32,8 @@ from ...dialects.definitions.facts import is_small
 from ...dialects.definitions.fitting import Fit
 from ...dialects.definitions.traits import BRANCHES, DATAFLOW_CONTROL
 from ...dialects.dtypes import ALL_FLOATS, INEXACT, INTEGERS, DType
-from ...dialects.graph import GraphOp
-from ...dialects.node import NodeOp, Tensor
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.node import NodeOp, Tensor
 from .constants import literal_of, value_of
 
 

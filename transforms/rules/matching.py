@@ -15,8 +15,8 @@ from ...dialects.definitions.expressions import Literal
 from ...dialects.definitions.signatures import Mark, PortDefinition, port_of_each
 from ...dialects.definitions.traits import VOID_FOR
 from ...dialects.dtypes import ALL_FLOATS, DType
-from ...dialects.node import NodeOp, Tensor, consumers, producer
-from ...interpreters.arrays import epsilon, numpy_dtype
+from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
+from ...interpreters.runtime.arrays import epsilon, numpy_dtype
 from .constants import literal_of, value_of
 from .patterns import (
     OTHER_ATTRIBUTES,

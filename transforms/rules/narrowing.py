@@ -9,7 +9,7 @@ from ...dialects.definitions.expressions import Result
 from ...dialects.definitions.signatures import port_of_each
 from ...dialects.dtypes import ALL_FLOATS, INTEGER_RANGES, SHORT_FLOATS, DType
 from ...dialects.ops import Cast, cast
-from ...interpreters.arrays import Array, epsilon, numpy_dtype
+from ...interpreters.runtime.arrays import Array, epsilon, numpy_dtype
 from .base import require
 from .constants import value_of
 

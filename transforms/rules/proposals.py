@@ -8,10 +8,10 @@ from typing import Any, cast
 
 from xdsl.ir import Attribute
 
-from ...dialects.bookkeeping import node_meaning
 from ...dialects.definitions import Application, Expr, Facts, Trait, constant
 from ...dialects.definitions.expressions import Leaf, Literal, Result, interpret
-from ...dialects.node import STATELESS, NodeOp, Tensor, producer
+from ...dialects.ir.bookkeeping import node_meaning
+from ...dialects.ir.node import STATELESS, NodeOp, Tensor, producer
 from .base import LocalRewrite, as_list
 from .constants import literal_of, with_constants_folded
 from .matching import Match

@@ -7,7 +7,7 @@ from functools import wraps
 from typing import Any, TypeVar
 
 from ...dialects.definitions.fitting import Fit
-from ...dialects.node import NodeOp
+from ...dialects.ir.node import NodeOp
 
 _Subject = TypeVar("_Subject")
 _Answer = TypeVar("_Answer")

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import cast
 
-from ...dialects import wiring
 from ...dialects.analysis.frames import frames_of
 from ...dialects.analysis.order import topological_order
 from ...dialects.analysis.shapes import Shapes
-from ...dialects.declared import new_node
 from ...dialects.definitions import Facts, Role
 from ...dialects.dtypes import INEXACT, DType
-from ...dialects.emitting import Emitter
-from ...dialects.node import NodeOp, Tensor, consumers, is_returned, producer
-from ...dialects.types import TensorType
+from ...dialects.ir import wiring
+from ...dialects.ir.declared import new_node
+from ...dialects.ir.emitting import Emitter
+from ...dialects.ir.node import NodeOp, Tensor, consumers, is_returned, producer
+from ...dialects.ir.types import TensorType
 from ..rewriting import stale
 from ..rewriting.bypass import bypass_if_needless
 from ..rewriting.candidates import producers_first

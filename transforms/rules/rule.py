@@ -14,7 +14,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from ...dialects.definitions import Application, Expr
 from ...dialects.definitions.definition import recording
 from ...dialects.definitions.fitting import Fit
-from ...dialects.node import NodeOp, producer
+from ...dialects.ir.node import NodeOp, producer
 from ..rewriting.editor import GraphEditor
 from ..rewriting.pattern_editor import editor_for
 from .base import AsExpression, LocalRewrite, Replacement, as_list

@@ -16,7 +16,7 @@ from ...dialects import ops
 from ...dialects.definitions import Application, Definition, Expr, Facts, Misfit, NotKnown
 from ...dialects.definitions.expressions import Leaf, Literal, Result
 from ...dialects.definitions.fitting import Fit
-from ...dialects.layouts import UNPACKED_LAYOUTS
+from ...dialects.ir.layouts import UNPACKED_LAYOUTS
 
 _IF_NO_AXES = "noop_with_empty_axes"
 

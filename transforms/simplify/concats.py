@@ -6,7 +6,7 @@ from typing import ClassVar, cast
 
 from ...dialects.definitions import Application, Expr
 from ...dialects.definitions.signatures import port_of_each
-from ...dialects.node import NodeOp, producer
+from ...dialects.ir.node import NodeOp, producer
 from ...dialects.ops import ConcatD, SplitV
 from ..rules import RulePass, require
 from ..rules.base import Replacement

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from ...dialects.analysis.conversions import is_conversion
 from ...dialects.analysis.fingerprints import Fingerprints
 from ...dialects.analysis.order import topological_order
-from ...dialects.declared import ConstantLikeOp
 from ...dialects.definitions.traits import Role
-from ...dialects.graph import GraphOp
-from ...dialects.literals import as_int, quote
-from ...dialects.node import NodeOp
+from ...dialects.ir.declared import ConstantLikeOp
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.literals import as_int, quote
+from ...dialects.ir.node import NodeOp
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 

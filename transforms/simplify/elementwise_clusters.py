@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from ...dialects.definitions import Expr, Trait
 from ...dialects.definitions.expressions import Result
 from ...dialects.definitions.fitting import Fit
-from ...dialects.node import NodeOp, consumers, producer
+from ...dialects.ir.node import NodeOp, consumers, producer
 from ..rules.clusters import Finder, FitTest, application_of, node_satisfies
 
 _MAX_NODES = 16

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ...dialects.attributes import DenseAttr
-from ...dialects.graph import GraphOp
+from ...dialects.ir.attributes import DenseAttr
+from ...dialects.ir.graph import GraphOp
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ...dialects.definitions import Application, Expr, Trait
 from ...dialects.definitions.expressions import Result
 from ...dialects.definitions.fitting import Fit
-from ...dialects.node import NodeOp, producer
+from ...dialects.ir.node import NodeOp, producer
 from ...dialects.ops import BroadcastTo, Expand, GatherV2, Tile
 from ..rules import exact
 from ..rules.base import Replacement

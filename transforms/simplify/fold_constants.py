@@ -8,17 +8,17 @@ from typing import ClassVar, cast
 import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
-from ...dialects.declared import TransDataOp
 from ...dialects.definitions import Expr, Facts, Role, Trait, constant
 from ...dialects.definitions.facts import MAX_KNOWN_ELEMENTS
 from ...dialects.definitions.fitting import Fit
 from ...dialects.dtypes import DType
-from ...dialects.node import NodeOp, Tensor, producer
+from ...dialects.ir.declared import TransDataOp
+from ...dialects.ir.node import NodeOp, Tensor, producer
 from ...interpreters import kernels
-from ...interpreters.arrays import Array, has_numpy_dtype, to_dense
+from ...interpreters.runtime.arrays import Array, has_numpy_dtype, to_dense
 from ..rewriting.constants import stored_input
 from ..rules import RulePass, require
-from ..rules.base import AsExpression, Declined, LocalRewrite, Replacement
+from ..rules.base import AsExpression, LocalRewrite, MatchFailure, Replacement
 from ..rules.constants import FREE_BYTES, MAX_FOLDED_BYTES
 from ..rules.jumps import Change, is_computed_alike
 from ..rules.matching import Match
@@ -60,7 +60,7 @@ class Evaluation(LocalRewrite):
         try:
             arrays = kernels.evaluate(kernels.Call.of(node), inputs)
         except InterpretationError as error:
-            raise Declined(str(error)) from None
+            raise MatchFailure(str(error)) from None
         require(sum(array.nbytes for array in arrays) <= allowed, "the model would grow")
         require(_runtimes_agree(node, inputs, arrays), "runtimes differ on these operands")
         return list(map(_constant_for, arrays, node.outputs, dtypes))

@@ -5,7 +5,7 @@ replacement has the type of what it replaces.
 """
 
 from ...dialects.analysis.conversions import crops, is_conversion, normal_form, steps_of
-from ...dialects.node import NodeOp, producer
+from ...dialects.ir.node import NodeOp, producer
 from ..rewriting.bypass import Chain, bypass, why_not_bypass
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import decline, remark

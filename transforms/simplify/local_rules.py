@@ -7,8 +7,8 @@ from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
 from ...dialects.analysis.conversions import is_conversion
-from ...dialects.graph import GraphOp
-from ...dialects.node import NodeOp
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.node import NodeOp
 from ..rewriting.candidates import producers_first
 from ..rewriting.editor import GraphEditor
 from ..rewriting.pattern_editor import editor_for

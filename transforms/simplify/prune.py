@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from ...dialects.analysis.memory import variable_name
 from ...dialects.analysis.order import topological_order
-from ...dialects.declared import DataOp, NetOutputOp, VariableOp
 from ...dialects.definitions import Trait
 from ...dialects.definitions.traits import BRANCHES, Role
-from ...dialects.graph import GraphOp, all_nodes_in
-from ...dialects.node import NodeOp, producer
+from ...dialects.ir.declared import DataOp, NetOutputOp, VariableOp
+from ...dialects.ir.graph import GraphOp, all_nodes_in
+from ...dialects.ir.node import NodeOp, producer
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from ...dialects.declared import IdentityOp, NoOp
-from ...dialects.graph import GraphOp
-from ...dialects.node import NodeOp
+from ...dialects.ir.declared import IdentityOp, NoOp
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.node import NodeOp
 from ..rewriting.bypass import bypass, why_not_bypass
 from ..rewriting.candidates import producers_first
 from ..rewriting.control_edits import is_cheap_to_copy

@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from itertools import count
 
-from ...dialects.attributes import Dense, DenseAttr, Descriptor
-from ...dialects.declared import new_node
 from ...dialects.definitions import definition_of
 from ...dialects.definitions.traits import Role, Trait
-from ...dialects.graph import GraphOp
-from ...dialects.identity_cache import cached_by_identity
-from ...dialects.literals import quote
-from ...dialects.node import NodeOp, Tensor, is_returned, producer
-from ...dialects.ports import Entries, MetaAttr, Port, PortsAttr
-from ...dialects.types import TensorType
-from ...dialects.wiring import item_of, type_of
+from ...dialects.ir.attributes import Dense, DenseAttr, Descriptor
+from ...dialects.ir.declared import new_node
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.literals import quote
+from ...dialects.ir.node import NodeOp, Tensor, is_returned, producer
+from ...dialects.ir.ports import Entries, MetaAttr, Port, PortsAttr
+from ...dialects.ir.types import TensorType
+from ...dialects.ir.wiring import item_of, type_of
+from ...dialects.support.identity_cache import cached_by_identity
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 from ..rewriting.inherited_order import InheritedOrder
@@ -82,7 +82,7 @@ def _why_not(node: NodeOp, editor: GraphEditor) -> str | None:
         return "an output has unknown dims"
     if sizes != {0}:
         return "not all its outputs are empty"
-    if node.role or node.hands_on_ref or node.kind.startswith("Hcom") or node.regions:
+    if node.role or node.forwards_ref or node.kind.startswith("Hcom") or node.regions:
         return f"a {node.kind} does more than compute its outputs"
     if node.ports.touches_variable or node.written_operands():
         return "it writes a variable"

@@ -6,7 +6,7 @@ from itertools import accumulate, islice
 from ...dialects.definitions import Application, Dim, Expr
 from ...dialects.definitions.dims import at_least
 from ...dialects.definitions.expressions import Literal
-from ...dialects.node import NodeOp
+from ...dialects.ir.node import NodeOp
 from ...dialects.ops import (
     END,
     GatherV2,

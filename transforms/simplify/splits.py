@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...dialects.definitions import Dim, Expr, constant
 from ...dialects.definitions.facts import static
-from ...dialects.node import NodeOp, consumers, producer
+from ...dialects.ir.node import NodeOp, consumers, producer
 from ...dialects.ops import SplitV, Transpose
 from ..rules.base import Replacement
 from ..rules.clusters import (

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 from xdsl.ir import Attribute
 
-from ...dialects.attributes import Dense, DenseAttr, Descriptor, DescriptorAttr
-from ...dialects.bookkeeping import (
+from ...dialects.ir.attributes import Dense, DenseAttr, Descriptor, DescriptorAttr
+from ...dialects.ir.bookkeeping import (
     descriptors_of,
     graph_meaning,
     model_meaning,
     node_meaning,
     port_meaning,
 )
-from ...dialects.graph import GraphOp
-from ...dialects.ports import NO_ENTRIES, Meta, MetaAttr, Port, PortsAttr
-from ...dialects.types import TensorType
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.ports import NO_ENTRIES, Meta, MetaAttr, Port, PortsAttr
+from ...dialects.ir.types import TensorType
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 from ..rewriting.snapshot import Snapshot

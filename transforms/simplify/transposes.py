@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ...dialects.definitions import Expr, constant
 from ...dialects.definitions.expressions import Literal
 from ...dialects.dtypes import COMPLEX
-from ...dialects.node import NodeOp, producer
+from ...dialects.ir.node import NodeOp, producer
 from ...dialects.ops import Transpose, TransposeD, reshaped
 from ..rules import exact, require
 from ..rules.base import Replacement

@@ -10,15 +10,15 @@ from ...dialects.analysis.memory import (
     may_be_written_through,
     variable_name,
 )
-from ...dialects.attributes import Descriptor, DescriptorAttr
-from ...dialects.declared import TransDataOp, VariableOp
 from ...dialects.definitions.traits import VARIABLES, Role, Trait
-from ...dialects.graph import GraphOp, graphs_in
-from ...dialects.layouts import conversion_steps
-from ...dialects.literals import quote
-from ...dialects.node import NodeOp, Tensor, consumers, producer
-from ...dialects.ports import Port
-from ...dialects.types import TensorType
+from ...dialects.ir.attributes import Descriptor, DescriptorAttr
+from ...dialects.ir.declared import TransDataOp, VariableOp
+from ...dialects.ir.graph import GraphOp, graphs_in
+from ...dialects.ir.layouts import conversion_steps
+from ...dialects.ir.literals import quote
+from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
+from ...dialects.ir.ports import Port
+from ...dialects.ir.types import TensorType
 from ...interpreters.kernels.movement import run_steps
 from ..rewriting import stale
 from ..rewriting.bypass import is_private
@@ -103,7 +103,7 @@ def _accesses(variable: NodeOp, named: list[Tensor]) -> _Accesses | str:
         for user, operand in consumers(value):
             onward = handed_on(user, operand)
             is_writer = operand == 0 and user.has(Trait.WRITES_LINEARLY)
-            is_passed = user.hands_on_ref and user.role is not Role.MERGE and bool(onward)
+            is_passed = user.forwards_ref and user.role is not Role.MERGE and bool(onward)
             if user.input_type(operand) != plain:
                 return f"{quote(user.node_name)} sees it as another type"
             if type(user) is TransDataOp and user.is_pure:

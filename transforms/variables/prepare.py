@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from ...dialects.declared import VariableOp, new_node
 from ...dialects.definitions.traits import Role
-from ...dialects.graph import GraphOp
-from ...dialects.identity_cache import cached_by_identity
-from ...dialects.literals import new_string, quote
-from ...dialects.node import NodeOp, Tensor, consumers, producer
-from ...dialects.ports import SOURCE_VARIABLE, Entries, MetaAttr, Port, PortsAttr
+from ...dialects.ir.declared import VariableOp, new_node
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.literals import new_string, quote
+from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
+from ...dialects.ir.ports import SOURCE_VARIABLE, Entries, MetaAttr, Port, PortsAttr
+from ...dialects.support.identity_cache import cached_by_identity
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 from ..rewriting.streams import stream_label_of

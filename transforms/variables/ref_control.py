@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from ...dialects.graph import GraphOp
-from ...dialects.literals import quote
-from ...dialects.node import producer
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.literals import quote
+from ...dialects.ir.node import producer
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 from .refs import Aliases, followers, needlessly_waiting, refs_in

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import PassFailedException
 
-from ...dialects.declared import VariableOp
-from ...dialects.graph import GraphOp, graphs_in, root_graphs
-from ...dialects.literals import as_text, quote
-from ...dialects.node import producer
-from ...dialects.ports import SOURCE_VARIABLE, Port
+from ...dialects.ir.declared import VariableOp
+from ...dialects.ir.graph import GraphOp, graphs_in, root_graphs
+from ...dialects.ir.literals import as_text, quote
+from ...dialects.ir.node import producer
+from ...dialects.ir.ports import SOURCE_VARIABLE, Port
 from ..rewriting.bypass import bypass, why_not_rewire
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass

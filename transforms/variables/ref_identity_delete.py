@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from ...dialects.analysis.conversions import is_conversion
-from ...dialects.declared import RefIdentityOp, VariableOp
 from ...dialects.definitions.traits import Trait
-from ...dialects.graph import GraphOp
-from ...dialects.literals import as_ints
-from ...dialects.node import NodeOp, consumers
-from ...dialects.ports import REF_PORT_INDEX
+from ...dialects.ir.declared import RefIdentityOp, VariableOp
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.literals import as_ints
+from ...dialects.ir.node import NodeOp, consumers
+from ...dialects.ir.ports import REF_PORT_INDEX
 from ..rewriting.bypass import bypass, why_not_rewire
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
@@ -60,7 +60,7 @@ def _reorder(
 def _writer_behind(identity: NodeOp) -> NodeOp | None:
     for user, operand in consumers(identity.outputs[0]):
         port = user.input_ports[user.ports.connected[operand]]
-        if as_ints(port.attrs.get(REF_PORT_INDEX)) and not user.hands_on_ref:
+        if as_ints(port.attrs.get(REF_PORT_INDEX)) and not user.forwards_ref:
             return user
     return None
 

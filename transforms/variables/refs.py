@@ -4,10 +4,10 @@ from functools import cached_property
 
 from ...dialects.analysis.interface import is_variable_ref
 from ...dialects.analysis.memory import variables_behind
-from ...dialects.declared import VariableOp
 from ...dialects.definitions.traits import Role
-from ...dialects.graph import GraphOp
-from ...dialects.node import NodeOp, consumers, producer
+from ...dialects.ir.declared import VariableOp
+from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.node import NodeOp, consumers, producer
 from ..rewriting.editor import GraphEditor
 
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....dialects.attributes import DenseAttr
 from ....dialects.definitions import constant
 from ....dialects.definitions.expressions import Literal
 from ....dialects.dtypes import FLOATS, PLAIN, DType
-from ....dialects.onnx_conventions import DTYPE_BY_ONNX, ONNX_BY_DTYPE
-from ....dialects.types import tensor
+from ....dialects.frameworks.onnx_conventions import DTYPE_BY_ONNX, ONNX_BY_DTYPE
+from ....dialects.ir.attributes import DenseAttr
+from ....dialects.ir.types import tensor
 from .drafts import NoForm, Value
 
 

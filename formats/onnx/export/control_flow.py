@@ -6,7 +6,7 @@ from functools import partial
 from ....dialects.analysis.subgraph_ports import port_bindings
 from ....dialects.definitions import Expr, Facts, Role, constant
 from ....dialects.dtypes import DType
-from ....dialects.node import NodeOp
+from ....dialects.ir.node import NodeOp
 from ....dialects.ops.elementwise import cast
 from ....dialects.ops.logic import Equal
 from ....dialects.ops.shapes import Range, reshaped

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ....dialects.attributes import DenseAttr
 from ....dialects.definitions.facts import Dims, Facts
 from ....dialects.dtypes import DType
+from ....dialects.ir.attributes import DenseAttr
 
 
 class NoForm(Exception):

@@ -7,12 +7,12 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
-from ....dialects.attributes import DenseAttr
 from ....dialects.definitions import Application, Dim, Expr, Facts, NotKnown, constant
 from ....dialects.definitions.expressions import Leaf, Literal, Result, interpret
 from ....dialects.definitions.facts import is_small
 from ....dialects.dtypes import DType
-from ....dialects.onnx_conventions import DTYPE_BY_ONNX, ONNX_BY_DTYPE
+from ....dialects.frameworks.onnx_conventions import DTYPE_BY_ONNX, ONNX_BY_DTYPE
+from ....dialects.ir.attributes import DenseAttr
 from ..nonzero_dims import NonzeroDims
 from .channel_order import before_transposes
 from .constants import Constants, dense_of, folded

@@ -6,11 +6,11 @@ from typing import Any, cast
 
 from ....dialects.analysis.interface import inputs_of
 from ....dialects.definitions import Expr
-from ....dialects.literals import as_int, to_python
-from ....dialects.node import NodeOp
-from ....dialects.onnx_conventions import CAPTURED_INPUTS, SUBGRAPH_ATTRIBUTES, OnnxKind
-from ....dialects.onnx_package import defs
-from ....dialects.onnx_protos import to_node_proto
+from ....dialects.frameworks.onnx_conventions import CAPTURED_INPUTS, SUBGRAPH_ATTRIBUTES, OnnxKind
+from ....dialects.frameworks.onnx_package import defs
+from ....dialects.frameworks.onnx_protos import to_node_proto
+from ....dialects.ir.literals import as_int, to_python
+from ....dialects.ir.node import NodeOp
 from .drafts import Graph, Node, Port, Value
 from .emitter import leaf, require
 from .walker import GraphWalker

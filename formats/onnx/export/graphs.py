@@ -7,15 +7,15 @@ from xdsl.utils.exceptions import VerifyException
 from ....dialects.analysis.interface import DEFAULT_VALUE, inputs_of, outputs_of
 from ....dialects.analysis.order import topological_order
 from ....dialects.analysis.shapes import Shapes
-from ....dialects.attributes import DenseAttr
 from ....dialects.definitions import Expr, Facts, Misfit, NotKnown, Role, Trait
 from ....dialects.definitions.facts import is_small
 from ....dialects.definitions.traits import DATAFLOW_CONTROL, INPUTS, VARIABLES
 from ....dialects.dtypes import INTEGERS, DType
-from ....dialects.file_constants import read_file_constant
-from ....dialects.graph import GraphOp
-from ....dialects.node import NodeOp, Tensor, producer
-from ....dialects.onnx_conventions import ONNX_BY_DTYPE, OnnxKind
+from ....dialects.frameworks.onnx_conventions import ONNX_BY_DTYPE, OnnxKind
+from ....dialects.ir.attributes import DenseAttr
+from ....dialects.ir.file_constants import read_file_constant
+from ....dialects.ir.graph import GraphOp
+from ....dialects.ir.node import NodeOp, Tensor, producer
 from .constants import with_shape
 from .control_flow import BY_ROLE
 from .drafts import Graph, Node, NoForm, Port, Value

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ....dialects.dtypes import DType
-from ....dialects.onnx_conventions import ONNX_BY_DTYPE
+from ....dialects.frameworks.onnx_conventions import ONNX_BY_DTYPE
 from .drafts import Graph, Node, Value
 
 _OUTPUT_WITH_POSITIONS = {"ArgMin": 0, "TopK": 1}

@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from ....dialects.attributes import DenseAttr
 from ....dialects.definitions import Facts
 from ....dialects.definitions.facts import is_small, unknown_dims
 from ....dialects.dtypes import FLOATS
-from ....dialects.names import UniqueNames
-from ....dialects.onnx_conventions import ONNX_BY_DTYPE
-from ....dialects.onnx_model_info import ModelInfo
-from ....dialects.onnx_package import AttributeProto, GraphProto, ValueInfoProto
-from ....dialects.onnx_protos import to_attribute_proto, to_type_proto
+from ....dialects.frameworks.onnx_conventions import ONNX_BY_DTYPE
+from ....dialects.frameworks.onnx_model_info import ModelInfo
+from ....dialects.frameworks.onnx_package import AttributeProto, GraphProto, ValueInfoProto
+from ....dialects.frameworks.onnx_protos import to_attribute_proto, to_type_proto
+from ....dialects.ir.attributes import DenseAttr
+from ....dialects.support.names import UniqueNames
 from .drafts import Graph, Node, Port, Value
 
 

@@ -7,8 +7,8 @@ from itertools import groupby
 from typing import Any, Protocol
 
 from ....dialects.definitions import Dim, Expr, Facts, Symbolic, constant
+from ....dialects.definitions.dim_formulas import computed_from_parts
 from ....dialects.definitions.expressions import Leaf, Literal
-from ....dialects.dim_formulas import computed_from_parts
 from ....dialects.dtypes import DType
 from ....dialects.ops.shapes import reshaped
 from .drafts import Value

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, cast
 
 from ....dialects.definitions import Symbolic
 from ....dialects.dtypes import DType
-from ....dialects.onnx_conventions import ONNX_BY_DTYPE, STANDARD_DOMAIN, OnnxKind
-from ....dialects.onnx_package import AttributeProto, TensorProto, defs
-from ....dialects.onnx_protos import ATTRIBUTE_FIELDS
+from ....dialects.frameworks.onnx_conventions import ONNX_BY_DTYPE, STANDARD_DOMAIN, OnnxKind
+from ....dialects.frameworks.onnx_package import AttributeProto, TensorProto, defs
+from ....dialects.frameworks.onnx_protos import ATTRIBUTE_FIELDS
 from ..signatures import signature_of
 from .drafts import NoForm
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from pathlib import Path
 
-from ....dialects.attributes import Buffer, DenseAttr
 from ....dialects.dtypes import DType
-from ....dialects.onnx_conventions import ONNX_BY_DTYPE
-from ....dialects.onnx_package import GraphProto, ModelProto, TensorProto
-from ....dialects.onnx_protos import to_tensor_proto
+from ....dialects.frameworks.onnx_conventions import ONNX_BY_DTYPE
+from ....dialects.frameworks.onnx_package import GraphProto, ModelProto, TensorProto
+from ....dialects.frameworks.onnx_protos import to_tensor_proto
+from ....dialects.ir.attributes import Buffer, DenseAttr
 from ...errors import FormatError
 from ...files import write_bytes
 from ...ge.encoding import Chunks, as_field

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Protocol
 
 from ....dialects.analysis.shapes import Shapes
-from ....dialects.graph import GraphOp
-from ....dialects.node import NodeOp
+from ....dialects.ir.graph import GraphOp
+from ....dialects.ir.node import NodeOp
 from .drafts import Graph, Port, Value
 from .emitter import Emitter
 

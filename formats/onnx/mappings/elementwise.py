@@ -6,7 +6,7 @@ from functools import reduce
 from ....dialects import ops
 from ....dialects.definitions import Expr, constant, expect
 from ....dialects.dtypes import ALL_FLOATS, INTEGER_RANGES, PLAIN, DType
-from ....dialects.onnx_conventions import DTYPE_BY_ONNX
+from ....dialects.frameworks.onnx_conventions import DTYPE_BY_ONNX
 from ....dialects.ops.elementwise import cast
 from ....dialects.ops.normalizations import widened
 from .registry import Call, maps

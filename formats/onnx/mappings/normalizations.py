@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from ....dialects import ops
-from ....dialects.attributes import DenseAttr
 from ....dialects.definitions import Expr, Ints, expect
 from ....dialects.definitions.dims import differ
 from ....dialects.definitions.facts import unknown_dims
 from ....dialects.dtypes import DType
+from ....dialects.ir.attributes import DenseAttr
 from ....dialects.ops.elementwise import cast
 from ....dialects.ops.normalizations import root_mean_square, standardized, widened
 from .elementwise import element_type

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from itertools import starmap
 
 from ....dialects import ops
-from ....dialects.attributes import DenseAttr
 from ....dialects.definitions import Dim, Expr, Ints, constant, expect, unknown_dim
 from ....dialects.definitions.dims import at_least, ceil_divide, differ, is_zero_with
 from ....dialects.definitions.facts import axes_in
 from ....dialects.dtypes import DType
+from ....dialects.ir.attributes import DenseAttr
 from ....dialects.ops.slices import END
 from ..twins import PAD_MODES
 from .registry import Call, maps

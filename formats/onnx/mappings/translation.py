@@ -7,8 +7,14 @@ from typing import Any
 
 from ....dialects.definitions import Expr, Misfit, NotKnown, constant, definition_of, expect
 from ....dialects.dtypes import PLAIN, DType
-from ....dialects.onnx_conventions import STANDARD_DOMAIN, OnnxKind
-from ....dialects.onnx_package import AttributeProto, FunctionProto, NodeProto, TypeProto, defs
+from ....dialects.frameworks.onnx_conventions import STANDARD_DOMAIN, OnnxKind
+from ....dialects.frameworks.onnx_package import (
+    AttributeProto,
+    FunctionProto,
+    NodeProto,
+    TypeProto,
+    defs,
+)
 from ..attributes import constant_value, kind_of, python_value
 from ..inference import type_proto
 from ..signatures import Signature, signature_of

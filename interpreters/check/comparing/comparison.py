@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from ....dialects.layouts import conversion_steps
-from ....dialects.literals import quote
+from ....dialects.ir.layouts import conversion_steps
+from ....dialects.ir.literals import quote
 from ..findings import Finding
 from ..sampling.runs import Runs
 from ..signatures import differing_key, differing_part

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from ....dialects.dtypes import DTYPE_BY_NUMPY_NAME, DType
-from ....dialects.types import TensorType
-from ...arrays import fits
+from ....dialects.ir.types import TensorType
+from ...runtime.arrays import fits
 from ..findings import Finding
 from ..sampling.runner import Seen
 from ..sampling.runs import Runs

@@ -10,15 +10,15 @@ from functools import partial
 
 from xdsl.utils.exceptions import InterpretationError
 
-from ....dialects.attributes import DenseAttr
 from ....dialects.definitions import Application, Expr, Facts, Misfit, NotKnown, Trait
 from ....dialects.definitions.expressions import Leaf, Literal, interpret
 from ....dialects.definitions.facts import is_small
 from ....dialects.definitions.fitting import Fit
 from ....dialects.dtypes import ARITHMETIC
-from ....dialects.layouts import is_plain
-from ...arrays import to_dense
+from ....dialects.ir.attributes import DenseAttr
+from ....dialects.ir.layouts import is_plain
 from ...kernels import KERNELS, Call
+from ...runtime.arrays import to_dense
 from ..slices import value_from_static_shapes
 from ..terms import Term, has_trait
 from .equalities import Equalities

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ....dialects.analysis.interface import DEFAULT_VALUE
-from ....dialects.literals import quote
+from ....dialects.ir.literals import quote
 from ..findings import Finding
 from ..signatures import differing_entry, differing_key
 from ..terms import Term

@@ -4,7 +4,7 @@ from collections.abc import Callable, Container
 
 import numpy as np
 
-from ....dialects.layouts import Shape, Step
+from ....dialects.ir.layouts import Shape, Step
 from ..terms import Term, Terms, is_elementwise
 
 

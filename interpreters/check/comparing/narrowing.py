@@ -4,9 +4,9 @@ from itertools import chain
 
 from ....dialects.analysis.fingerprints import Pairs
 from ....dialects.dtypes import DType
-from ....dialects.layouts import is_plain
+from ....dialects.ir.layouts import is_plain
+from ....dialects.ir.types import UNKNOWN_DIM, TensorSpec
 from ....dialects.origins import ORIGIN_KEYS
-from ....dialects.types import UNKNOWN_DIM, TensorSpec
 from ..signatures import Signature
 
 _SHAPE_AND_LAYOUT = ORIGIN_KEYS - {"origin_data_type"}

@@ -5,10 +5,10 @@ No pass shares these lists.
 
 from collections.abc import Sequence
 
-from ....dialects.attributes import DenseAttr
 from ....dialects.definitions import Application, Trait
 from ....dialects.dtypes import ALL_FLOATS, INTEGERS
-from ...arrays import to_array
+from ....dialects.ir.attributes import DenseAttr
+from ...runtime.arrays import to_array
 
 _NEUTRAL_SECOND = {"Add": 0, "Sub": 0, "Mul": 1, "RealDiv": 1}
 _NEUTRAL_FIRST = {"Add": 0, "Mul": 1}

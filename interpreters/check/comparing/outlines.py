@@ -9,12 +9,12 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ....dialects.analysis.fingerprints import Fingerprints
-from ....dialects.bookkeeping import port_meaning
-from ....dialects.graph import graphs_in
+from ....dialects.ir.bookkeeping import port_meaning
+from ....dialects.ir.graph import graphs_in
+from ....dialects.ir.ports import Port, PortsAttr
+from ....dialects.ir.types import TensorType
+from ....dialects.ir.wiring import ops_of
 from ....dialects.origins import logical_type, meaningful_origin
-from ....dialects.ports import Port, PortsAttr
-from ....dialects.types import TensorType
-from ....dialects.wiring import ops_of
 from .narrowing import narrows
 
 

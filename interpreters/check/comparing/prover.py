@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import product
 
-from ...arrays import Array, to_dense
 from ...kernels import KERNELS
+from ...runtime.arrays import Array, to_dense
 from ..findings import Finding
 from ..terms import Term, Terms
 from ..trace import Read

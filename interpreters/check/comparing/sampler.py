@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 from xdsl.utils.exceptions import InterpretationError
 
 from ....dialects.definitions import Trait
-from ...arrays import Array
+from ...runtime.arrays import Array
 from ..findings import Finding
 from ..sampling.reach import Reach
 from ..sampling.rounding import Tolerance

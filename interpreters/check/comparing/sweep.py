@@ -11,7 +11,7 @@ from functools import cached_property
 from ....dialects.definitions.registry import types_with
 from ....dialects.definitions.traits import Role
 from ....dialects.dtypes import INTEGERS
-from ...subgraph_ops import slot_picked_by
+from ...runtime.subgraph_ops import slot_picked_by
 from ..sampling.lookalikes import Lookalikes
 from ..terms import Term
 from ..trace import Trace

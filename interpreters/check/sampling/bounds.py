@@ -15,8 +15,8 @@ from xdsl.utils.exceptions import InterpretationError
 
 from ....dialects.analysis.order import reachable
 from ....dialects.definitions import Trait
-from ...arrays import Array
 from ...kernels import Call
+from ...runtime.arrays import Array
 from ..slices import BackwardSlice, Values, apply
 from ..terms import Term, has_trait, is_elementwise
 from .rounding import mismatch

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from ...arrays import Array, epsilon
+from ...runtime.arrays import Array, epsilon
 from ..terms import Term
 from .runner import Seen
 from .runs import Run

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from ...arrays import Array
+from ...runtime.arrays import Array
 from .rounding import is_float, unequal
 
 _FEW_VALUES = 4

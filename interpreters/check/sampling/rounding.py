@@ -16,8 +16,8 @@ from xdsl.utils.exceptions import InterpretationError
 
 from ....dialects.definitions import Trait
 from ....dialects.dtypes import ALL_FLOATS
-from ...arrays import Array, epsilon, float_info
 from ...kernels.evaluation import as_f64
+from ...runtime.arrays import Array, epsilon, float_info
 from ..slices import BackwardSlice, Values
 from ..terms import Term, has_trait, is_jump
 

@@ -14,18 +14,18 @@ from xdsl.utils.exceptions import DiagnosticException
 
 from ....dialects.analysis.order import is_back_edge
 from ....dialects.definitions import Role
-from ....dialects.layouts import Shape
-from ....dialects.node import NodeOp, Tensor, producer
-from ....dialects.types import TensorType
-from ...arrays import Array, fits, has_numpy_dtype
-from ...dataflow import Plan
-from ...environment import through_view
-from ...functions import DONE, verify_runnable
-from ...random_inputs import RandomInputs
-from ...runtime import Runtime
-from ...state import RunError, read
-from ...subgraph_ops import Results, holds
-from ...variables import Variables
+from ....dialects.ir.layouts import Shape
+from ....dialects.ir.node import NodeOp, Tensor, producer
+from ....dialects.ir.types import TensorType
+from ...runtime.arrays import Array, fits, has_numpy_dtype
+from ...runtime.dataflow import Plan
+from ...runtime.environment import through_view
+from ...runtime.functions import DONE, verify_runnable
+from ...runtime.random_inputs import RandomInputs
+from ...runtime.runtime import Runtime
+from ...runtime.state import RunError, read
+from ...runtime.subgraph_ops import Results, holds
+from ...runtime.variables import Variables
 from ..terms import Term
 from ..trace import Trace
 from .stand_ins import likely_types

@@ -14,12 +14,12 @@ import numpy as np
 from xdsl.utils.exceptions import DiagnosticException
 
 from ....dialects.analysis.interface import DEFAULT_VALUE, value_name
-from ....dialects.attributes import DenseAttr
 from ....dialects.definitions.traits import BRANCHES, Role
-from ....dialects.layouts import Shape
-from ....dialects.node import NodeOp, Tensor, producer
-from ....dialects.types import TensorType
-from ...arrays import (
+from ....dialects.ir.attributes import DenseAttr
+from ....dialects.ir.layouts import Shape
+from ....dialects.ir.node import NodeOp, Tensor, producer
+from ....dialects.ir.types import TensorType
+from ...runtime.arrays import (
     Array,
     as_type,
     elements_limited_to,
@@ -30,7 +30,7 @@ from ...arrays import (
     random_array,
     to_array,
 )
-from ...dataflow import Plan
+from ...runtime.dataflow import Plan
 from ..comparing.narrowing import narrows
 from ..terms import Term
 from ..trace import Trace

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ....dialects.layouts import Shape
-from ...arrays import Array, epsilon, float_info
+from ....dialects.ir.layouts import Shape
+from ...runtime.arrays import Array, epsilon, float_info
 
 _MAX_NUMBERS_OF_A_LITERAL = 16
 _MAX_COMBINED = 6

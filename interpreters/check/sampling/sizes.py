@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations_with_replacement, product
 from typing import NamedTuple, TypeVar
 
-from ....dialects.layouts import Shape
-from ....dialects.types import UNKNOWN_DIM, TensorType
+from ....dialects.ir.layouts import Shape
+from ....dialects.ir.types import UNKNOWN_DIM, TensorType
 from ..trace import Input
 
 _Run = TypeVar("_Run")

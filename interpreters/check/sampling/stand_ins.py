@@ -9,9 +9,9 @@ import numpy as np
 from ....dialects.definitions import Facts, Misfit, NotKnown, Trait
 from ....dialects.definitions.expressions import Leaf
 from ....dialects.definitions.facts import MAX_KNOWN_ELEMENTS
-from ....dialects.node import NodeOp
-from ....dialects.types import TensorType
-from ...arrays import Array
+from ....dialects.ir.node import NodeOp
+from ....dialects.ir.types import TensorType
+from ...runtime.arrays import Array
 from ..comparing.narrowing import narrows
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from xdsl.utils.exceptions import InterpretationError
 
-from ...arrays import Array, elements_limited_to
+from ...runtime.arrays import Array, elements_limited_to
 from ..slices import BackwardSlice, Values
 from ..terms import Term, is_comparison
 from .rounding import Rounding, Tolerance, mismatch

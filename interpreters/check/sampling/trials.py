@@ -10,8 +10,8 @@ import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
 from ....dialects.definitions import Trait, definition_of
-from ....dialects.layouts import PACKED_LAYOUTS, Shape, Step, split_layout
-from ...arrays import Array, expect_room_for, numpy_dtype
+from ....dialects.ir.layouts import PACKED_LAYOUTS, Shape, Step, split_layout
+from ...runtime.arrays import Array, expect_room_for, numpy_dtype
 from ..slices import BackwardSlice
 from ..terms import Broadcast, Term, has_trait
 from .bounds import unreached

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ....dialects.analysis.frames import Frame, Frames
 from ....dialects.analysis.order import is_back_edge, reachable, topological_order
 from ....dialects.definitions.traits import Role
-from ....dialects.node import NodeOp, Tensor
+from ....dialects.ir.node import NodeOp, Tensor
 
 
 def forward_inputs(merge: NodeOp) -> list[Tensor]:

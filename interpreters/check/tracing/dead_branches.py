@@ -3,9 +3,9 @@
 from xdsl.utils.exceptions import InterpretationError
 
 from ....dialects.analysis.order import is_back_edge
-from ....dialects.attributes import DenseAttr
 from ....dialects.definitions.traits import INPUTS, VARIABLES, Role
-from ....dialects.node import NodeOp, Tensor, producer
+from ....dialects.ir.attributes import DenseAttr
+from ....dialects.ir.node import NodeOp, Tensor, producer
 from ..conditions import Conditions
 from ..slices import constant_value
 from ..terms import Term

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ....dialects.analysis.memory import handed_on
 from ....dialects.analysis.order import forward_predecessors
-from ....dialects.node import NodeOp, Tensor, producer
+from ....dialects.ir.node import NodeOp, Tensor, producer
 from ..conditions import (
     Conditions,
     also,

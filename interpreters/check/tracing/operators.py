@@ -6,18 +6,18 @@ import numpy as np
 
 from ....dialects.analysis.conversions import steps_of
 from ....dialects.analysis.fingerprints import Fingerprints, Pairs
-from ....dialects.attributes import DenseAttr
-from ....dialects.declared import ConstantLikeOp
 from ....dialects.definitions import Trait
 from ....dialects.dtypes import PLAIN, DType
-from ....dialects.file_constants import ExternalDataError, read_file_constant
-from ....dialects.layouts import Step, is_plain
-from ....dialects.node import NodeOp
+from ....dialects.ir.attributes import DenseAttr
+from ....dialects.ir.declared import ConstantLikeOp
+from ....dialects.ir.file_constants import ExternalDataError, read_file_constant
+from ....dialects.ir.layouts import Step, is_plain
+from ....dialects.ir.node import NodeOp
+from ....dialects.ir.ports import Port
+from ....dialects.ir.types import TensorType
 from ....dialects.origins import with_logical_type
-from ....dialects.ports import Port
-from ....dialects.types import TensorType
 from ... import kernels
-from ...arrays import numpy_dtype, to_dense
+from ...runtime.arrays import numpy_dtype, to_dense
 from ..origins import Origins
 from ..signatures import PortTypes, Signature, logical_part
 from ..terms import Term, Terms

@@ -13,8 +13,8 @@ from ....dialects.analysis.memory import (
 )
 from ....dialects.analysis.order import forward_predecessors, topological_order
 from ....dialects.definitions.traits import VARIABLES, Role
-from ....dialects.graph import GraphOp
-from ....dialects.node import NodeOp, Tensor, producer
+from ....dialects.ir.graph import GraphOp
+from ....dialects.ir.node import NodeOp, Tensor, producer
 from ..conditions import (
     ALWAYS,
     Conditions,
@@ -49,7 +49,7 @@ class Scope:
         self._at_risk = {
             id(value)
             for node in self.nodes
-            if node.regions or node.ports.refs or node.written_ports or node.hands_on_ref
+            if node.regions or node.ports.refs or node.written_ports or node.forwards_ref
             for value in node.inputs
         }
         """The inputs of the nodes that write anything, or hand it on."""

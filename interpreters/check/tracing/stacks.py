@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ....dialects.attributes import DTypeAttr
 from ....dialects.definitions import Role
 from ....dialects.dtypes import DType
-from ....dialects.node import NodeOp, consumers, is_returned
+from ....dialects.ir.attributes import DTypeAttr
+from ....dialects.ir.node import NodeOp, consumers, is_returned
 from ..terms import Term
 from ..trace import Event
 

@@ -2,7 +2,7 @@
 
 from ....dialects.analysis.interface import output_name, outputs_of, value_name
 from ....dialects.definitions.traits import INPUTS, VARIABLES, Role
-from ....dialects.node import producer
+from ....dialects.ir.node import producer
 from ..conditions import all_of, as_term
 from ..signatures import logical_part
 from ..terms import Term

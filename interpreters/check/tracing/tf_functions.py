@@ -15,8 +15,8 @@ from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Attribute
 
 from ....dialects.analysis.order import reachable
-from ....dialects.attributes import NamedAttr, list_items
-from ....dialects.node import NodeOp
+from ....dialects.ir.attributes import NamedAttr, list_items
+from ....dialects.ir.node import NodeOp
 from ..trace import Unsupported
 
 # From function.proto, op_def.proto, node_def.proto and attr_value.proto.

@@ -3,10 +3,10 @@
 from ....dialects.analysis.frames import frame_name
 from ....dialects.analysis.memory import variable_name
 from ....dialects.definitions.traits import INPUTS, VARIABLES, Role, Trait
-from ....dialects.file_constants import FILE_CONSTANT
-from ....dialects.graph import GraphOp
-from ....dialects.literals import to_python
-from ....dialects.node import NodeOp, producer
+from ....dialects.ir.file_constants import FILE_CONSTANT
+from ....dialects.ir.graph import GraphOp
+from ....dialects.ir.literals import to_python
+from ....dialects.ir.node import NodeOp, producer
 from ..conditions import (
     Conditions,
     also,

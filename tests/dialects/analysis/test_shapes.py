@@ -3,10 +3,10 @@
 import pytest
 from support import apply_passes
 
-from xdsl_ge.dialects import wiring
 from xdsl_ge.dialects.analysis.shapes import Shapes
 from xdsl_ge.dialects.definitions.dims import named_dim
 from xdsl_ge.dialects.ge import GraphBuilder, Port, new_node, tensor, to_attribute
+from xdsl_ge.dialects.ir import wiring
 from xdsl_ge.dialects.origins import with_logical_type
 from xdsl_ge.formats import print_mlir
 from xdsl_ge.interpreters.check import Checker, Verdict

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from xdsl.utils.exceptions import DiagnosticException
 
-from xdsl_ge.dialects.attributes import Named, NamedAttr
 from xdsl_ge.dialects.ge import GraphBuilder, tensor
-from xdsl_ge.dialects.literals import to_attribute
+from xdsl_ge.dialects.ir.attributes import Named, NamedAttr
+from xdsl_ge.dialects.ir.literals import to_attribute
+from xdsl_ge.dialects.ir.ports import Entries
 from xdsl_ge.dialects.origins import with_logical_type
-from xdsl_ge.dialects.ports import Entries
 from xdsl_ge.interpreters import Session
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (1, 4, 6, 4), np.uint8)

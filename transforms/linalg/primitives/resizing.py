@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from ....dialects import ops
-from ....interpreters.arrays import Array
 from ....interpreters.kernels import resizing as kernels
+from ....interpreters.runtime.arrays import Array
 from ..expressions import lowers
 from ..positions import take
 from ..scalars import Scalar, where

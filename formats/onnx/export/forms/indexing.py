@@ -7,7 +7,7 @@ from .....dialects.definitions import Expr, Ints, constant
 from .....dialects.definitions.dims import at_least
 from .....dialects.definitions.facts import size_of, static
 from .....dialects.dtypes import DType
-from .....dialects.onnx_conventions import ONNX_BY_DTYPE
+from .....dialects.frameworks.onnx_conventions import ONNX_BY_DTYPE
 from .....dialects.ops.elementwise import cast
 from .....dialects.ops.indexing import GatherV2, slices_shape
 from .....dialects.ops.joins import ConcatD

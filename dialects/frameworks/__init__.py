@@ -1,0 +1,1 @@
+"""What the IR keeps of ONNX and TensorFlow."""

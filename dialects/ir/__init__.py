@@ -1,0 +1,1 @@
+"""Nodes, graphs, types, attributes and the builder."""
