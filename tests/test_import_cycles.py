@@ -11,12 +11,12 @@ FOLDERS = ("dialects", "formats", "interpreters", "tools", "transforms")
 
 # Classes that name each other in their annotations. These imports never run.
 FOR_TYPES_ONLY = {
-    ("dialects.node", "dialects.graph"),
+    ("dialects.ir.node", "dialects.ir.graph"),
     ("dialects.definitions.expressions", "dialects.definitions.definition"),
     ("dialects.definitions.registry", "dialects.definitions.definition"),
 }
 # xDSL asks an op for its canonicalization patterns.
-PATTERNS_OF_OPS = "dialects.declared", "transforms"
+PATTERNS_OF_OPS = "dialects.ir.declared", "transforms"
 
 
 def import_graph(files):

@@ -18,7 +18,6 @@ from .fusion.normalizations import FuseNormalizations as FuseNormalizations
 from .fusion.pads import FoldPads as FoldPads
 from .fusion.scales import FoldScales as FoldScales
 from .fusion.siblings import MergeProducts as MergeProducts
-from .shapes.infer_shapes import InferShapes as InferShapes
 from .layouts.propagate import PropagateLayouts as PropagateLayouts
 from .layouts.transdata_transpose import TransDataTranspose as TransDataTranspose
 from .layouts.transpose_transdata import TransposeTransData as TransposeTransData
@@ -26,11 +25,12 @@ from .linalg import ConvertGeToLinalg as ConvertGeToLinalg
 from .optimize import Optimize as Optimize
 from .rewriting.editor import GraphEditor as GraphEditor
 from .rewriting.graph_pass import GraphPass as GraphPass
+from .shapes.fold_shapes import FoldShapes as FoldShapes
+from .shapes.infer_shapes import InferShapes as InferShapes
 from .simplify.concats import DropEmptyConcatOperands as DropEmptyConcatOperands
 from .simplify.cse import Cse as Cse
 from .simplify.elide_constants import ElideConstants as ElideConstants
 from .simplify.fold_constants import FoldConstants as FoldConstants
-from .shapes.fold_shapes import FoldShapes as FoldShapes
 from .simplify.local_rules import Simplify as Simplify
 from .simplify.prune import Prune as Prune
 from .simplify.remove_identity import RemoveIdentity as RemoveIdentity

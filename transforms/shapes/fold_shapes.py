@@ -15,8 +15,8 @@ from ..rewriting.editor import GraphEditor
 from ..rules import RulePass, exact, node_rule, rule
 from ..rules.base import Replacement
 from ..rules.clusters import FitTest, application_of, chain_rule, first_operand, is_a, read_as
+from ..rules.reshape_targets import dims_not_zero, with_dims
 from ..rules.rule import Steps
-from ..simplify.reshape_targets import dims_not_zero, with_dims
 from .shape_code import RebuildShapeCode
 
 _EXACT = INTEGERS | {DType.BOOL, DType.UNDEFINED}

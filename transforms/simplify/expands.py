@@ -18,8 +18,8 @@ from ..rules.clusters import (
     node_satisfies,
     read_as,
 )
+from ..rules.reshape_targets import is_reshape, with_dims
 from .elementwise_clusters import applied_to
-from .reshape_targets import is_reshape, with_dims
 
 _MAX_INDICES = 1024
 

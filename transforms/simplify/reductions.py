@@ -6,7 +6,7 @@ from ...dialects.ops.reductions import reduced_axes
 from ..rules import exact_but_for_zero_signs
 from ..rules.base import Replacement
 from ..rules.clusters import chain_rule, first_operand, is_a, read_as
-from .reshape_targets import with_dims
+from ..rules.reshape_targets import with_dims
 
 _KEEP_A_LONE_ELEMENT = (ops.ReduceSum, ops.ReduceProd, ops.ReduceMean, ops.ReduceMax, ops.ReduceMin)
 

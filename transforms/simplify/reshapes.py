@@ -14,8 +14,8 @@ from ...dialects.ops import BatchMatMulV2, MatMulV2, Reshape, Transpose, transpo
 from ..rules import exact, require
 from ..rules.base import Replacement
 from ..rules.clusters import application_of, chain_rule, cluster_rule, first_operand, is_a
+from ..rules.reshape_targets import dims_not_zero, is_reshape, with_dims
 from .elementwise_clusters import applied_to, elementwise_between, is_elementwise_result
-from .reshape_targets import dims_not_zero, is_reshape, with_dims
 from .transposes import keeps_order, perm_of
 
 

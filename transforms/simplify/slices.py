@@ -28,8 +28,8 @@ from ..rules.clusters import (
     node_satisfies,
     read_as,
 )
+from ..rules.reshape_targets import with_dims
 from .concats import is_concat, parts_and_axis
-from .reshape_targets import with_dims
 from .splits import split_into
 
 _MAX_USERS = 64

@@ -16,8 +16,8 @@ from ..rules.clusters import (
     node_satisfies,
     read_as,
 )
+from ..rules.reshape_targets import dims_not_zero, is_reshape, with_dims
 from .concats import is_split
-from .reshape_targets import dims_not_zero, is_reshape, with_dims
 from .transposes import perm_of
 
 _MAX_PARTS = 16

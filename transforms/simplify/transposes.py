@@ -18,8 +18,8 @@ from ..rules.clusters import (
     node_satisfies,
     read_as,
 )
+from ..rules.reshape_targets import with_dims
 from .elementwise_clusters import applied_to, elementwise_between, is_elementwise_result
-from .reshape_targets import with_dims
 
 _is_transpose = is_a(Transpose)
 

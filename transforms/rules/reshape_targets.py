@@ -7,7 +7,7 @@ from ...dialects.definitions.dims import differ
 from ...dialects.definitions.fitting import Fit
 from ...dialects.ops import Reshape, Squeeze, Unsqueeze
 from ...dialects.ops.shapes import added_ones, dims_beside_minus_one
-from ..rules.clusters import read_as
+from .clusters import read_as
 
 
 def is_reshape(fit: Fit) -> bool:
