@@ -1,4 +1,4 @@
-"""Print the op reference: `python docs/generate_ops.py > docs/ops.md`."""
+"""Print the op reference: `python docs/generate_ops.py > docs/reference/ops.md`."""
 
 import inspect
 import sys
@@ -19,11 +19,12 @@ INTRODUCTION = """# Ops
 
 `docs/generate_ops.py` writes this page from the definitions. {count} types have ports and
 attributes, and can be [called](python-api.md#xdsl_gedialectsops). You can
-[add more](defining-ops.md).
+[add more](../how-to/defining-ops.md).
 
 A `?` marks what may be absent, and a `*` a port that repeats. An attribute shows its default, or
 else its kind, and then the values that are honoured, if not all are. A type in **bold** is a
-primitive, and any other a composite. The last column has the [traits](defining-ops.md#traits).
+primitive, and any other a composite. The last column has the
+[traits](../how-to/defining-ops.md#traits).
 """
 SUFFIXES = {"required": "", "optional": "?", "dynamic": "*"}
 

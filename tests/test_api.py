@@ -1,4 +1,4 @@
-"""The public API is the documented one, and imports keep to docs/architecture.md."""
+"""The public API is the documented one, and imports keep to docs/design/architecture.md."""
 
 import ast
 import re
@@ -14,7 +14,7 @@ from xdsl_ge import transforms
 # Each `## module` of the page has tables whose first column holds its names.
 _SECTIONS = re.findall(
     r"^## (xdsl_ge\S+)\n(.*?)(?=^## |\Z)",
-    (PROJECT / "docs" / "python-api.md").read_text(encoding="utf-8"),
+    (PROJECT / "docs/reference/python-api.md").read_text(encoding="utf-8"),
     re.MULTILINE | re.DOTALL,
 )
 DOCUMENTED = {

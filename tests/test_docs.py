@@ -15,7 +15,7 @@ from xdsl_ge.formats import parse_mlir
 from xdsl_ge.transforms import get_pass
 
 DOCS = PROJECT / "docs"
-PAGES = [*sorted(PROJECT.glob("*.md")), *sorted(DOCS.glob("*.md"))]
+PAGES = [*sorted(PROJECT.glob("*.md")), *sorted(DOCS.rglob("*.md"))]
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 # A command goes on after a backslash, and to the end of a here-document.
 COMMAND = re.compile(
@@ -108,27 +108,30 @@ def test_links_lead_to_files_and_headings(page):
 
 def test_the_readme_links_every_page():
     table = prose(PROJECT / "README.md").split("## Documentation")[1]
-    assert [page.name for page in DOCS.glob("*.md") if f"(docs/{page.name})" not in table] == []
+    paths = [page.relative_to(PROJECT).as_posix() for page in DOCS.rglob("*.md")]
+    assert [path for path in paths if f"({path})" not in table] == []
 
 
 def test_every_pass_is_listed_with_its_class_and_a_link():
     flags = re.findall(r"^  --(\S+)", run("ge-opt", "--help").stdout.split("\npasses:")[1], re.M)
-    rows = re.findall(r"^\| \[`--(\S+)`\]\((.+?)\) .* `(\w+)` \|$", prose(DOCS / "passes.md"), re.M)
+    rows = re.findall(
+        r"^\| \[`--(\S+)`\]\((.+?)\) .* `(\w+)` \|$", prose(DOCS / "reference/passes.md"), re.M
+    )
     assert flags
     assert sorted(flag for flag, _, _ in rows) == sorted(flags)
     for flag, link, class_name in rows:
         assert get_pass(flag).__name__ == class_name
-        assert link.endswith(f"#{flag}") or f"`--{flag}`" in prose(DOCS / link)
+        assert link.endswith(f"#{flag}") or f"`--{flag}`" in prose(DOCS / "reference" / link)
 
 
 def test_the_op_reference_is_current():
     generated = run(sys.executable, DOCS / "generate_ops.py").stdout
-    is_current = generated == (DOCS / "ops.md").read_text(encoding="utf-8")
-    assert is_current, "run: python docs/generate_ops.py > docs/ops.md"
+    is_current = generated == (DOCS / "reference/ops.md").read_text(encoding="utf-8")
+    assert is_current, "run: python docs/generate_ops.py > docs/reference/ops.md"
 
 
 def test_every_trait_is_explained():
-    page = prose(DOCS / "defining-ops.md")
+    page = prose(DOCS / "how-to/defining-ops.md")
     assert [trait for trait in Trait if f"| `{trait.name}` |" not in page] == []
 
 
