@@ -72,8 +72,14 @@ class _AllRules(Simplify):
 class Optimize(ModulePass):
     """Map subgraphs, simplify until nothing changes, and mark the outputs that are variables.
 
+    1. `subgraph-io-mapping`.
+    2. In rounds, until nothing changes: the clean-up passes; the rules of `fold-constants`,
+       `fold-shapes`, `ge-simplify` and the fusions, on one worklist and in that order;
+       `merge-products`; the layout passes; `remove-redundant-control`.
+    3. `variable-prepare` and the three passes that delete refs, then step 2 if they removed any.
+
     The stack passes are left out: their edges only serve GE's sorting, and cannot run. So is
-    variable-layout: graphs in other files may share a variable, and expect the layout that it has.
+    `variable-layout`: graphs in other files may share a variable, and expect its layout.
     """
 
     name = "ge-optimize"

@@ -28,7 +28,8 @@ class RemoveDeadBranches(GraphPass):
         x -> Switch(true) -> Relu -> Merge -> y
                         '--> Neg  ---^             =>    x -> Relu -> y
 
-    A dead node stays if it is an output, or if a node that may run waits for it.
+    A dead node stays if it is an output, or if a node that may run waits for it. A Merge stays if
+    it has control inputs or several live inputs.
     """
 
     name = "remove-dead-branches"

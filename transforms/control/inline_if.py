@@ -29,7 +29,9 @@ class InlineConstantIf(GraphPass):
 
         If(true, x) { Data -> Relu } { Data -> Neg } -> y    =>    x -> Relu -> y
 
-    The nodes wait for all that the If waited for, and its users wait for their effects.
+    The nodes wait for all that the If waited for, and its users wait for their effects. A branch
+    stays if it holds a Switch or a frame, declares an outer variable again, or does not match the
+    If's ports. So does an If that is an end node.
     """
 
     name = "inline-constant-if"

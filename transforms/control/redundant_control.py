@@ -21,7 +21,11 @@ _SEARCH_STOPS_AT = FRAME_CHANGES | {Role.MERGE, Role.TRIGGER}
 class RemoveRedundantControl(GraphPass):
     """Remove a control edge if its source leads to its user by another path.
 
-    a -> b -> c,  a --after--> c    =>    a -> b -> c
+        a -> b -> c,  a --after--> c    =>    a -> b -> c
+
+    A path does not count if it passes a Merge, Enter, Exit, NextIteration or ControlTrigger, or a
+    push-to-pop edge. A Merge keeps each distinct control input. The search covers 64 edges for each
+    input of a node, so an edge that only a longer path implies stays.
     """
 
     name = "remove-redundant-control"

@@ -42,7 +42,10 @@ def _pairs(nodes: list[NodeOp]) -> list[tuple[NodeOp, NodeOp]]:
 class ResourcePairAddControl(GraphPass):
     """Add a control edge from each StackPush to the StackPop of the same name.
 
-    "a/StackPush"   "a/StackPop"   =>   "a/StackPush" --after--> "a/StackPop"
+        "a/StackPush"   "a/StackPop"   =>   "a/StackPush" --after--> "a/StackPop"
+
+    Names are compared without the last mention of the type, so `a/StackPush_1` pairs with
+    `a/StackPop_1`. A push without a pop is an error, and so is an edge that would close a cycle.
     """
 
     name = "resource-pair-add-control"

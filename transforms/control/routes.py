@@ -17,8 +17,12 @@ from ..rewriting.streams import STREAM_LABEL
 class MergeRoutes(GraphPass):
     """Merge Switch nodes, and constant Enter nodes, that have the same inputs and attributes.
 
-    x -> Switch(p) "a" -> y                 x -> Switch(p) "a" -> y
-    x -> Switch(p) "b" -> z     =>                            '-> z
+        x -> Switch(p) "a" -> y                 x -> Switch(p) "a" -> y
+        x -> Switch(p) "b" -> z     =>                            '-> z
+
+    TensorFlow gives each use of a value its own. Those that carry a loop's variables stay, and so
+    do those of a value that is written in place. The anchors of `Switch(x, p)` give way to one on
+    `Switch(p, p)`, if the graph has that.
     """
 
     name = "merge-routes"

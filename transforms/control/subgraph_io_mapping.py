@@ -26,7 +26,9 @@ class SubgraphIoMapping(GraphPass):
         If { Data index 0 -> NetOutput }
     =>  If { Data index 0 {_parent_node_index = 1} -> NetOutput (x0 {_parent_node_index = 0}) }
 
-    The maps come from `INDEX_MAPS`, by the parent's type.
+    The maps come from `INDEX_MAPS`, by the parent's type. Other parents and fully marked subgraphs
+    stay as they are. A value that is returned twice gets an Identity for the second mark. A Data
+    node without an index is an error, and so is a port that the parent lacks.
     """
 
     name = "subgraph-io-mapping"

@@ -88,8 +88,11 @@ def sum_over_no_axes(x: Expr, *, keep_dims: bool) -> tuple[Expr, Expr]:
 class SimplifyTraining(RulePass):
     """Remove gradient markers and idle sums, and fold what only reads a known shape.
 
-    x -> StopGradient -> y        =>    x -> y
-    Variable: 2x3 -> Shape -> y   =>    Const [2, 3] -> y
+        x -> StopGradient -> y        =>    x -> y
+        Variable: 2x3 -> Shape -> y   =>    Const [2, 3] -> y
+
+    The markers are StopGradient, PreventGradient, Snapshot and IdentityN; one stays if its input is
+    written in place. ZerosLike, OnesLike and Fill become constants of up to 64 KiB.
     """
 
     name = "simplify-training"

@@ -116,7 +116,10 @@ def merge_clamps(link: Link) -> Expr | None:
 class FuseActivations(RulePass):
     """Make one node of an activation function that is spelled out, and of two clamps.
 
-    x * Sigmoid(x)    =>    Swish(x)
+        x * Sigmoid(x)    =>    Swish(x)
+
+    Products match in any order and grouping, and their constants up to rounding. `Log(1 + Exp(x))`
+    and `Exp(x) / ReduceSum(Exp(x))` stay: they overflow where Softplus and SoftmaxV2 do not.
     """
 
     name = "fuse-activations"

@@ -169,7 +169,10 @@ def group_norm(
 class FuseNormalizations(RulePass):
     """Make one node of a LayerNorm, RmsNorm, GroupNorm or L2Normalize that is spelled out.
 
-    x * Rsqrt(ReduceMean(x ** 2) + epsilon) * gamma    =>    RmsNorm(x, gamma)
+        x * Rsqrt(ReduceMean(x ** 2) + epsilon) * gamma    =>    RmsNorm(x, gamma)
+
+    It knows the forms of PyTorch, Keras and TensorFlow. GE's LayerNorm and RmsNorm need a `gamma`
+    and the last axes, and its GroupNorm needs the channels first. Any other stays spelled out.
     """
 
     name = "fuse-normalizations"

@@ -131,7 +131,11 @@ def pad_into_average_pool(link: Link) -> Expr:
 class FoldPads(RulePass):
     """Fold a Pad into the convolution or the pool behind it, where that reads the same values.
 
-    x -> Pad(1) -> Conv2D(pads = 0)    =>    x -> Conv2D(pads = 1)
+        x -> Pad(1) -> Conv2D(pads = 0)    =>    x -> Conv2D(pads = 1)
+
+    Reshapes and transposes that keep the image's axes may stand between. A convolution takes up to
+    255 zeros a side. A max pool takes -inf, or zeros behind a Relu, and an average pool takes
+    zeros. A pool's pads must stay below its window, without `ceil_mode` or dilation.
     """
 
     name = "fold-pads"

@@ -142,7 +142,12 @@ def _scaled_weights(layer: Layer, factors: Array, node: NodeOp, link: Link) -> E
 class FoldScales(RulePass):
     """Fold BatchNorm, scales and biases into convolutions, matrix products and normalizations.
 
-    Conv2D(x, w) -> Squeeze -> Mul(s) -> Add(t)    =>    Conv2D(x, w * s, t) -> Squeeze
+        Conv2D(x, w) -> Squeeze -> Mul(s) -> Add(t)    =>    Conv2D(x, w * s, t) -> Squeeze
+
+    A scale or shift has one number, or one for each channel. Up to four reshapes and transposes may
+    stand between. New constants are computed in f64 and rounded once. Nothing is folded if one
+    would overflow or lose digits, or if weights of over 1 MiB have another reader. A
+    Conv2DBackpropInput that needs a bias becomes a Conv2DTranspose.
     """
 
     name = "fold-scales"

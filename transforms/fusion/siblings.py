@@ -80,7 +80,10 @@ def merge_siblings(products: Sequence[MatrixProduct]) -> Sequence[Expr]:
 class MergeProducts(RulePass):
     """Make one matrix product and a Split of three or more that have one input.
 
-    x @ q, x @ k, x @ v    =>    SplitV(x @ [q k v])
+        x @ q, x @ k, x @ v    =>    SplitV(x @ [q k v])
+
+    The weights must be constant. Where only some products have a bias, the others get zeros. One
+    with a control input stays apart.
     """
 
     name = "merge-products"

@@ -20,8 +20,16 @@ class PropagateLayouts(GraphPass):
         Conv2D: NC1HWC0 -> TransData -> Mul(c): NHWC -> Relu -> TransData -> Conv2D
     =>  Conv2D: NC1HWC0 -> Mul(c, repacked) -> Relu -> Conv2D
 
-    In each connected cluster, a minimum cut decides which nodes move to the layout at the far
-    side of one of its conversions. Every other node sees its inputs as it did.
+    In each cluster of elementwise ops and BiasAdds of one static shape, a minimum cut decides which
+    nodes move to the layout at the far side of one of its conversions. Constants are repacked.
+    Conversions never grow in number or in bytes. Every other node sees the types and the padding
+    that it saw: with 3 channels, `Relu(x * c)` moves to NC1HWC0, and `Sigmoid(x * c)` does not.
+
+    - As in GE, NC1HWC0 broadcasts along any axis but C, and FRACTAL_NZ any but the last two.
+    - Grouped conversions stay, and so does what touches a value that is written in place.
+    - An 8-bit Cast stays on its side of a packing, and integer division and powers stay unpadded.
+    - A constant is not repacked to over 2**24 elements, unless it grows at most 16-fold.
+    - A round tries the four costliest layouts one at a time, so the result need not be optimal.
     """
 
     name = "propagate-layouts"

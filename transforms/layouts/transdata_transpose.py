@@ -22,8 +22,11 @@ from ..rewriting.stale import NEEDS_COMPILING
 class TransDataTranspose(GraphPass):
     """Let a TransData give what the transpose behind it gives.
 
-        x: NC1HWC0 -> TransData "u": NCHW -> TransposeD "t": NHWC
-    =>  x: NC1HWC0 -> TransData "t": NHWC
+            x: NC1HWC0 -> TransData "u": NCHW -> TransposeD "t": NHWC
+        =>  x: NC1HWC0 -> TransData "t": NHWC
+
+    The two layouts must imply the perm. A TransData with other users stays for them, and is fused
+    only if its input has no padding to read twice.
     """
 
     name = "transdata-transpose"

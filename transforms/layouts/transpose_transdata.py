@@ -22,8 +22,18 @@ _TRANSPOSES = (TransposeDOp, TransposeOp)
 class TransposeTransData(GraphPass):
     """Let a TransData read what the transpose before it reads, and remove unused transposes.
 
-        x: NHWC -> TransposeD "t": NCHW -> TransData "p": NC1HWC0
-    =>  x: NHWC -> TransData "tp": NC1HWC0
+            x: NHWC -> TransposeD "t": NCHW -> TransData "p": NC1HWC0
+        =>  x: NHWC -> TransData "tp": NC1HWC0
+
+    This repeats along a chain, and a Transpose with a constant perm counts too. A transpose stays
+    if:
+
+    - its two layouts are the same or do not imply its perm, its input is ND, or its shape is
+      unknown;
+    - the TransData has a view of it, or packs by the order of axes, as FRACTAL_NZ does;
+    - `kernels` lacks the conversion;
+    - its output is stored in a variable, or it has other users and touches a value written in
+      place.
     """
 
     name = "transpose-transdata"

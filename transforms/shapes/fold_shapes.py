@@ -118,7 +118,11 @@ def _are_numbers(dims: Sequence[Dim]) -> bool:
 class FoldShapes(RulePass):
     """Fold shape code while dims stay unknown, and rebuild what must remain in a short form.
 
-    Reshape(x: BxSx32, Concat(Shape(x)[:2], [4, 8]))    =>    Reshape(x, [0, 0, 4, 8])
+        Reshape(x: BxSx32, Concat(Shape(x)[:2], [4, 8]))    =>    Reshape(x, [0, 0, 4, 8])
+
+    Rebuilt code reads each dim from the earliest tensor that has it, so that `ge-cse` can share one
+    Shape among all layers. Graphs with Switch or Merge nodes are not rebuilt. Any unknown dim may
+    be 0, so a Reshape keeps a computed target in which a 0 could copy another dim.
     """
 
     name = "fold-shapes"

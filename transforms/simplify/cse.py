@@ -24,7 +24,8 @@ class Cse(GraphPass):
         x -> Relu "a" -> y                 x -> Relu "a" -> y
         x -> Relu "b" -> z     =>                       '-> z
 
-    xDSL's `cse` finds none of these, since it compares their names too.
+    xDSL's `cse` finds none of these, since it compares their names too. Stripped constants stay,
+    and so do nodes that nothing uses or that `ge.return` knows by name.
     """
 
     name = "ge-cse"

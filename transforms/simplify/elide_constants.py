@@ -12,7 +12,9 @@ from ..rewriting.graph_pass import GraphPass
 class ElideConstants(GraphPass):
     """Drop the data of each tensor of more than `above` bytes, as GE's own dumps do.
 
-    ge.const "w" value "0x0000803F..." : ...    =>    ge.const "w" value "0x" : ...
+        ge.const "w" value "0x0000803F..." : ...    =>    ge.const "w" value "0x" : ...
+
+    The result is for reading: it no longer has its weights.
     """
 
     name = "elide-constants"

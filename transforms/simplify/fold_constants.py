@@ -118,7 +118,14 @@ def _constant_for(array: Array, value: Tensor, dtype: DType) -> Expr:
 class FoldConstants(RulePass):
     """Replace a pure op on constants by a constant of the same name, unless the model would grow.
 
-    Const: HWCN -> TransData "w": FRACTAL_Z    =>    Const "w": FRACTAL_Z
+        Const: HWCN -> TransData "w": FRACTAL_Z    =>    Const "w": FRACTAL_Z
+
+    A result may take 64 KiB, or 1.25 times the constants that it frees. A TransData may give up to
+    1 GiB. Weights of over 128 8-bit integers get only the second allowance, and so stay quantized.
+
+    A node with a stripped or written input, or with `_do_not_constant_folding`, stays. So does one
+    on which runtimes differ: a function such as Log where its last digit counts, NaN in an op that
+    neither is elementwise nor moves data, and a Resize that keeps the shape but not the values.
     """
 
     name = "fold-constants"

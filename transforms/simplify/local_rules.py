@@ -22,9 +22,13 @@ from .idle_conversions import remove_if_idle
 class Simplify(RulePass):
     """Remove and merge nodes that only move data, casts, and arithmetic that changes nothing.
 
-    x -> pack -> unpack -> y                  =>    x -> y
-    x -> Transpose p -> Transpose q -> y      =>    x -> Transpose p[q] -> y
-    x -> Mul 1 -> y                           =>    x -> y
+        x -> pack -> unpack -> y                  =>    x -> y
+        x -> Transpose p -> Transpose q -> y      =>    x -> Transpose p[q] -> y
+        x -> Mul 1 -> y                           =>    x -> y
+
+    These rules are canonicalization patterns too. All hold for NaN, inf and integers, so `x * 0`
+    and `x - x` stay. Two Casts stay if the first loses bits, and a conversion and its inverse stay
+    if the first crops padding that the second would clear.
     """
 
     name = "ge-simplify"

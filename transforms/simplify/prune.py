@@ -22,7 +22,8 @@ class Prune(GraphPass):
 
         x -> Relu     x -> Neg --after--> y     =>     x --after--> y
 
-    In a graph that names no outputs, each node that nothing uses counts as one.
+    Unused routing nodes go too, and an unused If, Case or call with pure subgraphs. Inputs, NoOps,
+    anchors, end nodes and the cycle of an unused loop stay.
     """
 
     name = "ge-prune"

@@ -17,8 +17,17 @@ from ..rewriting.streams import STREAM_LABEL
 class RemoveIdentity(GraphPass):
     """Remove Identity and NoOp nodes, where branches, frames and reads keep their order.
 
-    x -> Identity -> y                =>    x -> y
-    a --after--> NoOp --after--> b    =>    a --after--> b
+        x -> Identity -> y                =>    x -> y
+        a --after--> NoOp --after--> b    =>    a --after--> b
+
+    A node stays if:
+
+    - users run it by name: it is an unread Identity, or a NoOp at an end of the graph;
+    - it has a stream label, or is an anchor, or has control inputs and feeds a Merge;
+    - it reads a variable, and a write may come before its users;
+    - its type is not its input's, in a graph that is not compiled;
+    - `ge.return` lists it, and it carries a name, control inputs, marks or another type;
+    - copying its several control inputs would take more than 8 edges.
     """
 
     name = "remove-identity"

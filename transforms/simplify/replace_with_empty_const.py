@@ -26,8 +26,10 @@ class ReplaceWithEmptyConst(GraphPass):
 
         x -> Slice: 0x4xf32 -> use    =>    Const: 0x4xf32 -> use
 
-    The Const stays behind each branch, loop entry and effect that the node followed. A node that
-    is not known to be pure stays as well, and the Const runs after it.
+    The Const stays behind each branch, loop entry and effect that the node followed. A node that is
+    not known to be pure stays as well, and the Const runs after it. It leaves constants, inputs,
+    variables, writes, stack ops, control flow, anchors, Hcom ops, end nodes, outputs with unknown
+    dims, and nodes with subgraphs or `_do_not_constant_folding`.
     """
 
     name = "replace-with-empty-const"

@@ -28,7 +28,8 @@ class StripMetadata(GraphPass):
         ge.data "x" id 3 index 0 : (x) -> (y: !ge.tensor<4xf32> #m1) meta #m2
     =>  ge.data "x" index 0 : !ge.tensor<4xf32>
 
-    What may decide a result stays, such as the logical shape of a packed tensor.
+    What may decide a result stays, such as the logical shape of a packed tensor. The graph no
+    longer converts back to the file that it came from.
     """
 
     name = "strip-metadata"

@@ -48,7 +48,16 @@ class VariableLayout(GraphPass):
         w -> TransData: FRACTAL_Z -> Conv2D     =>    w -> Identity -> Conv2D
 
     A constant is converted at once, and a write-back loses the conversion that unpacked it. The
-    variable keeps its first descriptor in `original_desc`.
+    variable keeps its first descriptor in `original_desc`. `ge-check`, `--input` and
+    `--save-variables` still use logical values; `--fetch` gives the stored ones. Run the pass
+    before `variable-ref-delete`, and only if no graph in another file shares the variables. One
+    stays if:
+
+    - an op other than TransData, Assign, AssignAdd, AssignSub or a ref uses it, or it is an output;
+    - it is declared in a subgraph, or another graph of the module names it;
+    - its conversion crops, has groups or unknown dims, or is not in `kernels`;
+    - a stored value has another type, or is written in place;
+    - its writes would need more new conversions than it has readers.
     """
 
     name = "variable-layout"

@@ -31,7 +31,10 @@ class VariablePrepare(GraphPass):
         m -> Apply           =>     m -> RefIdentity -> Apply
                                              '-> m_ref, after Apply
 
-    All that used the writer then waits for the ref.
+    All that used the writer then waits for the ref. On a Switch, only the users of that output
+    wait. A Merge waits through an Identity. No ref is added where there is one, or where a
+    FrameworkOp ends the chain. As in GE, the ref is named `VARIABLE_TO_WRITER_REF_PORT`, takes the
+    writer's stream label, and has a view of unknown rank if the variable's rank is unknown.
     """
 
     name = "variable-prepare"

@@ -14,8 +14,11 @@ from .refs import Aliases, followers, needlessly_waiting, refs_in
 class VariableRefUselessControlOutDelete(GraphPass):
     """Remove a variable ref's control edges to nodes that follow its writer anyway.
 
-    Assign -> use                   Assign -> use
-      '-> ref --after--^     =>       '-> ref
+        Assign -> use                   Assign -> use
+          '-> ref --after--^     =>       '-> ref
+
+    An edge stays if it leads to a Merge or out of a branch, if the ref stores a value, or if the
+    user would no longer wait for the ref's own control inputs.
     """
 
     name = "variable-ref-useless-control-out-delete"

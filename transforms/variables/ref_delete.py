@@ -20,7 +20,14 @@ from .refs import Aliases, refs_in
 class VariableRefDelete(GraphPass):
     """Remove each variable ref, and mark the output that fed it as the variable's memory.
 
-    Assign -> ref --after--> use    =>    Assign {ref_var_src_var_name = "w"} --after--> use
+        Assign -> ref --after--> use    =>    Assign {ref_var_src_var_name = "w"} --after--> use
+
+    A ref that names no node is an error. One whose input is not yet its variable stores that input,
+    and the mark would move the store to the producer. So such a ref stays if:
+
+    - it has control inputs or readers, or its input has users that do not wait for it;
+    - its input has another type, or is the memory of another variable;
+    - the producer has no inputs, or is neither pure nor a writer.
     """
 
     name = "variable-ref-delete"

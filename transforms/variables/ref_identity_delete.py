@@ -22,7 +22,8 @@ class RefIdentityDelete(GraphPass):
         m -> RefIdentity -> Apply               m -> Apply
                  '-> ref, after Apply    =>     '-> ref, after Apply
 
-    If conversions stand before the ref, the first of them takes the edge from the writer.
+    If conversions, Casts or Reshapes stand before the ref, the first of them takes the edge from
+    the writer. They must have no other users. Any other RefIdentity stays.
     """
 
     name = "ref-identity-delete"
