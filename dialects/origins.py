@@ -7,8 +7,7 @@ from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Attribute
 
 from .ir.attributes import list_items
-from .ir.layout_codes import code_of_layout, layout_of_code
-from .ir.layouts import UNPACKED_LAYOUTS, is_plain
+from .ir.layouts import UNPACKED_LAYOUTS, code_of_layout, is_plain, layout_of_code
 from .ir.literals import TRUE, as_int, as_ints, as_text, to_attribute
 from .ir.ports import NO_ENTRIES, Entries, MetaAttr, Port, meta_parts
 from .ir.types import TensorType, shape_from_ints, shape_to_ints, tensor

@@ -8,11 +8,10 @@ from xdsl.ir import Attribute
 from ..frameworks.tf_conventions import FUNCTION_LIBRARY
 from ..ir.attributes import BufferAttr, DenseAttr, DescriptorAttr, NamedAttr, list_items
 from ..ir.bookkeeping import descriptors_of, graph_meaning, node_meaning, port_meaning
-from ..ir.fusion_signs import DEVICE_KERNEL_NAME
 from ..ir.graph import GraphOp
 from ..ir.literals import TRUE
 from ..ir.node import NodeOp
-from ..ir.ports import PARENT_INDEX, Meta, Port
+from ..ir.ports import DEVICE_KERNEL_NAME, PARENT_INDEX, Meta, Port
 from ..ir.types import TensorType
 from ..syntax.text import TextCache
 from .interface import OUTPUT_NAME

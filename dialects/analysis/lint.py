@@ -10,8 +10,7 @@ from ..definitions import all_definitions, definition_of
 from ..definitions.traits import INPUTS
 from ..ir.declared import DECLARED_OPS, GenericOp
 from ..ir.graph import GraphOp, graphs_in, root_graphs
-from ..ir.layout_codes import LAYOUT_NAMES
-from ..ir.layouts import split_layout
+from ..ir.layouts import LAYOUT_NAMES, split_layout
 from ..ir.literals import as_int, quote
 from ..ir.node import NodeOp
 from ..ir.ports import NO_ENTRIES

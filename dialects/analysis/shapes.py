@@ -173,7 +173,7 @@ class Shapes:
                 descriptor = value.data.descriptor
                 return self._once(self._constant, node, descriptor.type, descriptor.port)
             return self._once(self._constant, node, value)
-        if role in _HAND_ON and node.is_what_it_says and node.inputs:
+        if role in _HAND_ON and node.is_genuine and node.inputs:
             return self._with_declared(node, self._handed_on(node))
         if (argument := self._arguments.get(node)) is not None:
             return self._with_declared(node, [argument])
@@ -223,7 +223,7 @@ class Shapes:
 
     def _by_subgraphs(self, node: NodeOp) -> list[Known]:
         rule, results = rule_for(node), None
-        if rule is not None and node.is_what_it_says and _has_bindings(node):
+        if rule is not None and node.is_genuine and _has_bindings(node):
             by_port = dict(zip(node.ports.connected, self._inputs(node), strict=True))
             ports = range(len(node.input_ports))
             results = rule(self, node, [by_port.get(port, NOTHING) for port in ports])

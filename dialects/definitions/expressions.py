@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, cast
 from xdsl.ir import OpResult
 
 from ..dtypes import DTYPE_BY_NUMPY_NAME, DTYPE_BY_SPELLING, INTEGER_RANGES, DType
-from ..ir.attributes import DenseAttr
-from ..ir.string_tensors import encode_strings
+from ..ir.attributes import DenseAttr, encode_strings
 from ..ir.types import MAX_RANK, TensorType, tensor
 from .dims import Symbolic
 from .facts import HOLD_DIMS, Facts, Misfit, expect

@@ -8,9 +8,8 @@ from xdsl.ir import Attribute
 
 from ..definitions import Facts
 from ..dtypes import DType
-from ..ir.attributes import BufferAttr, DenseAttr, ListAttr
+from ..ir.attributes import BufferAttr, DenseAttr, ListAttr, decode_strings
 from ..ir.literals import as_ints, to_python
-from ..ir.string_tensors import decode_strings
 from .onnx_conventions import (
     ADDED_ATTRIBUTES,
     OMITTED_OUTPUTS,

@@ -309,3 +309,29 @@ def list_items(attr: Attribute | None) -> Sequence[Attribute]:
     if isinstance(attr, ListAttr):
         return attr.data.items
     return cast("ArrayAttr[Attribute]", attr).data if isinstance(attr, ArrayAttr) else ()
+
+
+_HEAD = struct.Struct("<qq")
+"""In a string tensor, each element's head: where its text starts, counted from the first head, and
+its length. The texts follow the heads, each with a NUL behind it."""
+
+
+def encode_strings(texts: Sequence[bytes]) -> bytes:
+    heads: list[bytes] = []
+    start = len(texts) * _HEAD.size
+    for text in texts:
+        heads.append(_HEAD.pack(start, len(text)))
+        start += len(text) + 1
+    return b"".join([*heads, *(text + b"\0" for text in texts)])
+
+
+def decode_strings(content: bytes, count: int) -> list[bytes]:
+    heads_end = count * _HEAD.size
+    if len(content) < heads_end:
+        raise VerifyException(f"{len(content)} bytes are too few for {count} strings")
+    texts: list[bytes] = []
+    for start, length in _HEAD.iter_unpack(content[:heads_end]):
+        if not heads_end <= start <= start + length <= len(content):
+            raise VerifyException(f"string {len(texts)} lies outside its tensor's data")
+        texts.append(content[start : start + length])
+    return texts

@@ -11,11 +11,19 @@ from xdsl.ir import Attribute
 from ..frameworks.onnx_conventions import MODEL_INFO
 from ..origins import ORIGIN_KEYS, meaningful_origin
 from .attributes import Descriptor
-from .fusion_signs import DEVICE_KERNEL_NAME
 from .graph import GraphOp
 from .literals import to_python
 from .node import NodeOp
-from .ports import NO_ENTRIES, UNSET_TYPE, Entries, Meta, MetaAttr, Port, meta_parts
+from .ports import (
+    DEVICE_KERNEL_NAME,
+    NO_ENTRIES,
+    UNSET_TYPE,
+    Entries,
+    Meta,
+    MetaAttr,
+    Port,
+    meta_parts,
+)
 from .types import TensorType
 
 

@@ -17,8 +17,7 @@ from .attributes import DenseAttr
 from .graph import GraphOp
 from .layouts import Shape, Step, conversion_steps, permute
 from .literals import as_int, as_ints, as_text, new_string
-from .node import VERIFIED_BY_HAND, NodeOp, Tensor, Token, producer
-from .node_checks import at_least
+from .node import VERIFIED_BY_HAND, NodeOp, Tensor, Token, at_least, producer
 from .ports import SOURCE_VARIABLE, PortsAttr
 from .types import CONTROL, UNKNOWN_DIM, TensorType
 
@@ -57,7 +56,7 @@ class GenericOp(NodeOp):
     kind = op_type  # pyright: ignore[reportIncompatibleMethodOverride]
 
     @property
-    def is_what_it_says(self) -> bool:
+    def is_genuine(self) -> bool:
         return self.op_type not in DECLARED_OPS and not self.is_fused
 
 

@@ -30,10 +30,8 @@ from ..definitions.node_fits import fit_of
 from ..definitions.traits import FORWARDERS, VOID_FOR
 from ..syntax import node_syntax
 from . import wiring
-from .fusion_signs import shows_fusion
 from .literals import TRUE, new_string, quote, with_text_restored
-from .node_checks import expect_within, verify_edges, verify_subgraph_region
-from .ports import MetaAttr, Port, PortsAttr
+from .ports import MetaAttr, Port, PortsAttr, shows_fusion
 from .types import ControlType, TensorType
 from .wiring import operands_of, type_of
 
@@ -232,12 +230,12 @@ class NodeOp(IRDLOperation):
         return definition is not None and definition.forwards_ref
 
     @property
-    def is_what_it_says(self) -> bool:
+    def is_genuine(self) -> bool:
         """False for fused nodes and other nodes that only bear the name of an op."""
         return True
 
     def _fitted(self, definition: Definition[Any] | None) -> Fit | str | None:
-        if definition is None or definition.form == "declared" or not self.is_what_it_says:
+        if definition is None or definition.form == "declared" or not self.is_genuine:
             return None
         parts = self.ports, self.attributes, self.inputs, self.outputs
         return fit_of(definition, *parts, self._is_compiled)
@@ -265,7 +263,7 @@ class NodeOp(IRDLOperation):
         if trait in VOID_FOR and any(y.type.dtype in VOID_FOR[trait] for y in self.outputs):
             return False
         if definition.role or definition.form == "declared":
-            return self.is_what_it_says
+            return self.is_genuine
         return isinstance(self._fitted(definition), Fit)
 
     def kind_has(self, trait: Trait) -> bool:
@@ -284,7 +282,7 @@ class NodeOp(IRDLOperation):
         if self.ports.touches_variable or self.regions:
             return False
         if STATELESS in self.attributes and self.attributes[STATELESS] == TRUE:
-            return self.is_what_it_says and self.misfit is None
+            return self.is_genuine and self.misfit is None
         return self.has(Trait.PURE)
 
     @property
@@ -333,9 +331,9 @@ class NodeOp(IRDLOperation):
         elif VERIFIED_BY_HAND.get(type(self)) is not self.traits.traits:
             self._verify_declaration()
         try:
-            verify_edges(self, self.ports)
+            _verify_edges(self, self.ports)
             if self.regions:
-                verify_subgraph_region(self)
+                _verify_subgraph_region(self)
             self.verify_signature()
         except VerifyException as error:
             raise VerifyException(f"{self.describe()}: {error}") from None
@@ -358,11 +356,11 @@ class NodeOp(IRDLOperation):
     def expect_arity(self, inputs: int | range, outputs: int | range, subgraphs: int = 0) -> None:
         connected = self.ports.connected
         if (count := len(connected)) != inputs:
-            expect_within(self.TYPE, count, inputs, "input")
+            _expect_within(self.TYPE, count, inputs, "input")
         if len(self.results) - 1 != outputs:
-            expect_within(self.TYPE, len(self.results) - 1, outputs, "output")
+            _expect_within(self.TYPE, len(self.results) - 1, outputs, "output")
         if subgraphs or self.regions:
-            expect_within(self.TYPE, len(self.subgraphs), subgraphs, "subgraph")
+            _expect_within(self.TYPE, len(self.subgraphs), subgraphs, "subgraph")
         if connected and connected[-1] >= count:
             raise VerifyException(f"{self.TYPE} cannot have an unset input before a set one")
 
@@ -407,3 +405,45 @@ def is_returned(value: OpResult[Any]) -> bool:
     if end is not None and end.name != "ge.return":  # This spares a walk of all its uses.
         return False
     return any(user.name == "ge.return" for user, _ in wiring.uses_of(value))
+
+
+def _verify_edges(node: Operation, ports: PortsAttr) -> None:
+    block, operands = node.parent, operands_of(node)
+    data_count, outputs = len(ports.connected), ports.data.outputs
+    for index, value in enumerate(operands):
+        if not isinstance(value, OpResult) or value.op.parent is not block:
+            raise VerifyException(f"operand {index} is not the result of a node of this graph")
+        if type(type_of(value)) is not (TensorType if index < data_count else ControlType):
+            wanted = "a tensor" if index < data_count else "a control token"
+            raise VerifyException(f"operand {index} must be {wanted}, not {value.type}")
+    if len(operands) < data_count:
+        raise VerifyException(f"{data_count} ports are set, for {len(operands)} operands")
+    if [*map(type, map(type_of, node.results))] != [TensorType] * len(outputs) + [ControlType]:
+        raise VerifyException(f"results must be {len(outputs)} tensors, then a control token")
+    for port in outputs:
+        if port.type is not None or not port.is_set:
+            raise VerifyException("an output port cannot be unset or have a type of its own")
+
+
+def _verify_subgraph_region(node: Operation) -> None:
+    blocks = [block for region in node.regions for block in region.blocks]
+    if len(blocks) != 1 or {op.name for op in blocks[0].ops} != {"ge.graph"}:
+        raise VerifyException("its region must hold one or more ge.graph ops, and nothing else")
+
+
+def at_least(count: int) -> range:
+    return range(count, 2**62)
+
+
+def _expect_within(op_type: str, count: int, allowed: int | range, noun: str) -> None:
+    is_allowed = count in allowed if isinstance(allowed, range) else count == allowed
+    if not is_allowed:
+        raise VerifyException(f"{op_type} takes {_amount(allowed, noun)}, not {count}")
+
+
+def _amount(allowed: int | range, noun: str) -> str:
+    if isinstance(allowed, int):
+        return f"{allowed} {noun}{'' if allowed == 1 else 's'}"
+    if allowed == at_least(allowed.start):
+        return f"at least {_amount(allowed.start, noun)}"
+    return f"{allowed.start} or {_amount(allowed[-1], noun)}"

@@ -13,8 +13,16 @@ from xdsl.irdl import irdl_attr_definition
 
 from ..syntax.parse_cache import parse_cached
 from ..syntax.text import TextAttribute, TextCache
-from .fusion_signs import shows_fusion
-from .literals import as_int, as_ints, format_name, parse_name, parse_optional_entries, unchecked
+from .literals import (
+    TRUE,
+    as_int,
+    as_ints,
+    as_text,
+    format_name,
+    parse_name,
+    parse_optional_entries,
+    unchecked,
+)
 from .types import TensorType, parse_tensor_type, tensor
 
 if TYPE_CHECKING:
@@ -244,3 +252,24 @@ class PortsAttr(TextAttribute[Ports]):
 
     def format_body(self, texts: TextCache) -> str:
         return self.format_signature(texts, [None] * len(self.data.outputs))
+
+
+DEVICE_KERNEL_NAME = "_kernelname"
+"""How the attribute that names a node's device kernel ends. It starts with the node's name."""
+
+
+def shows_fusion(attrs: Mapping[str, Attribute]) -> bool:
+    """Whether a compiled node does the work of several ops. Compilers differ in their signs."""
+    for key, value in attrs.items():
+        if key == "fusion_scope":
+            scope = as_int(value)
+            is_sign = scope is not None and scope >= 0  # Unfused nodes get negative scopes.
+        elif key.endswith(DEVICE_KERNEL_NAME):
+            is_sign = (as_text(value) or "").startswith("te_fused_op")
+        elif key == "relu_flag":  # HiAI's converter, which leaves a version, folds a Relu in.
+            is_sign = value == TRUE and "version" in attrs
+        else:
+            is_sign = key == "_is_compiled_fusion_op" and value == TRUE
+        if is_sign:
+            return True
+    return False

@@ -23,7 +23,7 @@ from ...dialects.ir.attributes import (
     WireAttr,
     list_items,
 )
-from ...dialects.ir.layout_codes import layout_of_code
+from ...dialects.ir.layouts import layout_of_code
 from ...dialects.ir.literals import FALSE, as_int, as_text, new_array, to_attribute
 from ...dialects.ir.ports import NO_ENTRIES, Entries, MetaAttr, Port
 from ...dialects.ir.types import UNKNOWN_DIM, shape_from_ints, tensor

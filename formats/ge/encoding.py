@@ -20,7 +20,7 @@ from ...dialects.ir.attributes import (
     WireAttr,
     list_items,
 )
-from ...dialects.ir.layout_codes import code_of_layout, layout_of_code
+from ...dialects.ir.layouts import code_of_layout, layout_of_code
 from ...dialects.ir.literals import TRUE, as_int, as_ints, to_attribute, to_python
 from ...dialects.ir.ports import Port, meta_parts
 from ...dialects.ir.types import TensorType, shape_to_ints

@@ -12,9 +12,8 @@ from ...dialects.frameworks.onnx_conventions import (
 )
 from ...dialects.frameworks.onnx_package import AttributeProto
 from ...dialects.frameworks.onnx_protos import ATTRIBUTE_FIELDS, LIST_KIND_BY_ONNX
-from ...dialects.ir.attributes import BufferAttr, DenseAttr, ListAttr, TypedList
+from ...dialects.ir.attributes import BufferAttr, DenseAttr, ListAttr, TypedList, encode_strings
 from ...dialects.ir.literals import quote, to_attribute
-from ...dialects.ir.string_tensors import encode_strings
 from ...dialects.ir.types import tensor
 from ..errors import FormatError
 from ..ge.conventions import stands_in_meta

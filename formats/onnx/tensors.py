@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from ...dialects.dtypes import DType
 from ...dialects.frameworks.onnx_conventions import DTYPE_BY_ONNX
 from ...dialects.frameworks.onnx_package import SparseTensorProto, TensorProto
-from ...dialects.ir.attributes import Buffer, DenseAttr
-from ...dialects.ir.string_tensors import encode_strings
+from ...dialects.ir.attributes import Buffer, DenseAttr, encode_strings
 from ...dialects.ir.types import MAX_RANK, TensorType, tensor
 from ..errors import FormatError
 from ..source import Source

@@ -17,10 +17,10 @@ from ...dialects.ir.attributes import (
     Named,
     NamedAttr,
     TypedList,
+    encode_strings,
 )
 from ...dialects.ir.literals import quote, to_attribute
 from ...dialects.ir.ports import Entries
-from ...dialects.ir.string_tensors import encode_strings
 from ...dialects.ir.types import MAX_RANK, UNKNOWN_DIM, TensorType, shape_to_ints, tensor
 from ..errors import FormatError
 from .api import DataType, Message, tf

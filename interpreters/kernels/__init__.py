@@ -34,7 +34,7 @@ __all__ = [
 def has_kernel(node: NodeOp) -> bool:
     """Whether `evaluate` knows this node. A framework's op may mean something else by its name."""
     if node.kind in KERNELS:
-        return type(node) is not FrameworkOp and node.is_what_it_says
+        return type(node) is not FrameworkOp and node.is_genuine
     fit = node.fit
     if fit is None or fit.definition.role or Trait.PURE not in fit.definition.traits:
         return False

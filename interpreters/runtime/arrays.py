@@ -13,8 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from xdsl.utils.exceptions import InterpretationError
 
 from ...dialects.dtypes import DType
-from ...dialects.ir.attributes import DenseAttr
-from ...dialects.ir.string_tensors import decode_strings, encode_strings
+from ...dialects.ir.attributes import DenseAttr, decode_strings, encode_strings
 from ...dialects.ir.types import UNKNOWN_DIM, TensorType
 
 Array = NDArray[Any]

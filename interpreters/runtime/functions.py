@@ -153,7 +153,7 @@ _BUILT_IN: dict[str, Semantics] = {
 def semantics_of(node: NodeOp) -> Semantics:
     """How to run a node. Raises `MissingKernel` if there is no way."""
     kind = node.kind
-    if not node.is_what_it_says:
+    if not node.is_genuine:
         raise MissingKernel(f"a fused or irregular {kind}")
     if node.regions:
         if not is_subgraph_op(kind):

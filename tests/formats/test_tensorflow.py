@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from support import FIVE_PASSES, SHARED, apply_passes, needs_shared, run, shared_files
 
+from xdsl_ge.dialects.ir.attributes import decode_strings
 from xdsl_ge.dialects.ir.literals import to_python
 from xdsl_ge.dialects.ir.node import producer
-from xdsl_ge.dialects.ir.string_tensors import decode_strings
 from xdsl_ge.formats import FormatError, load, parse_mlir, print_mlir
 from xdsl_ge.formats.ge.reader import read_model
 from xdsl_ge.formats.ge.writer import write_model

@@ -39,7 +39,7 @@ class NodeLowering:
         self._applied = lru_cache(maxsize=4096)(_applied)
 
     def add(self, node: NodeOp) -> None:
-        if not node.is_what_it_says:
+        if not node.is_genuine:
             raise PassFailedException("it is a fused or irregular node")
         if node.ports.touches_variable:
             raise PassFailedException("it touches a variable")

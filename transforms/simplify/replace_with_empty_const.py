@@ -72,7 +72,7 @@ class ReplaceWithEmptyConst(GraphPass):
 def _is_pure_op_without_inputs(node: NodeOp) -> bool:
     """A node that lacks one cannot run, so its declared types are all that tells what it gives."""
     definition = definition_of(node.op_type)
-    if definition is None or Trait.PURE not in definition.traits or not node.is_what_it_says:
+    if definition is None or Trait.PURE not in definition.traits or not node.is_genuine:
         return False
     required = sum(port.kind == "required" for port in definition.signature.inputs)
     return len(node.input_ports) < required

@@ -143,7 +143,7 @@ class Exporter:
         self.out.only_moves_data = node.has(Trait.MOVES_DATA)
         if node.op_type == "FrameworkOp" and (kind := OnnxKind.parse(node.kind)) is not None:
             return write_framework_op(self, node, kind, operands)
-        if role in BY_ROLE and node.is_what_it_says:
+        if role in BY_ROLE and node.is_genuine:
             return BY_ROLE[role](self, node, operands)
         if node.fit is None:
             raise NoForm(node.misfit or f"{node.kind} has no definition")

@@ -56,7 +56,7 @@ def _trace_node(scope: Scope, node: NodeOp, merges: Merges, dead: DeadBranches) 
     else:
         conditions = scope.conditions_of(node)
         moment = scope.moments[node] = scope.start_of(node, conditions)
-        outputs = _outputs(scope, node, moment, where) if node.is_what_it_says else None
+        outputs = _outputs(scope, node, moment, where) if node.is_genuine else None
         if outputs is None:
             outputs = recorder.effect(node, scope.inputs(node, moment, where), moment, where)
     if node.role is Role.ENTER:
