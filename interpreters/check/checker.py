@@ -4,6 +4,7 @@ import gc
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from math import inf
+from operator import is_
 from os import PathLike
 
 from numpy.typing import ArrayLike
@@ -15,10 +16,11 @@ from ...dialects.ir.literals import quote
 from ...dialects.support.suggestions import did_you_mean
 from ..runtime.arrays import Array, accepted_as, elements_limited_to
 from .comparing.comparison import Comparison
-from .comparing.declared_types import contradicted_type
-from .comparing.outlines import Outline
 from .comparing.sampler import Options
 from .findings import Finding
+from .heads import (
+    Stripped,
+)
 from .report import Report, Verdict
 from .sampling.rounding import Tolerance
 from .sampling.runs import Runs
@@ -50,7 +52,7 @@ class Checker:
         is_given = rtol is not None or atol is not None
         self._options = Options(Tolerance(rtol or 0, atol or 0) if is_given else None, on_step)
         self._operators = Operators(Terms())
-        self._outline = Outline(module)
+        self._parts = _parts_of(module)
         self._last = self._traces(module.clone())
         self._first_inputs = [] if isinstance(self._last, str) else self._last[0].inputs
         self._inputs = {} if isinstance(self._last, str) else _accepted(inputs or {}, self._last)
@@ -81,8 +83,9 @@ class Checker:
     @elements_limited_to(_MAX_ELEMENTS)
     def compare(self, module: ModuleOp) -> Report:
         """Compare a module with the one that this checker saw last."""
-        before, seen, self._outline = self._last, self._outline, Outline(module)
-        if seen.is_untouched_in(self._outline) and not isinstance(before, str):
+        before, seen, self._parts = self._last, self._parts, _parts_of(module)
+        is_untouched = len(seen) == len(self._parts) and all(map(is_, seen, self._parts))
+        if is_untouched and not isinstance(before, str):
             return Report(Verdict.AGREE, "nothing has changed")
         after = self._last = self._traces(module.clone())
         if isinstance(before, str) or isinstance(after, str):
@@ -91,13 +94,10 @@ class Checker:
             return Report(Verdict.DIFFER, f"there were {len(before)} graphs, and are {len(after)}")
         pairs = [*zip(before, after, strict=True)]
         report = Report(Verdict.AGREE, given=[*self._inputs])
-        report.stripped = sum(term.head[0] == "stripped" for each in before for term in each.terms)
-        has_same_data = all(_data_of(old) == _data_of(new) for old, new in pairs)
-        if has_same_data and seen.is_narrowed_in(self._outline, self._operators.fingerprints):
-            report.reason = "only declared types have changed, and no run contradicts them"
-            findings = (self._wrong_type(*pair) for pair in pairs)
-        else:
-            findings = (each for pair in pairs for each in self._findings(*pair, report))
+        report.stripped = sum(
+            isinstance(term.head, Stripped) for each in before for term in each.terms
+        )
+        findings = (each for pair in pairs for each in self._findings(*pair, report))
         gains = (new.origins.wrong_gain(old.origins) for old, new in pairs)
         doubt: Finding | None = None
         for finding in filter(None, chain(findings, gains)):
@@ -108,31 +108,20 @@ class Checker:
 
     def _findings(self, before: Trace, after: Trace, report: Report) -> Iterator[Finding]:
         """What was compared goes into the report."""
-        comparison = Comparison(
-            before, after, self._operators, self._runs(before, after), self._options
-        )
+        runs = Runs((before, after), self._inputs, self._options.on_step)
+        comparison = Comparison(before, after, self._operators, runs, self._options)
         yield from comparison.findings()
         report.compared += comparison.counts
         report.sampled += comparison.equal.sampled
 
-    def _runs(self, before: Trace, after: Trace) -> Runs:
-        return Runs((before, after), self._inputs, self._options.on_step)
 
-    def _wrong_type(self, before: Trace, after: Trace) -> Finding | None:
-        values = {(where, index): term for term, _, where, index in before.declared}
-        claims = [
-            claim._replace(term=values[claim.where, claim.output])
-            for claim in after.declared
-            if (claim.where, claim.output) in values
-        ]
-        runs = self._runs(before, after)
-        return contradicted_type(runs, before.declared, claims, lambda term: term)
-
-
-def _data_of(trace: Trace) -> object:
-    """The inputs, and the weights, which may lie in files beside the module."""
-    weights = {term for term in trace.terms if term.head[0] in ("constant", "file", "stripped")}
-    return [input.type for input in trace.inputs if input.place is not None], weights
+def _parts_of(module: ModuleOp) -> list[object]:
+    """Attributes are immutable, so a module is unchanged while it has the same objects."""
+    parts: list[object] = []
+    for op in module.walk():
+        entries = op.attributes, op.attributes.values(), op.properties.values()
+        parts += chain([op], op.operands, op.result_types, *entries, [None])
+    return parts
 
 
 def _accepted(given: Mapping[str, ArrayLike], traces: Sequence[Trace]) -> dict[str, Array]:

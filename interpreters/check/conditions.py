@@ -2,6 +2,12 @@
 
 from collections.abc import Sequence
 
+from .heads import (
+    AllOf,
+    Branch,
+    InLoop,
+    Mark,
+)
 from .terms import Term, Terms
 
 Conditions = tuple[frozenset[Term], ...]
@@ -30,8 +36,7 @@ def also(conditions: Conditions, condition: Term) -> Conditions:
 
 
 def as_term(conditions: Conditions, terms: Terms) -> Term:
-    """The arguments of this term are a set. Their order means nothing."""
-    return terms.make(("conditions",), tuple(sorted(flattened(conditions), key=id)))
+    return terms.make(AllOf(), tuple(sorted(flattened(conditions), key=id)))
 
 
 def any_of(parts: Sequence[Conditions], terms: Terms, origin: str) -> Conditions:
@@ -40,20 +45,18 @@ def any_of(parts: Sequence[Conditions], terms: Terms, origin: str) -> Conditions
     held = flattened(common)
     rests = [flattened(conditions) - held for conditions in parts]
     sides = {(term.head, term.args) for rest in rests if len(rest) == 1 for term in rest}
-    is_complete = any(
-        head == ("branch", 0) and (("branch", 1), args) in sides for head, args in sides
-    )
+    is_complete = any(head == Branch(0) and (Branch(1), args) in sides for head, args in sides)
     if is_complete or not all(rests):
         return common
     choices = tuple(as_term((rest,), terms) for rest in rests)
-    return also(common, terms.make(("any",), choices, origin=origin))
+    return also(common, terms.make(Mark("any"), choices, origin=origin))
 
 
 def branches(conditions: Conditions) -> list[tuple[int, Term]]:
     """Each Switch output that must be taken, as its index and the predicate."""
-    return [(t.head[1], t.args[0]) for level in conditions for t in level if t.head[0] == "branch"]
+    return [(t.head.output, t.args[0]) for t in flattened(conditions) if type(t.head) is Branch]
 
 
 def loops(conditions: Conditions) -> frozenset[Term]:
     """The frames and repeated subgraphs around a node."""
-    return frozenset(t for level in conditions for t in level if t.head[0] in ("frame", "repeated"))
+    return frozenset(term for term in flattened(conditions) if isinstance(term.head, InLoop))

@@ -149,11 +149,12 @@ def _interpreted(module: ModuleOp) -> _Model:
 
 def _nudged(values: _Values) -> dict[str, Array]:
     rng = np.random.default_rng(0)
-    return {
-        name: np.asarray(x * (1 + epsilon(x.dtype) * rng.integers(-2, 3, x.shape))).astype(x.dtype)
-        for name, x in values.items()
-        if is_float(x)
-    }
+    nudged: dict[str, Array] = {}
+    for name, x in values.items():
+        if is_float(x):
+            steps: Array = np.asarray(rng.integers(-2, 3, x.shape))
+            nudged[name] = np.asarray(wide(x) * (1 + epsilon(x.dtype) * steps)).astype(x.dtype)
+    return nudged
 
 
 def _mismatch(expected: Any, found: Any, nudged: Any, options: Options) -> str | None:

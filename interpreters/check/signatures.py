@@ -15,7 +15,7 @@ class PortTypes(NamedTuple):
     outputs: tuple[TensorSpec, ...] = ()
 
 
-class Signature(NamedTuple):
+class NodeSignature(NamedTuple):
     kind: str
     is_fused: bool
     attributes: Pairs
@@ -49,7 +49,7 @@ def differing_entry(first: Pairs, second: Pairs) -> str | None:
     return f"{key} was {was!s:.60}, and is {now!s:.60}"
 
 
-def differing_part(first: Signature, second: Signature) -> str:
+def differing_part(first: NodeSignature, second: NodeSignature) -> str:
     """In words, how two signatures differ."""
     if first.kind != second.kind:
         return f"it is a {first.kind} before, and a {second.kind} after"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 from xdsl.utils.exceptions import InterpretationError
@@ -16,7 +17,11 @@ from .. import kernels
 from ..kernels.evaluation import as_f64
 from ..kernels.movement import run_steps
 from ..runtime.arrays import Array, as_type, numpy_dtype, to_array
-from .terms import Broadcast, Term
+from .heads import (
+    Broadcast,
+    Op,
+)
+from .terms import Term
 
 Values = Mapping[Term, Array]
 Hook = Callable[[Term, Array], Array]
@@ -106,7 +111,7 @@ def apply(term: Term, args: Sequence[Array], in_f64: bool = False) -> Array:
         if isinstance(source, Broadcast):
             return np.broadcast_to(args[0], source.shape)
         assert isinstance(source, kernels.Call)
-        return _result(source, int(term.head[2]), args, in_f64)
+        return _result(source, cast(Op, term.head).index, args, in_f64)
     except (InterpretationError, ValueError) as error:
         raise InterpretationError(f"{term.origin}: {error}") from None
 

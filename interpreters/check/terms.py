@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import cast
 
 from ...dialects.analysis.conversions import combined
 from ...dialects.definitions import Trait
@@ -13,14 +14,14 @@ from ...dialects.ir.attributes import DenseAttr
 from ...dialects.ir.layouts import Shape, Step
 from ...dialects.ir.types import TensorType
 from ..kernels import Call
-
-Head = tuple[Any, ...]
-"""What a term does with its arguments. The first item names the sort of term."""
-
-
-class Broadcast(NamedTuple):
-    shape: Shape
-
+from .heads import (
+    Broadcast,
+    Constant,
+    Head,
+    Move,
+    Op,
+)
+from .signatures import NodeSignature
 
 _JUMPS = ("Floor", "Ceil", "Round", "Rint", "Trunc", "Sign", "FloorDiv", "FloorMod", "Mod")
 """No pass shares this list."""
@@ -55,6 +56,11 @@ class Term:
         return self.source.fit if isinstance(self.source, Call) else None
 
     @property
+    def signature(self) -> NodeSignature:
+        """Of an op."""
+        return cast(Op, self.head).signature
+
+    @property
     def kind(self) -> str:
         """The type of the op that computes it, if a kernel does."""
         return self.source.kind if isinstance(self.source, Call) else ""
@@ -63,6 +69,17 @@ class Term:
     def static_shape(self) -> Shape | None:
         """None unless its type declares all its dims."""
         return None if self.type is None or self.type.size is None else self.type.shape
+
+
+@dataclass(frozen=True, slots=True)
+class ShapeOf(Head):
+    """In a slice, it stands for a term of which only the shape is read."""
+
+    term: Term
+
+
+def observed(leaf: Term) -> Term:
+    return leaf.head.term if isinstance(leaf.head, ShapeOf) else leaf
 
 
 def is_opaque(term: Term) -> bool:
@@ -81,7 +98,7 @@ def is_elementwise(term: Term) -> bool:
 
 def is_comparison(term: Term) -> bool:
     """Whether it makes truth values out of numbers that are not all constant."""
-    is_computed = term.head[0] == "op" and not term.is_constant
+    is_computed = isinstance(term.head, Op) and not term.is_constant
     return is_computed and _is_bool(term) and not any(map(_is_bool, term.args))
 
 
@@ -114,9 +131,10 @@ class Terms:
         source: Source | None = None,
     ) -> Term:
         type = type and type.unnamed
-        if type is not None and type.size == 0 and head[0] in ("constant", "move", "broadcast"):
+        if type is not None and type.size == 0 and isinstance(head, Constant | Move | Broadcast):
             # All empty tensors of a type are one. What an op declares may not be true.
-            head, args, source = ("empty", type.dtype, type.shape), (), DenseAttr.of(type, b"")
+            head, args = Constant((type.dtype, type.shape)), ()
+            source = DenseAttr.of(type, b"")
         term = self._known.get((head, args))
         if term is None:
             term = self._known[head, args] = Term(head, args, type, origin, source)
@@ -124,14 +142,14 @@ class Terms:
         return term
 
     def constant(self, value: DenseAttr, origin: str) -> Term:
-        head = ("constant", value.type.dtype, value.type.shape, value.content)
+        head = Constant((value.type.dtype, value.type.shape, value.content))
         return self.make(head, (), value.type, origin, value)
 
     def broadcast(self, term: Term, shape: Shape, origin: str) -> Term:
         if term.type is None or term.type.shape == shape:
             return term
         type = term.type.replace(shape)
-        return self.make(("broadcast", shape), (term,), type, origin, Broadcast(shape))
+        return self.make(Broadcast(shape), (term,), type, origin, Broadcast(shape))
 
     def moved(self, term: Term, steps: Iterable[Step], origin: str) -> Term:
         for step in steps:
@@ -149,4 +167,4 @@ class Terms:
         elif step.before == step.after:
             return term
         assert term.type is not None
-        return self.make(("move", step), (term,), term.type.replace(step.after), origin, step)
+        return self.make(Move(step), (term,), term.type.replace(step.after), origin, step)

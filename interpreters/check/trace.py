@@ -15,8 +15,11 @@ from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.node import NodeOp
 from ...dialects.ir.types import TensorType
 from .conditions import Conditions
+from .heads import (
+    Head,
+)
 from .origins import Origins
-from .signatures import Signature
+from .signatures import NodeSignature
 from .terms import Term
 
 
@@ -72,7 +75,7 @@ class Event:
     moment: Moment
     conditions: Term
     """The branches and loops under which it runs."""
-    signature: Signature | None = None
+    signature: NodeSignature | None = None
     args: list[Term] = field(default_factory=lambda: [])
     storages: list[Storage] = field(default_factory=lambda: [])
     """What it writes."""
@@ -85,10 +88,16 @@ class Event:
 
 
 @dataclass(eq=False)
-class Read:
+class Read(Head):
     storage: Storage
     moment: Moment
     where: str
+
+
+@dataclass(frozen=True, slots=True)
+class Result(Head):
+    event: Event
+    index: int
 
 
 class Input(NamedTuple):

@@ -17,9 +17,8 @@ from .declared_types import contradicted_type
 from .equalities import Equalities
 from .interfaces import paired_inputs, paired_outputs
 from .narrowing import narrows, signature_narrows
-from .pairing import EFFECTS, Pairing
+from .pairing import EFFECTS, Pairing, changed_order
 from .prover import Prover
-from .reordering import changed_order
 from .sampler import Options
 from .sweep import Sweep
 

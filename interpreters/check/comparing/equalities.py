@@ -1,10 +1,13 @@
 """What is known so far of which terms of two graphs are equal."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Hashable
 from functools import cached_property
+from typing import Generic, TypeVar
 
-from ..classes import Classes
 from ..findings import Finding
+from ..heads import (
+    Op,
+)
 from ..sampling.runs import Runs
 from ..terms import Term, is_elementwise, is_jump
 from ..trace import Trace
@@ -79,8 +82,8 @@ class Equalities:
 
 
 def have_one_head(first: Term, second: Term) -> bool:
-    if first.head[0] == second.head[0] == "op":
-        return first.head[2] == second.head[2] and signature_narrows(first.head[1], second.head[1])
+    if isinstance(one := first.head, Op) and isinstance(other := second.head, Op):
+        return one.index == other.index and signature_narrows(one.signature, other.signature)
     return first.head == second.head
 
 
@@ -88,3 +91,26 @@ def may_be_equal(first: Term, second: Term) -> bool:
     if first.type is None or second.type is None:
         return first.type is second.type
     return narrows(first.type.data, second.type.data)
+
+
+_Member = TypeVar("_Member", bound=Hashable)
+
+
+class Classes(Generic[_Member]):
+    def __init__(self) -> None:
+        self._leaders: dict[_Member, _Member] = {}
+
+    def find(self, member: _Member) -> _Member:
+        """The member that stands for its class."""
+        root = member
+        while root in self._leaders:
+            root = self._leaders[root]
+        while member in self._leaders:
+            self._leaders[member], member = root, self._leaders[member]
+        return root
+
+    def join(self, first: _Member, second: _Member) -> None:
+        """The leader of the first leads both."""
+        first, second = self.find(first), self.find(second)
+        if first != second:
+            self._leaders[second] = first

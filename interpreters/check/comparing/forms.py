@@ -7,6 +7,7 @@ constant, or for a term that is not looked into. Declared shapes are no part of 
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import cast
 
 from xdsl.utils.exceptions import InterpretationError
 
@@ -14,15 +15,17 @@ from ....dialects.definitions import Application, Expr, Facts, Misfit, NotKnown,
 from ....dialects.definitions.expressions import Leaf, Literal, interpret
 from ....dialects.definitions.facts import is_small
 from ....dialects.definitions.fitting import Fit
-from ....dialects.dtypes import ARITHMETIC
+from ....dialects.dtypes import ALL_FLOATS, ARITHMETIC, INTEGERS
 from ....dialects.ir.attributes import DenseAttr
 from ....dialects.ir.layouts import is_plain
 from ...kernels import KERNELS, Call
-from ...runtime.arrays import to_dense
+from ...runtime.arrays import to_array, to_dense
+from ..heads import (
+    Op,
+)
 from ..slices import value_from_static_shapes
 from ..terms import Term, has_trait
 from .equalities import Equalities
-from .neutral import handed_on
 
 _COMMUTATIVE = ("Add", "Mul")
 """No pass shares this list."""
@@ -85,7 +88,7 @@ class Forms:
             is_followed = value is not None and is_small(value.type.shape)
             leaves.append(Leaf(Facts.of(edge.stored, value if is_followed else None), None))
         results = fit.apply(leaves)
-        index: int = term.head[2]
+        index = cast(Op, term.head).index
         known = dict(zip(leaves, args, strict=True))
         if index >= len(results):
             raise NotKnown("the number of results is unknown")
@@ -127,7 +130,7 @@ def _plain_fit(term: Term) -> Fit | None:
     call = term.source
     if not isinstance(call, Call) or call.fit is None or call.kind in KERNELS:
         return None
-    signature = term.head[1]
+    signature = term.signature
     types = (*call.input_types, *call.output_types)
     if any(map(any, signature.logical)) or not all(is_plain(type.layout) for type in types):
         return None
@@ -136,3 +139,36 @@ def _plain_fit(term: Term) -> Fit | None:
         name[0] == "_" or name not in call.attributes for name, _ in signature.attributes
     )
     return None if has_modes else call.fit
+
+
+# No pass shares these lists.
+_NEUTRAL_SECOND = {"Add": 0, "Sub": 0, "Mul": 1, "RealDiv": 1}
+_NEUTRAL_FIRST = {"Add": 0, "Mul": 1}
+_IDLE_IF_SHAPE_STAYS = ("Tile", "ReduceSum", "ReduceMean")
+_ONLY_CHANGE_SHAPES = frozenset({Trait.ONLY_RESHAPES, Trait.ONLY_BROADCASTS})
+
+
+def handed_on(op: Application, constants: Sequence[DenseAttr | None]) -> int | None:
+    """The place of the operand that is also the result. `constants` has the operands' values."""
+    name, result = op.definition.name, op.results[0]
+
+    def is_like_result(place: int) -> bool:
+        x = op.operands[place]
+        return x is not None and x.dtype is result.dtype and x.shape == result.shape
+
+    if name in ("Identity", "Cast"):
+        return 0 if is_like_result(0) else None
+    if name in _IDLE_IF_SHAPE_STAYS or not _ONLY_CHANGE_SHAPES.isdisjoint(op.definition.traits):
+        is_known = result.shape is not None and len(op.results) == 1
+        return 0 if is_known and is_like_result(0) else None
+    for place, neutral in enumerate((_NEUTRAL_SECOND, _NEUTRAL_FIRST)):
+        if name in neutral and (other := constants[1 - place]) is not None:
+            keeps_rank = result.shape is not None or other.type.shape == ()
+            if keeps_rank and is_like_result(place) and _is_all(other, neutral[name]):
+                return place
+    return None
+
+
+def _is_all(constant: DenseAttr, number: int) -> bool:
+    is_number = constant.type.dtype in ALL_FLOATS or constant.type.dtype in INTEGERS
+    return is_number and not constant.is_stripped and bool((to_array(constant) == number).all())

@@ -49,7 +49,7 @@ def operands_if_moved_alike(
 
 
 def _operation(term: Term) -> object:
-    signature = term.head[1]
+    signature = term.signature
     dtypes = [type.dtype for type in (*signature.ports.inputs, *signature.ports.outputs)]
     return signature.kind, signature.attributes, signature.ports.connected, dtypes
 

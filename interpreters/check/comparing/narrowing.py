@@ -7,7 +7,7 @@ from ....dialects.dtypes import DType
 from ....dialects.ir.layouts import is_plain
 from ....dialects.ir.types import UNKNOWN_DIM, TensorSpec
 from ....dialects.origins import ORIGIN_KEYS
-from ..signatures import Signature
+from ..signatures import NodeSignature
 
 _SHAPE_AND_LAYOUT = ORIGIN_KEYS - {"origin_data_type"}
 
@@ -22,7 +22,7 @@ def narrows(old: TensorSpec, new: TensorSpec) -> bool:
     return len(old.shape) == len(new.shape) and all(a in (b, UNKNOWN_DIM) for a, b in dims)
 
 
-def signature_narrows(old: Signature | None, new: Signature | None) -> bool:
+def signature_narrows(old: NodeSignature | None, new: NodeSignature | None) -> bool:
     if old is None or new is None or old == new:
         return old == new
     ours, theirs = old.ports, new.ports

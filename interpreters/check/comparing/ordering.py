@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from ..conditions import branches, loops
 from ..terms import Term
@@ -34,7 +34,7 @@ class Order:
         self._writers = BitSets[Storage]()
         self._loops: dict[Storage, frozenset[Term]] = {}
         self._rounds = self.mask(event for event in trace.events if event.ends_round)
-        reads: list[Read] = [term.head[1] for term in trace.reads]
+        reads = [cast(Read, term.head) for term in trace.reads]
         reads = [read for read in reads if read.storage.writers]
         at_moment = defaultdict[Moment, list[int]](list)
         for event, bit in bits.items():

@@ -1,10 +1,14 @@
-"""Pair the events of two traces, and number those whose order matters."""
+"""Pair the events of two traces, and see that they keep their order."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ..conditions import as_term
+from ..findings import Finding
+from ..heads import (
+    Variable,
+)
 from ..terms import Terms
 from ..trace import STORE, Event, Significance, Trace
 from .ordering import Order
@@ -30,7 +34,7 @@ def _match_events(before: Trace, after: Trace) -> dict[Event, Event]:
     """Pair events of one kind by name, and renamed ones in their order."""
 
     def sort(event: Event) -> object:
-        variables = [s.label for s in event.storages if s.initial.head[0] == "variable"]
+        variables = [s.label for s in event.storages if isinstance(s.initial.head, Variable)]
         return event.significance, event.kind, *variables
 
     keys: list[Callable[[Event], object]] = [
@@ -68,3 +72,43 @@ def _with_milestones_of(before: Trace, after: Trace, terms: Terms) -> Trace:
                 replace(event, moment=moment, conditions=as_term(moment.conditions, terms))
             )
     return replace(after, events=events)
+
+
+def changed_order(pairing: Pairing, counts: Counter[str]) -> Iterator[Finding]:
+    matched, numbered = pairing.matched, pairing.numbered
+    before, after = pairing.orders
+    writes = before.mask(event for event in numbered if event.significance is Significance.WRITE)
+    unknown = before.mask(event for event in numbered if event.significance is Significance.UNKNOWN)
+    pushes = [matched[event] for event in numbered if event.kind == "StackPush"]
+    for_pops = after.mask(pushes)  # A pop cannot do without its push, and all that that needs.
+    for push in pushes:
+        for_pops |= after.before(push.moment).possibly
+    for first, second in matched.items():
+        was, now = before.before(first.moment), after.before(second.moment)
+        is_target = first.significance in (Significance.OUTPUTS, Significance.MILESTONE)
+        ordered = writes if is_target else 0
+        for storage in first.storages:
+            ordered |= before.writers(storage)
+        counts["ordering"] += (was.possibly & ordered).bit_count()
+        if was == now:
+            continue
+        lost = was.lost_in(now)
+        gained = now.possibly & ~was.possibly & ~for_pops if is_target else 0
+        doubtful = unknown | writes if first.significance is Significance.UNKNOWN else unknown
+        for bits, is_certain, change in (
+            (lost & ordered, True, "no longer waits for"),
+            (gained & writes, True, "now also runs"),
+            (lost & doubtful, False, "no longer waits for"),
+            (gained & unknown, False, "now also runs"),
+        ):
+            if bits:
+                other = numbered[bits.bit_length() - 1]
+                yield Finding(is_certain, _reordering(first, change, other))
+
+
+def _reordering(event: Event, change: str, other: Event) -> str:
+    subject = (
+        f"the end of {event.where}" if event.significance is Significance.OUTPUTS else event.where
+    )
+    what = f"writes {other.storages[0].label}" if other.storages else "may have effects"
+    return f"ordering: {subject} {change} {other.where}, which {what}"

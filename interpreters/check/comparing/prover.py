@@ -8,13 +8,19 @@ from collections.abc import Generator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import product
+from typing import cast
 
 from ...kernels import KERNELS
 from ...runtime.arrays import Array, to_dense
-from ..findings import Finding
+from ..findings import Finding, unlike
+from ..heads import (
+    AllOf,
+    Constant,
+    Move,
+    Op,
+)
 from ..terms import Term, Terms
-from ..trace import Read
-from .differences import unlike
+from ..trace import Read, Result
 from .equalities import Equalities, Proof, Question, have_one_head
 from .moves import operands_if_moved_alike
 from .pairing import Pairing
@@ -86,7 +92,7 @@ class Prover:
         first_of: dict[object, Term] = {}
         for trace, order in zip(self._pairing.traces, self._pairing.orders, strict=True):
             for term in trace.reads:
-                read: Read = term.head[1]
+                read = cast(Read, term.head)
                 key = term.args, order.writers(read.storage), order.around(read), order.loops(read)
                 self._equal.join(
                     first_of.setdefault(key, term) if read.storage.writers else term.args[0], term
@@ -121,22 +127,27 @@ class Prover:
 
     def _attempt(self, question: Question) -> _Attempt:
         self._on_step()
-        return _Attempt(question, self._proof(*question), question[0].head[0] != "read")
+        return _Attempt(question, self._proof(*question), not isinstance(question[0].head, Read))
 
     def _proof(self, first: Term, second: Term, may_sample: bool) -> Proof:
         if first in self._equal.taken:
             return (yield self._equal.taken[first], second, may_sample)
-        sort = first.head[0] if first.head[0] == second.head[0] else None
+        one, other = first.head, second.head
+        sort = type(one) if type(one) is type(other) else None
         is_computable = first.source is not None or second.source is not None
-        if sort == "read":
-            return (yield from self._reads(first, second))
-        if sort == "conditions":
+        if isinstance(one, Read) and isinstance(other, Read):
+            return self._reads(one, other) or (yield first.args[0], second.args[0], True)
+        if sort is AllOf:
             return (yield from self._conditions(first, second))
-        if sort == "result" and self._pairing.matched.get(first.head[1]) is second.head[1]:
-            return None if first.head[2] == second.head[2] else unlike(first, second)
+        if (
+            isinstance(one, Result)
+            and isinstance(other, Result)
+            and self._pairing.matched.get(one.event) is other.event
+        ):
+            return None if one.index == other.index else unlike(first, second)
         is_alike = have_one_head(first, second) and len(first.args) == len(second.args)
         pairs = operands_if_moved_alike(first, second, self._terms)
-        is_moved = pairs is not None and (not is_alike or sort == "move")
+        is_moved = pairs is not None and (not is_alike or sort is Move)
         if not is_moved:
             pairs = [*zip(first.args, second.args, strict=True)] if is_alike else None
         if pairs is None and self._tolerance and not may_sample:
@@ -151,7 +162,7 @@ class Prover:
                 sampled = yield from self._sampler.compare(first, second)
                 keeps = sampled and finding.is_certain == sampled.is_certain and not is_moved
                 return finding._replace(inputs=sampled.inputs) if sampled and keeps else sampled
-        if finding is not None and sort == "op" and not is_computable:
+        if finding is not None and sort is Op and not is_computable:
             is_one_node = first.origin == second.origin
             if is_one_node and not (
                 self._equal.is_in_both(first) or self._equal.is_in_both(second)
@@ -165,12 +176,12 @@ class Prover:
             return unlike(first, second)
         is_one_op = self._is_one_op(first, second)
         is_one_node = is_one_op and first.origin == second.origin
-        if is_one_node and first.head[1].logical != second.head[1].logical:
+        if is_one_node and first.signature.logical != second.signature.logical:
             return unlike(first, second)  # NumPy's kernels see only what is stored.
         finding = yield from self._sampler.compare(first, second, is_cut)
         if self._tolerance:
             return finding
-        if finding is None and first.head[0] == second.head[0] == "constant":
+        if finding is None and type(first.head) is type(second.head) is Constant:
             return unlike(first, second)
         if finding is None and is_one_op and (key := _ignored_attribute(first, second)):
             text = f"{second.origin}: its attribute {key} differs, which NumPy's kernel may ignore"
@@ -179,25 +190,23 @@ class Prover:
 
     def _is_one_op(self, first: Term, second: Term) -> bool:
         """Whether both are one type of op on the same inputs."""
-        if not first.head[0] == second.head[0] == "op":
+        if not (isinstance(first.head, Op) and isinstance(second.head, Op)):
             return False
-        one, other = first.head[1], second.head[1]
+        one, other = first.signature, second.signature
         ours, theirs = ([*map(self._equal.find, term.args)] for term in (first, second))
-        is_one_op = (one.kind, one.ports, first.head[2]) == (
+        is_one_op = (one.kind, one.ports, first.head.index) == (
             other.kind,
             other.ports,
-            second.head[2],
+            second.head.index,
         )
         return is_one_op and ours == theirs
 
-    def _reads(self, first: Term, second: Term) -> Proof:
+    def _reads(self, read: Read, other: Read) -> Finding | None:
         """A read may be ordered against more writes than it was, but not against fewer."""
         before, after = self._pairing.orders
-        read: Read = first.head[1]
-        other: Read = second.head[1]
         label = read.storage.label
         if before.writers(read.storage) != after.writers(other.storage):
-            return unlike(first, second)
+            return Finding(True, f"{read.where} reads {other.storage.label}, and not {label}")
         if before.loops(read) != after.loops(other):
             return Finding(True, f"{read.where}: a loop writes {label}, and the read has moved")
         sides = zip(before.around(read), after.around(other), ("after", "before"), strict=True)
@@ -205,7 +214,7 @@ class Prover:
             if lost := was.lost_in(now):
                 write = self._pairing.numbered[lost.bit_length() - 1].where
                 return Finding(True, f"{read.where} no longer reads {label} {side} {write}")
-        return (yield first.args[0], second.args[0], True)
+        return None
 
     def _conditions(self, first: Term, second: Term) -> Proof:
         common = set(first.args) & set(second.args)
@@ -227,7 +236,7 @@ class Prover:
 
 def _ignored_attribute(first: Term, second: Term) -> str | None:
     """One that differs, and that the op's definition does not compute with."""
-    ours, theirs = (dict(op.head[1].attributes) for op in (first, second))
+    ours, theirs = (dict(op.signature.attributes) for op in (first, second))
     used = first.fit.attributes if first.fit and first.kind not in KERNELS else ()
     keys = sorted((ours.keys() | theirs.keys()) - {*used})
     return next((key for key in keys if ours.get(key) != theirs.get(key)), None)

@@ -13,15 +13,20 @@ from xdsl.utils.exceptions import InterpretationError
 
 from ....dialects.definitions import Trait
 from ...runtime.arrays import Array
-from ..findings import Finding
+from ..findings import Finding, unknown_data
+from ..heads import (
+    Fed,
+    Op,
+    Stripped,
+    Variable,
+)
 from ..sampling.reach import Reach
 from ..sampling.rounding import Tolerance
 from ..sampling.samples import Kind
 from ..sampling.stress import Mismatch, Stress
 from ..slices import BackwardSlice
-from ..terms import Term, has_trait, is_opaque
-from ..trace import Event
-from .differences import unknown_data
+from ..terms import ShapeOf, Term, has_trait, is_opaque, observed
+from ..trace import Event, Result
 from .equalities import Equalities, Proof, Question, may_be_equal
 
 _MAX_PAIRINGS = 4096
@@ -114,7 +119,7 @@ class Sampler:
             if has_trait(user, Trait.READS_ONLY_SHAPES) and self._is_seen(arg):
                 # Nothing is computed for the sake of its shape.
                 own = self._equal.original(arg)
-                shape = Term(("shape", own), (), own.type, own.origin)
+                shape = Term(ShapeOf(own), (), own.type, own.origin)
                 return self._shapes.setdefault(own, shape)
             return arg
 
@@ -217,14 +222,14 @@ class Sampler:
         """A value that only one graph has got values of its own, which it may never take."""
         paired = Counter(leaders.values())
         for leaf, leader in leaders.items():
-            is_unmatched = leaf.head[0] == "result" and leaf.head[1] not in self._paired_events
-            is_unknown = is_unmatched or leaf.head[0] == "op"
-            if is_unknown and paired[leader] == 1 and not self._equal.is_in_both(leaf):
-                kind = leaf.head[1].kind
-                return Finding(False, f"{leaf.origin} has changed, and no kernel runs {kind}")
-            is_unpaired_result = leaf.head[0] == "result" and paired[leader] == 1
-            if is_unpaired_result and (misfit := leaf.head[1].misfit) is not None:
-                return Finding(False, f"{leaf.origin} has changed, and cannot be run: {misfit}")
+            head, changed = leaf.head, f"{leaf.origin} has changed, and"
+            is_own = paired[leader] == 1 and not self._equal.is_in_both(leaf)
+            if isinstance(head, Op) and is_own:
+                return Finding(False, f"{changed} no kernel runs {head.signature.kind}")
+            if isinstance(head, Result) and is_own and head.event not in self._paired_events:
+                return Finding(False, f"{changed} no kernel runs {head.event.kind}")
+            if isinstance(head, Result) and paired[leader] == 1 and head.event.misfit is not None:
+                return Finding(False, f"{changed} cannot be run: {head.event.misfit}")
         return None
 
     def _pair_leaves(
@@ -239,7 +244,7 @@ class Sampler:
         by_name = {term.origin: term for term in old}
         namesakes = [(by_name[term.origin], term) for term in new if term.origin in by_name]
         pairs = chain(namesakes, product(old, new))
-        alike = (pair for pair in pairs if pair[0].head[0] == pair[1].head[0] != "shape")
+        alike = (pair for pair in pairs if type(pair[0].head) is type(pair[1].head) is not ShapeOf)
         for count, (one, other) in enumerate(alike):
             if count == _MAX_PAIRINGS:
                 return partners, Finding(False, f"too many values before {one.origin} have changed")
@@ -252,22 +257,24 @@ class Sampler:
             elif one.origin == other.origin or not reason.is_certain:
                 reasons[other] = reason
         for leader, term in (ours | theirs).items():
-            if term.head[0] == "stripped" and not self._equal.is_in_both(leader):
+            if isinstance(term.head, Stripped) and not self._equal.is_in_both(leader):
                 return partners, unknown_data(term)
         return partners, next((reasons[term] for term in reasons if term not in partners), None)
 
 
 def _inputs_in(mismatch: Mismatch) -> dict[str, Array]:
     """Those that are read only for their shapes first, so that samples of them win."""
-    given = sorted(mismatch.trial.given.items(), key=lambda each: each[0].head[0] != "shape")
-    terms = ((leaf.head[1] if leaf.head[0] == "shape" else leaf, x) for leaf, x in given)
-    return {term.head[1]: value for term, value in terms if term.head[0] == "input"}
+    given = sorted(
+        mismatch.trial.given.items(), key=lambda each: not isinstance(each[0].head, ShapeOf)
+    )
+    terms = ((observed(leaf), x) for leaf, x in given)
+    return {term.head.name: value for term, value in terms if isinstance(term.head, Fed)}
 
 
 def _other_values(one: str, other: str, leaders: Mapping[Term, Term], mismatch: Mismatch) -> str:
     """Numbers are quoted only if the graphs give them, on inputs that a user could feed."""
     both = f"{one} gives" if one == other else f"{one} before and {other} after give"
     for leader in leaders.values():
-        if leader.head[0] not in ("input", "variable", "shape") and not leader.is_shape_code:
+        if not isinstance(leader.head, Fed | Variable | ShapeOf) and not leader.is_shape_code:
             return f"{both} other values, for some values of {leader.origin}"
     return f"{both} other values: {mismatch.how}"

@@ -7,11 +7,15 @@ guesses, which the prover must bear out. Terms with partners are the cut points 
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
+from typing import cast
 
 from ....dialects.definitions.registry import types_with
 from ....dialects.definitions.traits import Role
 from ....dialects.dtypes import INTEGERS
 from ...runtime.subgraph_ops import slot_picked_by
+from ..heads import (
+    Choice,
+)
 from ..sampling.lookalikes import Lookalikes
 from ..terms import Term
 from ..trace import Trace
@@ -71,7 +75,9 @@ class Sweep:
     def _settle_inlined_choices(self) -> None:
         """If shapes make an If or a Case always take one branch, that may stand for it."""
         equal = self._equal
-        ours, theirs = ([t for t in trace.terms if t.head[0] == "choice"] for trace in self._traces)
+        ours, theirs = (
+            [t for t in trace.terms if type(t.head) is Choice] for trace in self._traces
+        )
         # Inlining moves the branches inside a branch to another graph.
         kept = {_node_in(term.origin) for term in theirs}
         for term in ours if len(theirs) < len(ours) else ():
@@ -79,7 +85,7 @@ class Sweep:
             if equal.is_in_both(term) or _node_in(term.origin) in kept:
                 continue
             if selector.is_shape_code and (value := self._prover.fixed_value(selector)) is not None:
-                is_if = term.head[1] in types_with(Role.IF)
+                is_if = cast(Choice, term.head).kind in types_with(Role.IF)
                 taken = results[slot_picked_by(value, is_if, len(results))]
                 equal.taken[term] = equal.taken.get(taken, taken)
                 equal.sampled[term.origin] = None

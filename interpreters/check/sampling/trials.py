@@ -12,8 +12,12 @@ from xdsl.utils.exceptions import InterpretationError
 from ....dialects.definitions import Trait, definition_of
 from ....dialects.ir.layouts import PACKED_LAYOUTS, Shape, Step, split_layout
 from ...runtime.arrays import Array, expect_room_for, numpy_dtype
+from ..heads import (
+    Broadcast,
+    Op,
+)
 from ..slices import BackwardSlice
-from ..terms import Broadcast, Term, has_trait
+from ..terms import ShapeOf, Term, has_trait, observed
 from .bounds import unreached
 from .runner import NODE_WORK, Seen
 from .runs import Run, Runs
@@ -59,7 +63,9 @@ class Trials:
         self.sampled = [
             leader
             for leader in dict.fromkeys(leaders.values())
-            if not leader.is_shape_code and leader.head[0] != "shape" and leader not in runs.given
+            if not leader.is_shape_code
+            and type(leader.head) is not ShapeOf
+            and leader not in runs.given
         ]
 
     def __iter__(self) -> Iterator[Trial]:
@@ -99,7 +105,7 @@ class Trials:
             dtype, own = seen.some.dtype, kind or Kind.ORDINARY
             if leader in self._runs.given:
                 values[leader] = self._runs.given[leader]
-            elif leader.head[0] == "shape":
+            elif isinstance(leader.head, ShapeOf):
                 values[leader] = np.broadcast_to(np.zeros((), dtype), seen.shape)
             elif leader.is_shape_code or (kind is None and _is_kept(seen)):
                 values[leader] = seen.filled()
@@ -168,7 +174,9 @@ class Trials:
         fixed = {dim for value in self._constants.values() for dim in value.shape}
         for source in (step.source for each in self._slices for step in each.steps):
             if isinstance(source, Step | Broadcast):
-                fixed.update(source.before + source.after if type(source) is Step else source[0])
+                fixed.update(
+                    source.before + source.after if isinstance(source, Step) else source.shape
+                )
         large = {dim for seen in setting.values() for dim in seen.shape if dim > 4 * _SHRUNK}
         sizes = {dim: _SHRUNK + place for place, dim in enumerate(sorted(large - fixed))}
 
@@ -268,7 +276,7 @@ class Trials:
 
 
 def _seen_in(run: Run, leader: Term) -> Seen | None:
-    term: Term = leader.head[1] if leader.head[0] == "shape" else leader
+    term = observed(leader)
     if (seen := run.before.get(term) or run.after.get(term)) is not None:
         return seen
     if term.type is None or term.static_shape is None or term.is_shape_code:
@@ -287,7 +295,7 @@ def _broadcasts(shape: Shape, to: Shape) -> bool:
 
 
 def _has_finite_padding(term: Term) -> bool:
-    if term.head[0] != "op" or term.type is None:
+    if not isinstance(term.head, Op) or term.type is None:
         return False
-    kind, is_packed = term.head[1].kind, split_layout(term.type.layout)[0] in PACKED_LAYOUTS
+    kind, is_packed = term.signature.kind, split_layout(term.type.layout)[0] in PACKED_LAYOUTS
     return is_packed and definition_of(kind) is not None and kind.startswith(_SUMS_OF_PRODUCTS)

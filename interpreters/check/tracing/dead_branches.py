@@ -7,6 +7,9 @@ from ....dialects.definitions.traits import INPUTS, VARIABLES, Role
 from ....dialects.ir.attributes import DenseAttr
 from ....dialects.ir.node import NodeOp, Tensor, producer
 from ..conditions import Conditions
+from ..heads import (
+    Mark,
+)
 from ..slices import constant_value
 from ..terms import Term
 from .back_edges import forward_inputs
@@ -28,7 +31,9 @@ class DeadBranches:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self._dead: set[Tensor | NodeOp] = set()
-        self._never = scope.recorder.terms.make(("never",), origin="a branch that is never taken")
+        self._never = scope.recorder.terms.make(
+            Mark("never"), origin="a branch that is never taken"
+        )
 
     def mark(self, value: Tensor) -> None:
         self._dead.add(value)

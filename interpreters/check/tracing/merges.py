@@ -12,6 +12,9 @@ from ..conditions import (
     as_term,
     flattened,
 )
+from ..heads import (
+    Mark,
+)
 from ..terms import Term
 from ..trace import Event, Moment, Significance, Storage, Unsupported
 from .back_edges import forward_inputs
@@ -43,7 +46,8 @@ class Merges:
             args = tuple(self._arguments(node, arrivals, where))
             scope.moments[node] = recorder.moment(arrivals, conditions, needs_all=False)
             outputs = [
-                recorder.terms.make(("merge", v.index), args, v.type, where) for v in node.outputs
+                recorder.terms.make(Mark("merge", v.index), args, v.type, where)
+                for v in node.outputs
             ]
         symbols = [scope.symbols[id(value)] for value in forward]
         if handed_on(node, 0) and any(isinstance(symbol, Storage) for symbol in symbols):
@@ -68,7 +72,9 @@ class Merges:
         held, origin = flattened(conditions), f"a branch that {where} waits for"
         for token in node.control_inputs:
             for condition in flattened(self._scope.conditions[id(token)]) - held:
-                awaited = self._scope.recorder.terms.make(("awaited",), (condition,), origin=origin)
+                awaited = self._scope.recorder.terms.make(
+                    Mark("awaited"), (condition,), origin=origin
+                )
                 conditions = also(conditions, awaited)
         return conditions
 

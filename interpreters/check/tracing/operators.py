@@ -18,8 +18,14 @@ from ....dialects.ir.types import TensorType
 from ....dialects.origins import with_logical_type
 from ... import kernels
 from ...runtime.arrays import numpy_dtype, to_dense
+from ..heads import (
+    Constant,
+    Mark,
+    Op,
+    Stripped,
+)
 from ..origins import Origins
-from ..signatures import PortTypes, Signature, logical_part
+from ..signatures import NodeSignature, PortTypes, logical_part
 from ..terms import Term, Terms
 from .tf_functions import functions_in
 
@@ -36,7 +42,7 @@ class Operators:
         """That graph's TensorFlow functions."""
         self.origins: Origins | None = None
 
-    def operation(self, node: NodeOp) -> Signature:
+    def operation(self, node: NodeOp) -> NodeSignature:
         """The type and the attributes. A stream label keeps nodes apart, but changes no value."""
         pairs = self.fingerprints.attributes(node)
         attributes = tuple([pair for pair in pairs if pair[0] != "_stream_label"])
@@ -48,9 +54,9 @@ class Operators:
                 if (new := without_names(old)) is not old
             }
             attributes = tuple([(name, plain.get(name, key)) for name, key in attributes])
-        return Signature(node.kind, node.is_fused, attributes)
+        return NodeSignature(node.kind, node.is_fused, attributes)
 
-    def signature(self, node: NodeOp) -> Signature:
+    def signature(self, node: NodeOp) -> NodeSignature:
         """The operation, and its ports."""
         connected = node.ports.connected
         inputs = tuple([node.input_type(operand).unnamed.data for operand in range(len(connected))])
@@ -80,7 +86,7 @@ class Operators:
         if value is None or value.type.size is None:
             # Its name stands for its data. Subgraphs may use one name for two constants.
             name = origin if node.node_name in self.shared_names else node.node_name
-            return self.terms.make(("stripped", name, type.data), (), type, origin)
+            return self.terms.make(Stripped((name, type.data)), (), type, origin)
         return self.viewed(self.terms.constant(value, origin), type, origin)
 
     def file_constant(self, node: NodeOp, origin: str) -> Term:
@@ -90,9 +96,9 @@ class Operators:
             data = read_file_constant(node)
         except ExternalDataError:
             place = self.operation(node).attributes
-            return self.terms.make(("stripped", node.node_name, type.data, place), (), type, origin)
+            return self.terms.make(Stripped((node.node_name, type.data, place)), (), type, origin)
         if len(data) != type.byte_size:
-            return self.terms.make(("file", type.data, data), (), type, origin)
+            return self.terms.make(Constant((type.data, data)), (), type, origin)
         return self._constant(node, DenseAttr.of(type, data), origin)
 
     def viewed(self, term: Term, view: TensorType, origin: str) -> Term:
@@ -105,7 +111,7 @@ class Operators:
         if given.dtype is view.dtype and given.size == view.size:
             step = Step("reshape", given.shape or (), view.shape or ())
             return self.terms.moved(term, [step], origin)
-        return self.terms.make(("view", view.shape, view.dtype), (term,), view, origin)
+        return self.terms.make(Mark("view", (view.shape, view.dtype)), (term,), view, origin)
 
     def outputs(self, node: NodeOp, args: Sequence[Term], origin: str) -> list[Term]:
         make, types = self.terms.make, [output.type for output in node.outputs]
@@ -124,7 +130,7 @@ class Operators:
         call = kernels.Call.of(node) if kernels.has_kernel(node) else None
         signature = self.signature(node)
         return [
-            make(("op", signature, index), tuple(args), type, origin, call)
+            make(Op(signature, index), tuple(args), type, origin, call)
             for index, type in enumerate(types)
         ]
 

@@ -19,9 +19,25 @@ from ..conditions import (
     Conditions,
     as_term,
 )
+from ..heads import (
+    Fed,
+    Op,
+    Variable,
+)
 from ..origins import Origins
 from ..terms import Term
-from ..trace import STORE, Event, Input, Moment, Read, Significance, Storage, Trace, Unsupported
+from ..trace import (
+    STORE,
+    Event,
+    Input,
+    Moment,
+    Read,
+    Result,
+    Significance,
+    Storage,
+    Trace,
+    Unsupported,
+)
 from .operators import Operators
 from .stacks import Stacks
 
@@ -95,7 +111,7 @@ class Recorder:
         place = self._places.get(node)
         if place is not None and self._inputs_are_numbered:
             place = as_int(node.attributes.get("index"))
-        term = self.terms.make(("input", node.node_name, type.data), (), type, where)
+        term = self.terms.make(Fed(node.node_name, type.data), (), type, where)
         fingerprints = self.operators.fingerprints
         logical = fingerprints.port(type, node.output_ports[0])
         attributes = tuple([p for p in fingerprints.attributes(node) if p[0] not in _RESTATED])
@@ -107,14 +123,14 @@ class Recorder:
         return term
 
     def note_condition(self, node: NodeOp, condition: Term) -> None:
-        if condition.source is None and condition.head[0] in ("input", "op"):
+        if condition.source is None and isinstance(condition.head, Fed | Op):
             self.trace.free_loops.add(node)
 
     def variable(self, name: str, use: Tensor) -> Storage:
         if name not in self._variables:
             declared, label = self._declarations.get(name, use), f"variable {quote(name)}"
             type = original_type(declared)
-            initial = self.terms.make(("variable", name, type.unnamed.data), (), type, label)
+            initial = self.terms.make(Variable(name, type.unnamed.data), (), type, label)
             stored_type = None if type is declared.type else declared.type
             if stored_type is not None and conversion_steps(type, stored_type) is None:
                 raise Unsupported(f"{label} is stored in a layout with no known conversion")
@@ -125,11 +141,8 @@ class Recorder:
         if isinstance(symbol, Term):
             return symbol
         initial = symbol.initial
-        term = self.terms.make(
-            ("read", Read(symbol, moment, where)), (initial,), initial.type, where
-        )
-        if term.head[0] == "read":
-            self.trace.reads.append(term)
+        term = self.terms.make(Read(symbol, moment, where), (initial,), initial.type, where)
+        self.trace.reads.append(term)
         if symbol.stored_type is None or initial.type is None:
             return term
         steps = conversion_steps(initial.type, symbol.stored_type)
@@ -144,7 +157,7 @@ class Recorder:
 
     def results_of(self, event: Event, node: NodeOp) -> list[Term]:
         make = self.terms.make
-        return [make(("result", event, v.index), (), v.type, event.where) for v in node.outputs]
+        return [make(Result(event, v.index), (), v.type, event.where) for v in node.outputs]
 
     def store(self, variable: Storage, value: Term, source: NodeOp, moment: Moment) -> None:
         event = self.event(Significance.WRITE, source, moment, source.describe())

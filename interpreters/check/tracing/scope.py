@@ -21,6 +21,10 @@ from ..conditions import (
     all_of,
     also,
 )
+from ..heads import (
+    Mark,
+    Parameter,
+)
 from ..terms import Term
 from ..trace import Declared, Moment, Storage
 from .back_edges import back_edges_of_exits
@@ -97,7 +101,7 @@ class Scope:
                 continue  # GE takes this edge out again before a loop runs.
             found.append(self.conditions[id(value)])
             if self._frames[source].leaving != frame:
-                stuck = self.recorder.terms.make(("crosses frames",), origin=node.describe())
+                stuck = self.recorder.terms.make(Mark("crosses frames"), origin=node.describe())
                 found[-1] = also(found[-1], stuck)
         return all_of(found, self.base)
 
@@ -106,7 +110,7 @@ class Scope:
         recorder, symbol = self.recorder, self.symbols[id(node.all_inputs[operand])]
         term = recorder.read(symbol, moment, where)
         term = recorder.operators.viewed(term, node.input_type(operand), where)
-        if term is not symbol or term.head[0] == "parameter":
+        if term is not symbol or isinstance(term.head, Parameter):
             recorder.trace.sites.setdefault(node, []).append((~operand, term))
         return term
 

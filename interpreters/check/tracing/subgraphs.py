@@ -13,6 +13,13 @@ from ..conditions import (
     Conditions,
     also,
 )
+from ..heads import (
+    NOTHING,
+    Choice,
+    InLoop,
+    Mark,
+    Parameter,
+)
 from ..slices import value_from_static_shapes
 from ..terms import Term
 from ..trace import Moment, Significance, Storage
@@ -54,7 +61,7 @@ class Parent:
         """Trace one subgraph. The parent then ends after all of it."""
         scope, node, recorder = self.scope, self.node, self.scope.recorder
         arguments, ports = port_bindings(node, slot)
-        unset = recorder.terms.make(("nothing",))
+        unset = recorder.terms.make(NOTHING)
         bound = {data: inputs.get(port, unset) for data, port in arguments}
         start = len(recorder.trace.moments)
         inner = Scope(
@@ -80,14 +87,14 @@ class Parent:
             traced = [self._subgraph(taken or 0, inputs, conditions)]
         else:
             slots = range(len(node.subgraphs))
-            picks = [make(("slot", node.kind, s), (selector,), origin=where) for s in slots]
+            picks = [make(Mark(node.kind, s), (selector,), origin=where) for s in slots]
             traced = [self._subgraph(s, inputs, also(conditions, picks[s])) for s in slots]
         outputs: list[Symbol] = []
         for output in node.outputs:
-            missing = make(("nothing",), origin=f"{where}, output {output.index}")
+            missing = make(NOTHING, origin=f"{where}, output {output.index}")
             choices = [results.get(output.index, missing) for results in traced]
             if selector is not None and len(choices) != 1:
-                choices = [make(("choice", node.kind), (selector, *choices), output.type, where)]
+                choices = [make(Choice(node.kind), (selector, *choices), output.type, where)]
             outputs.append(recorder.operators.viewed(choices[0], output.type, where))
         return outputs
 
@@ -95,14 +102,14 @@ class Parent:
         """A loop is an event, with its inputs and the results of one round as its arguments."""
         node, recorder, depth = self.node, self.scope.recorder, self.scope.depth
         conditions = also(
-            self.moment.conditions, recorder.terms.make(("repeated", depth), origin=self.where)
+            self.moment.conditions, recorder.terms.make(InLoop(depth), origin=self.where)
         )
         args, result_ports = [*inputs.values()], list[object]()
         for slot in range(len(node.subgraphs)):
             parameters: dict[int, Term] = {}
             for data, port in port_bindings(node, slot).arguments:
                 type = data.outputs[0].type.unnamed
-                head = ("parameter", depth, port, type.data)
+                head = Parameter(depth, port, type.data)
                 parameters[port] = recorder.terms.make(head, (), type, data.describe())
             results = self._subgraph(slot, parameters, conditions, is_loop=True)
             ports = sorted(results, key=lambda port: -1 if port is None else port)

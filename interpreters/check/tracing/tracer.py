@@ -1,6 +1,7 @@
 """Run a graph on symbols, each node once."""
 
 from ....dialects.analysis.frames import frame_name
+from ....dialects.analysis.interface import output_name, outputs_of, value_name
 from ....dialects.analysis.memory import variable_name
 from ....dialects.definitions.traits import INPUTS, VARIABLES, Role, Trait
 from ....dialects.ir.file_constants import FILE_CONSTANT
@@ -9,18 +10,20 @@ from ....dialects.ir.literals import to_python
 from ....dialects.ir.node import NodeOp, producer
 from ..conditions import (
     Conditions,
+    all_of,
     also,
     as_term,
 )
+from ..heads import NOTHING, Branch, InLoop, Mark
+from ..signatures import logical_part
 from ..terms import Term
-from ..trace import Moment, Significance, Storage, Trace
+from ..trace import End, Event, Moment, Output, Significance, Storage, Trace
 from .dead_branches import DeadBranches, taken_side
 from .merges import Merges
 from .operators import Operators
 from .recorder import Recorder, Symbol
 from .scope import Scope
 from .subgraphs import Parent
-from .targets import record_targets
 
 
 def trace_graph(graph: GraphOp, operators: Operators) -> Trace:
@@ -62,10 +65,10 @@ def _trace_node(scope: Scope, node: NodeOp, merges: Merges, dead: DeadBranches) 
     if node.role is Role.ENTER:
         conditions = (
             *conditions,
-            frozenset({recorder.terms.make(("frame", frame_name(node)), origin=where)}),
+            frozenset({recorder.terms.make(InLoop(frame_name(node)), origin=where)}),
         )
         if _enters_once(node) and any(user.role is not Role.MERGE for user in node.users()):
-            conditions = also(conditions, recorder.terms.make(("first round",), origin=where))
+            conditions = also(conditions, recorder.terms.make(Mark("first round"), origin=where))
     elif node.role is Role.EXIT:
         conditions = conditions[:-1] or conditions
     elif node.role is Role.NEXT_ITERATION:
@@ -80,7 +83,7 @@ def _trace_node(scope: Scope, node: NodeOp, merges: Merges, dead: DeadBranches) 
         if taken not in (None, output.index):
             dead.mark(output)
         elif picked_by and taken is None:
-            branch = recorder.terms.make(("branch", output.index), picked_by, origin=where)
+            branch = recorder.terms.make(Branch(output.index), picked_by, origin=where)
             scope.conditions[id(output)] = also(conditions, branch)
 
 
@@ -99,7 +102,7 @@ def _outputs(scope: Scope, node: NodeOp, moment: Moment, where: str) -> list[Sym
         return [recorder.operators.file_constant(node, where)]
     if kind in ("NoOp", "NetOutput"):
         seen = scope.net_inputs[node] = scope.terms(node, moment, where)
-        nothing = recorder.terms.make(("nothing",), origin=where)
+        nothing = recorder.terms.make(NOTHING, origin=where)
         return [seen[index] if index < len(seen) else nothing for index in range(count)]
     if _is_switch(node) or (node.only_forwards and len(node.inputs) == count == 1):
         if node.written_operands():
@@ -131,7 +134,49 @@ def _forwarded(
         return value
     terms, type = recorder.terms, node.outputs[0].type
     if node.role is Role.EXIT:
-        return terms.make(("last",), (value, as_term(conditions, terms)), type, where)
+        return terms.make(Mark("last"), (value, as_term(conditions, terms)), type, where)
     if _enters_once(node):
-        return terms.make(("first",), (value,), type, where)
+        return terms.make(Mark("first"), (value,), type, where)
     return recorder.operators.viewed(value, type, where)
+
+
+_PASSIVE = VARIABLES | INPUTS | {Role.OUTPUT}
+
+
+def record_targets(scope: Scope, results: list[Term]) -> None:
+    recorder, has_outputs = scope.recorder, scope.graph.has_outputs()
+    if has_outputs:
+        _record_outputs(scope, results)
+    for node, moment in scope.moments.items():
+        recorder.trace.named_moments[node.node_name] = moment
+        if node.role in _PASSIVE or node.is_used:
+            continue
+        if not (node.is_pure and has_outputs):
+            recorder.event(Significance.MILESTONE, node, moment, node.describe())
+        for output in () if has_outputs else node.outputs:
+            if isinstance(term := scope.symbols[id(output)], Term):
+                conditions = as_term(scope.conditions[id(output)], recorder.terms)
+                end = End(node.describe(), output.type.unnamed, term, conditions)
+                recorder.trace.ends[output_name(output)] = end
+
+
+def _record_outputs(scope: Scope, results: list[Term]) -> None:
+    graph, recorder = scope.graph, scope.recorder
+    ends, values = graph.net_outputs(), graph.outputs()
+    needed = [*values, *(node.token for node in ends)]
+    conditions = all_of([scope.conditions[id(value)] for value in needed], scope.base)
+    moment = scope.moment_after(map(producer, needed), conditions)
+    fingerprints = recorder.operators.fingerprints
+    # Without a NetOutput, a result is described by the port that gives it.
+    ports = [port for end in ends for port in fingerprints.ports(end)[0]] or [
+        fingerprints.port(value.type, producer(value).output_ports[value.index]) for value in values
+    ]
+    for node in ends or map(producer, values):
+        recorder.trace.origins.note(node)
+    port_names = {port.name for end in ends for port in end.input_ports}
+    for (name, value, type), port in zip(outputs_of(graph), ports, strict=True):
+        is_named = name in port_names or name != value_name(value)
+        recorder.trace.outputs.append(Output(name, type.unnamed, logical_part(port), is_named))
+    condition = as_term(conditions, recorder.terms)
+    event = Event(Significance.OUTPUTS, "", "", graph.describe(), moment, condition, args=results)
+    recorder.trace.events.append(event)
