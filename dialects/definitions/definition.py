@@ -21,8 +21,8 @@ from .registry import register
 from .signatures import (
     REQUIRED,
     Mark,
+    OpSignature,
     PortDefinition,
-    Signature,
     port_of_each,
     read_signature,
     repeat_count,
@@ -116,7 +116,7 @@ class Definition(Generic[_Results]):
         return self.name
 
     @cached_property
-    def signature(self) -> Signature:
+    def signature(self) -> OpSignature:
         return read_signature(self.function, self.options.get("outputs", "y"))
 
     @cached_property
@@ -280,7 +280,7 @@ class Definition(Generic[_Results]):
         return len(self.written_ports) + len(outputs) - self.ref_output_count
 
 
-def _as_expressions(signature: Signature, operands: Sequence[Any]) -> list[Expr | None]:
+def _as_expressions(signature: OpSignature, operands: Sequence[Any]) -> list[Expr | None]:
     """Python's numbers take the element type of the first tensor that they can be combined with."""
     tensors = [*map(_as_tensor, operands)]
     if all(map(is_, tensors, operands)):
@@ -361,7 +361,7 @@ def declare(op_types: str, *traits: Trait, inputs: str = "", **options: Unpack[O
     def unknown() -> None: ...
 
     names = (inputs or options.get("writes", "")).split()
-    signature = Signature(tuple(PortDefinition(name, "required") for name in names), (), {})
+    signature = OpSignature(tuple(PortDefinition(name, "required") for name in names), (), {})
     for op_type in op_types.split():
         definition = Definition[Any]("declared", unknown, traits, {**options, "name": op_type})
         definition.signature = signature

@@ -90,13 +90,13 @@ class AttributeDefinition(NamedTuple):
     keyword: str
 
 
-class Signature(NamedTuple):
+class OpSignature(NamedTuple):
     inputs: tuple[PortDefinition, ...]
     outputs: tuple[PortDefinition, ...]
     attributes: dict[str, AttributeDefinition]
 
 
-def read_signature(function: Callable[..., Any], outputs: str) -> Signature:
+def read_signature(function: Callable[..., Any], outputs: str) -> OpSignature:
     inputs: list[PortDefinition] = []
     attributes: dict[str, AttributeDefinition] = {}
     for keyword, parameter in inspect.signature(function, eval_str=True).parameters.items():
@@ -121,7 +121,7 @@ def read_signature(function: Callable[..., Any], outputs: str) -> Signature:
             attributes[name] = AttributeDefinition(
                 name, kind, parameter.default, choices, marks, keyword
             )
-    return Signature(tuple(inputs), tuple(map(_output, outputs.split())), attributes)
+    return OpSignature(tuple(inputs), tuple(map(_output, outputs.split())), attributes)
 
 
 def _output(spelling: str) -> PortDefinition:

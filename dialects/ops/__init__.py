@@ -30,7 +30,6 @@ from .recurrent import *
 from .reductions import *
 from .resizing import *
 from .sampling import *
-from .scans import *
 from .scatters import *
 from .searches import *
 from .shapes import *

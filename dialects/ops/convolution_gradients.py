@@ -59,7 +59,7 @@ def _input_gradients(name: str, count: int) -> tuple[Definition[Expr], Definitio
         return input_gradient(dims, filter, out_backprop, layout, window, found)
 
     @composite(*ON_THE_CUBE, name=f"{name}D", notes=CONVOLUTION_NOTES)
-    def twin(
+    def alias(
         filter: Expr,
         out_backprop: Expr,
         *,
@@ -76,7 +76,7 @@ def _input_gradients(name: str, count: int) -> tuple[Definition[Expr], Definitio
             groups=groups, data_format=data_format, padding=padding,
         )  # fmt: skip
 
-    return gradient, twin
+    return gradient, alias
 
 
 Conv2DBackpropInput, Conv2DBackpropInputD = _input_gradients("Conv2DBackpropInput", 2)
@@ -183,7 +183,7 @@ def _filter_gradients(name: str, count: int) -> tuple[Definition[Expr], Definiti
         return in_layout(back_in(sums, own), own)
 
     @composite(*ON_THE_CUBE, name=f"{name}D", notes=CONVOLUTION_NOTES)
-    def twin(
+    def alias(
         x: Expr,
         out_backprop: Expr,
         *,
@@ -201,7 +201,7 @@ def _filter_gradients(name: str, count: int) -> tuple[Definition[Expr], Definiti
             groups=groups, data_format=data_format, padding=padding, result=result,
         )  # fmt: skip
 
-    return gradient, twin
+    return gradient, alias
 
 
 Conv2DBackpropFilter, Conv2DBackpropFilterD = _filter_gradients("Conv2DBackpropFilter", 2)

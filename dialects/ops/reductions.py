@@ -72,13 +72,13 @@ ReduceAny = _reduction("ReduceAny", dtype=DType.BOOL)
 
 def _with_constant_axes(reduction: Definition[Expr]) -> Definition[Expr]:
     @composite(name=f"{reduction.name}D")
-    def twin(
+    def alias(
         x: Expr, *, axes: Ints, keep_dims: bool = False, noop_with_empty_axes: bool = False
     ) -> Expr:
         """With no axes, all are reduced, unless `noop_with_empty_axes` is set."""
         return reduction(x, axes, keep_dims=keep_dims, noop_with_empty_axes=noop_with_empty_axes)
 
-    return twin
+    return alias
 
 
 ReduceSumD = _with_constant_axes(ReduceSum)
@@ -202,3 +202,22 @@ def SquareSumV1(
 @composite
 def EuclideanNorm(x: Expr, axes: Integers, *, keep_dims: bool = False) -> Expr:
     return Sqrt(ReduceSum(Square(Abs(x)), axes, keep_dims=keep_dims))
+
+
+def _scan(name: str) -> Definition[Expr]:
+    @primitive(name=name)
+    def scan(x: Expr, axis: Integers, *, exclusive: bool = False, reverse: bool = False) -> Facts:
+        """`exclusive` leaves each element out of its own result. `reverse` starts at the end."""
+        if x.shape is not None and axis.is_constant:
+            x.axis(axis.number())
+        return x.with_elements(None)
+
+    return scan
+
+
+Cumsum, Cumprod = _scan("Cumsum"), _scan("Cumprod")
+
+
+@composite
+def CumsumD(x: Expr, *, axis: int, exclusive: bool = False, reverse: bool = False) -> Expr:
+    return Cumsum(x, axis, exclusive=exclusive, reverse=reverse)

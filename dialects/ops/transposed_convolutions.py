@@ -89,7 +89,7 @@ def _transposed_convolutions(name: str, count: int) -> tuple[Definition[Expr], D
         return back_in(spread_back(x, filter, window, image, groups, bias, extras), layout)
 
     @composite(*ON_THE_CUBE, name=f"{name}D", notes=CONVOLUTION_NOTES, element_types=F16_AND_F32)
-    def twin(
+    def alias(
         x: Expr,
         filter: Expr,
         bias: Expr | None = None,
@@ -114,7 +114,7 @@ def _transposed_convolutions(name: str, count: int) -> tuple[Definition[Expr], D
             offset_x=offset_x, padding=padding, auto_pad=auto_pad, output_shape=output_shape,
         )  # fmt: skip
 
-    return convolution, twin
+    return convolution, alias
 
 
 Conv2DTranspose, Conv2DTransposeD = _transposed_convolutions("Conv2DTranspose", 2)

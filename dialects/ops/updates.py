@@ -69,7 +69,7 @@ ScatterNdMin = _scatter("ScatterNdMin")
 ScatterNdMax = _scatter("ScatterNdMax")
 
 
-def _twin(optimizer: Definition[tuple[Expr, ...]]) -> Definition[tuple[Expr, ...]]:
+def _alias(optimizer: Definition[tuple[Expr, ...]]) -> Definition[tuple[Expr, ...]]:
     """The same op with a D, which hands on all that it writes, and not only `var`."""
     name, writes = f"{optimizer.name}D", optimizer.options.get("writes", "")
     body: Callable[..., State] = optimizer.function
@@ -221,12 +221,12 @@ def ApplyCenteredRMSProp(
     return var - mom, mg, ms, mom
 
 
-ApplyMomentumD = _twin(ApplyMomentum)
-ApplyKerasMomentumD = _twin(ApplyKerasMomentum)
-ApplyAdamD = _twin(ApplyAdam)
-ApplyAdagradD = _twin(ApplyAdagrad)
-ApplyAdadeltaD = _twin(ApplyAdadelta)
-ApplyCenteredRMSPropD = _twin(ApplyCenteredRMSProp)
+ApplyMomentumD = _alias(ApplyMomentum)
+ApplyKerasMomentumD = _alias(ApplyKerasMomentum)
+ApplyAdamD = _alias(ApplyAdam)
+ApplyAdagradD = _alias(ApplyAdagrad)
+ApplyAdadeltaD = _alias(ApplyAdadelta)
+ApplyCenteredRMSPropD = _alias(ApplyCenteredRMSProp)
 
 
 def _declare_writers(op_types: str, writes: str) -> None:

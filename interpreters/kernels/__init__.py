@@ -11,16 +11,13 @@ from ...dialects.ir.node import NodeOp
 from ..runtime.arrays import Array, as_type
 
 # Importing a family registers its kernels.
-from . import convolutions as convolutions
 from . import elementwise as elementwise
 from . import indexing as indexing
 from . import movement as movement
-from . import pooling as pooling
-from . import quantization as quantization
 from . import recurrent as recurrent
 from . import reductions as reductions
 from . import resizing as resizing
-from . import searches as searches
+from . import windows as windows
 from .calling import MissingKernel, call_kernel, connected_by_port, port_label
 from .evaluation import computes, evaluate_fit
 from .registry import KERNELS, Call, kernel, plain_kernel

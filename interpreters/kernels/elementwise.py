@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from xdsl.utils.exceptions import InterpretationError
 
 from ...dialects import ops
 from ...dialects.dtypes import DType
@@ -113,3 +114,10 @@ def erfc(x: Array) -> Array:
 def cast(x: Array, *, dst_type: DType) -> Array:
     dtype = numpy_dtype(dst_type)
     return (x if dtype.kind in "cb" else np.real(x)).astype(dtype)
+
+
+@computes(ops.UnpackScale)
+def unpack_scale(x: Array) -> Array:
+    if (x >> 32).any():
+        raise InterpretationError("a deq_scale with a shift or an offset is not supported")
+    return x.astype(np.uint32).view(np.float32)

@@ -21,7 +21,7 @@ from ...dialects.ir.node import NodeOp
 from . import primitives
 from .expressions import element_of, lowers, shape_of
 from .nodes import NodeLowering, blaming
-from .values import Formula, Stored, Value, builtin_type
+from .values import Formula, Lowered, Stored, builtin_type
 
 __all__ = ["ConvertGeToLinalg", "Formula", "lowers", "primitives"]
 
@@ -52,7 +52,7 @@ def _function_of(graph: GraphOp) -> func.FuncOp:
             argument = block.insert_arg(builtin_type(shape, dtype), len(block.args))
             lowering.values[node.outputs[0]] = Stored(argument, shape, dtype)
     with ImplicitBuilder(block):
-        results: list[Value] = []
+        results: list[Lowered] = []
         for node in topological_order(graph.nodes()):
             with blaming(node):
                 lowering.add(node)

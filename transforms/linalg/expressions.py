@@ -18,7 +18,7 @@ from ...dialects.ir.layouts import Shape
 from ...interpreters.runtime.arrays import has_numpy_dtype, numpy_dtype, to_array
 from . import values
 from .scalars import FLOATS, Element, widened
-from .values import Constant, Value
+from .values import Constant, Lowered
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -26,7 +26,7 @@ LOWERED_BY: dict[Definition[Any], Callable[..., Any]] = {}
 
 
 def lowers(*definitions: Definition[Any]) -> Callable[[_Function], _Function]:
-    """Register the lowering of a primitive. It is written like a kernel, with `Value`s for arrays.
+    """Register the lowering of a primitive. It is like a kernel, with `Lowered` for arrays.
 
     f16 and bf16 come as f32, unless the op only moves data. With a parameter `result`, it gets a
     blank tensor of the shape and element type of its first result.
@@ -55,12 +55,12 @@ def element_of(dtype: DType) -> Element:
     raise PassFailedException(f"{dtype.spelling} elements have no lowering")
 
 
-def lower(results: Sequence[Expr], leaves: dict[Expr, Value]) -> list[Value]:
+def lower(results: Sequence[Expr], leaves: dict[Expr, Lowered]) -> list[Lowered]:
     """Short floats are rounded only by a Cast, so a result may be wider than its expression."""
     return interpret(results, leaves, _literal, _application)
 
 
-def inferred_value(facts: Facts, is_setting: bool = False) -> Value | None:
+def inferred_value(facts: Facts, is_setting: bool = False) -> Lowered | None:
     """A tensor that is empty, or whose elements inference has found.
 
     Floats count only as settings, since inference does not keep each bit of them.
@@ -71,7 +71,7 @@ def inferred_value(facts: Facts, is_setting: bool = False) -> Value | None:
     return None
 
 
-def _literal(literal: Expr) -> Value:
+def _literal(literal: Expr) -> Lowered:
     if not isinstance(literal, Literal) or literal.is_symbolic:
         raise NotKnown("an operand is not constant")
     element = element_of(literal.dtype)
@@ -81,7 +81,7 @@ def _literal(literal: Expr) -> Value:
         return Constant(np.array(literal.content, widened(element)).reshape(shape_of(literal)))
 
 
-def _application(op: Application, operands: Sequence[Value | None]) -> Sequence[Value] | None:
+def _application(op: Application, operands: Sequence[Lowered | None]) -> Sequence[Lowered] | None:
     definition = op.definition
     if definition not in LOWERED_BY and definition.form == "composite":
         return None
@@ -102,9 +102,9 @@ def _application(op: Application, operands: Sequence[Value | None]) -> Sequence[
     function = LOWERED_BY[definition]
     arguments, keywords = definition.arguments(operands, op.attributes)
     if _takes_result(function):
-        keywords["result"] = Value(shape_of(op.results[0]), element)
+        keywords["result"] = Lowered(shape_of(op.results[0]), element)
     given = function(*arguments, **keywords)
-    return [given] if isinstance(given, Value) else cast(Sequence[Value], given)
+    return [given] if isinstance(given, Lowered) else cast(Sequence[Lowered], given)
 
 
 @cache

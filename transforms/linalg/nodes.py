@@ -16,7 +16,7 @@ from ...dialects.ir.node import NodeOp, Tensor
 from ...interpreters.runtime.arrays import as_type, to_array
 from .expressions import element_of, inferred_value, lower, shape_of
 from .tensors import reshape
-from .values import Constant, Formula, Value, bitcast, cast, stored
+from .values import Constant, Formula, Lowered, bitcast, cast, stored
 
 
 @contextmanager
@@ -34,7 +34,7 @@ class NodeLowering:
 
     def __init__(self, graph: GraphOp) -> None:
         self.shapes = Shapes(graph)
-        self.values: dict[Tensor, Value] = {}
+        self.values: dict[Tensor, Lowered] = {}
         # Equal nodes share their expressions, so a composite's body is expanded once.
         self._applied = lru_cache(maxsize=4096)(_applied)
 
@@ -54,14 +54,14 @@ class NodeLowering:
             result = _as_inferred(result, self.shapes.facts(output))
             self.values[output] = stored(result) if isinstance(result, Formula) else result
 
-    def operands(self, node: NodeOp) -> list[Value]:
+    def operands(self, node: NodeOp) -> list[Lowered]:
         """A node's inputs, through its views."""
         return [
             _viewed_as(self.values[x], self.shapes.input_facts(node, operand))
             for operand, x in enumerate(node.inputs)
         ]
 
-    def _results(self, node: NodeOp) -> list[Value]:
+    def _results(self, node: NodeOp) -> list[Lowered]:
         if isinstance(node, ConstantLikeOp):
             return [_constant(node)]
         if node.role is Role.OUTPUT:
@@ -85,19 +85,19 @@ def _applied(fit: Fit, *operands: Facts) -> tuple[list[Expr], list[Expr]]:
     return leaves, fit.apply(leaves)
 
 
-def _as_inferred(x: Value, facts: Facts) -> Value:
+def _as_inferred(x: Lowered, facts: Facts) -> Lowered:
     """A value in the shape and element type that inference gives it."""
     return inferred_value(facts) or cast(reshape(x, shape_of(facts)), element_of(facts.dtype))
 
 
-def _viewed_as(x: Value, view: Facts) -> Value:
+def _viewed_as(x: Lowered, view: Facts) -> Lowered:
     dtype = element_of(view.dtype)
     if dtype != x.dtype and dtype.itemsize == x.dtype.itemsize:
         x = bitcast(x, dtype)
     return x if (x.shape, x.dtype) == (view.shape, dtype) else _as_inferred(x, view)
 
 
-def _constant(node: ConstantLikeOp) -> Value:
+def _constant(node: ConstantLikeOp) -> Lowered:
     if node.value is None:
         raise PassFailedException("its data was stripped from the file")
     type = node.outputs[0].type

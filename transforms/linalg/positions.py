@@ -10,7 +10,7 @@ from xdsl.ir import Block, SSAValue
 from ...interpreters.runtime.arrays import Array
 from . import scalars
 from .scalars import I64, U64, Element, Scalar, scalar_type
-from .values import Access, Constant, Stored, Value, generic, loops, stored
+from .values import Access, Constant, Lowered, Stored, generic, loops, stored
 
 Position = Sequence[Scalar | int]
 
@@ -50,7 +50,7 @@ def read(x: Stored, at: Position) -> Scalar:
     return Scalar(op.result, x.dtype)
 
 
-def only_element(x: Value) -> Scalar:
+def only_element(x: Lowered) -> Scalar:
     if isinstance(x, Constant):
         return scalars.constant(x.number(), x.dtype)
     return read(stored(x), [0] * x.rank)
@@ -70,16 +70,16 @@ def write(x: Stored, at: Position, element: Scalar) -> Stored:
 
 def tabulate(
     shape: Sequence[int], dtype: Element, element_at: Callable[[list[Scalar]], Scalar]
-) -> Value:
+) -> Lowered:
     """A tensor from a function of the position."""
 
     def body(_: Scalar) -> list[Scalar]:
         return [element_at([*map(loop_index, range(len(shape)))])]
 
-    return generic(body, [], [Access(Value(shape, dtype), loops(len(shape)))], len(shape))[0]
+    return generic(body, [], [Access(Lowered(shape, dtype), loops(len(shape)))], len(shape))[0]
 
 
-def take(x: Value, axis: int, indices: Array) -> Value:
+def take(x: Lowered, axis: int, indices: Array) -> Lowered:
     """NumPy's `take`, of a vector of indices that are in range."""
     source, table = stored(x), stored(Constant(indices.astype(I64)))
 

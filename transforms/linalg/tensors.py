@@ -13,16 +13,16 @@ from xdsl.utils.exceptions import PassFailedException
 from ...dialects.ir.layouts import Shape, permute
 from . import scalars
 from .scalars import Element, Operand, Scalar
-from .values import Access, Constant, Formula, Stored, Value, builtin_type, generic, itself
+from .values import Access, Constant, Formula, Lowered, Stored, builtin_type, generic, itself
 
 
 def filled(shape: Sequence[int], filler: Operand, dtype: Element) -> Stored:
-    blank = Value(shape, dtype)
+    blank = Lowered(shape, dtype)
     op = linalg.FillOp([scalars.as_scalar(filler, dtype).ssa], [blank.ssa], [blank.type])
     return Stored(op.results[0], shape, dtype)
 
 
-def reshape(x: Value, shape: Sequence[int]) -> Value:
+def reshape(x: Lowered, shape: Sequence[int]) -> Lowered:
     """Collapses to a vector, and expands that."""
     if x.shape == (shape := tuple(shape)):
         return x
@@ -32,7 +32,7 @@ def reshape(x: Value, shape: Sequence[int]) -> Value:
     if isinstance(x, Constant):
         return Constant(x.array.reshape(shape))
     if not size:
-        return Value(shape, x.dtype)
+        return Lowered(shape, x.dtype)
     if not x.shape:  # xDSL's expand_shape takes no scalar.
         return Formula(itself, [x], x.dtype, shape)
     flat, ssa = (size,) if shape else (), x.ssa
@@ -56,18 +56,18 @@ def _all_axes(
     return builtin.ArrayAttr([axes] * len(flat))
 
 
-def transpose(x: Value, perm: Sequence[int]) -> Value:
+def transpose(x: Lowered, perm: Sequence[int]) -> Lowered:
     if list(perm) == sorted(perm):
         return x
-    blank = Value(permute(x.shape, tuple(perm)), x.dtype)
+    blank = Lowered(permute(x.shape, tuple(perm)), x.dtype)
     permutation = builtin.DenseArrayBase.from_list(builtin.i64, perm)
     op = linalg.TransposeOp(x.ssa, blank.ssa, permutation, blank.type)
     return Stored(op.results[0], blank.shape, x.dtype)
 
 
 def extract(
-    x: Value, starts: Sequence[int], shape: Sequence[int], steps: Sequence[int] | None = None
-) -> Value:
+    x: Lowered, starts: Sequence[int], shape: Sequence[int], steps: Sequence[int] | None = None
+) -> Lowered:
     """A part of a tensor. The steps are positive."""
     if tuple(shape) == x.shape:
         return x
@@ -76,8 +76,8 @@ def extract(
 
 
 def insert(
-    part: Value, whole: Value, starts: Sequence[int], steps: Sequence[int] | None = None
-) -> Value:
+    part: Lowered, whole: Lowered, starts: Sequence[int], steps: Sequence[int] | None = None
+) -> Lowered:
     if not math.prod(part.shape):
         return whole
     build = tensor.InsertSliceOp.from_static_parameters
@@ -85,7 +85,7 @@ def insert(
     return Stored(op.result, whole.shape, whole.dtype)
 
 
-def pad(x: Value, before: Sequence[int], shape: Sequence[int], filler: Operand = 0) -> Value:
+def pad(x: Lowered, before: Sequence[int], shape: Sequence[int], filler: Operand = 0) -> Lowered:
     """A tensor of this shape, in which `x` starts at `before`. What lies outside is cut off."""
     starts, low = [max(-count, 0) for count in before], [max(count, 0) for count in before]
     axes = zip(x.shape, starts, shape, low, strict=True)
@@ -106,7 +106,7 @@ def pad(x: Value, before: Sequence[int], shape: Sequence[int], filler: Operand =
     )
 
 
-def add_products(left: Access, right: Access, start: Access, loop_count: int) -> Value:
+def add_products(left: Access, right: Access, start: Access, loop_count: int) -> Lowered:
     def body(x: Scalar, y: Scalar, total: Scalar) -> list[Scalar]:
         return [total + x * y]
 
@@ -118,7 +118,7 @@ def fold(
     inputs: Sequence[Access],
     start: Access,
     loop_count: int,
-) -> Value:
+) -> Lowered:
     """Combines the elements of the first input. Any others only give their loops a length."""
 
     def body(*elements: Scalar) -> list[Scalar]:

@@ -33,7 +33,7 @@ _MAX_FUSED_DEPTH = 64
 _broadcast_shapes = lru_cache(maxsize=4096)(np.broadcast_shapes)
 
 
-class Value:
+class Lowered:
     """A tensor of a static shape. This base class is a blank one, whose elements are not set."""
 
     def __init__(self, shape: Sequence[int], dtype: Element) -> None:
@@ -58,7 +58,7 @@ class Value:
         return self.numbers()[0]
 
 
-class Stored(Value):
+class Stored(Lowered):
     """An argument, or the result of an op."""
 
     def __init__(self, ssa: SSAValue, shape: Sequence[int], dtype: Element) -> None:
@@ -66,7 +66,7 @@ class Stored(Value):
         self.ssa = ssa
 
 
-class Constant(Value):
+class Constant(Lowered):
     def __init__(self, array: Array) -> None:
         super().__init__(array.shape, array.dtype)
         self.array = array
@@ -84,13 +84,13 @@ class Constant(Value):
         return bitcast(Stored(_dense(bits), bits.shape, bits.dtype), self.dtype).ssa
 
 
-class Formula(Value):
+class Formula(Lowered):
     """A function of one element of each operand. Operands broadcast as in NumPy."""
 
     def __init__(
         self,
         function: Callable[..., Scalar],
-        operands: Sequence[Value],
+        operands: Sequence[Lowered],
         dtype: Element,
         shape: Shape = (),
     ) -> None:
@@ -99,14 +99,14 @@ class Formula(Value):
         depths = [x.depth for x in self.operands if isinstance(x, Formula)]
         self.depth: int = 1 + max(depths, default=0)
 
-    def _as_operand(self, x: Value) -> Value:
+    def _as_operand(self, x: Lowered) -> Lowered:
         """A smaller operand is stored, or each element of it would be computed many times."""
         if not isinstance(x, Formula) or x.depth == 1 == len(x.operands):
             return x
         return x if x.shape == self.shape and x.depth < _MAX_FUSED_DEPTH else stored(x)
 
     def _emit(self) -> SSAValue:
-        inputs, pending, seen = list[Value](), list[Value]([self]), set[Value]()
+        inputs, pending, seen = list[Lowered](), list[Lowered]([self]), set[Lowered]()
         while pending:
             if (x := pending.pop()) in seen:
                 continue
@@ -120,11 +120,11 @@ class Formula(Value):
             return [_element(self, dict(zip(inputs, arguments, strict=False)))]
 
         reads = [broadcast_access(x, self.shape) for x in inputs]
-        result = Access(Value(self.shape, self.dtype), loops(self.rank))
+        result = Access(Lowered(self.shape, self.dtype), loops(self.rank))
         return generic(body, reads, [result], self.rank)[0].ssa
 
 
-def _element(x: Value, known: dict[Value, Scalar]) -> Scalar:
+def _element(x: Lowered, known: dict[Lowered, Scalar]) -> Scalar:
     if x not in known:
         if isinstance(x, Formula):
             given = x.function(*[_element(operand, known) for operand in x.operands])
@@ -134,7 +134,7 @@ def _element(x: Value, known: dict[Value, Scalar]) -> Scalar:
     return known[x]
 
 
-def stored(x: Value) -> Stored:
+def stored(x: Lowered) -> Stored:
     """The same tensor, computed here and now."""
     return Stored(x.ssa, x.shape, x.dtype)
 
@@ -143,11 +143,11 @@ def itself(element: Scalar) -> Scalar:
     return element
 
 
-def cast(x: Value, dtype: Element) -> Value:
+def cast(x: Lowered, dtype: Element) -> Lowered:
     return x if x.dtype == dtype else Formula(itself, [x], dtype)
 
 
-def bitcast(x: Value, dtype: Element) -> Value:
+def bitcast(x: Lowered, dtype: Element) -> Lowered:
     return Formula(partial(scalars.bitcast, dtype=dtype), [x], dtype)
 
 
@@ -177,7 +177,7 @@ def _survives_as_text(array: Array) -> bool:
 class Access(NamedTuple):
     """An operand of a linalg.generic, and its index on each axis in terms of the loops."""
 
-    value: Value
+    value: Lowered
     indices: Sequence[AffineExpr]
 
 
@@ -193,7 +193,7 @@ def broadcast_indices(shape: Shape, whole: Shape) -> list[AffineExpr]:
     ]
 
 
-def broadcast_access(x: Value, whole: Shape) -> Access:
+def broadcast_access(x: Lowered, whole: Shape) -> Access:
     return Access(x, broadcast_indices(x.shape, whole))
 
 
@@ -202,7 +202,7 @@ def generic(
     inputs: Sequence[Access],
     outputs: Sequence[Access],
     loop_count: int,
-) -> list[Value]:
+) -> list[Lowered]:
     """The body gets an element of each input and output. Loops that index no output reduce."""
     operands = [*inputs, *outputs]
     tensors = [x.value.ssa for x in operands]

@@ -10,7 +10,7 @@ from xdsl.ir import Operation
 
 from ....dialects import ops
 from ....dialects.dtypes import DType
-from ....interpreters.kernels import quantization
+from ....interpreters.kernels import elementwise as kernels
 from ..expressions import element_of, lowers
 from ..scalars import (
     BF16,
@@ -26,7 +26,7 @@ from ..scalars import (
     minimum,
     where,
 )
-from ..values import Constant, Formula, Value, itself
+from ..values import Constant, Formula, Lowered, itself
 
 _Op = type[Operation]
 
@@ -173,8 +173,8 @@ _ON_ONE_ELEMENT: dict[Any, Callable[..., Scalar]] = {
 }
 
 
-def _elementwise(function: Callable[..., Scalar]) -> Callable[..., Value]:
-    def lowering(*operands: Value, result: Value) -> Value:
+def _elementwise(function: Callable[..., Scalar]) -> Callable[..., Lowered]:
+    def lowering(*operands: Lowered, result: Lowered) -> Lowered:
         return Formula(function, operands, result.dtype)
 
     return lowering
@@ -185,11 +185,11 @@ for _definition, _function in _ON_ONE_ELEMENT.items():
 
 
 @lowers(ops.Cast)
-def convert(x: Value, *, dst_type: DType) -> Value:
+def convert(x: Lowered, *, dst_type: DType) -> Lowered:
     return Formula(itself, [x], element_of(dst_type))
 
 
 @lowers(ops.UnpackScale)
-def unpack_scale(x: Value) -> Value:
+def unpack_scale(x: Lowered) -> Lowered:
     """Only of a constant, as compiled code could not refuse a scale with a shift."""
-    return Constant(quantization.unpack_scale(np.array(x.numbers(), x.dtype).reshape(x.shape)))
+    return Constant(kernels.unpack_scale(np.array(x.numbers(), x.dtype).reshape(x.shape)))

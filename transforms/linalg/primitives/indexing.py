@@ -10,7 +10,7 @@ from .. import scalars
 from ..expressions import lowers
 from ..positions import Position, checked, for_each_position, read, tabulate, with_index, write
 from ..scalars import I64, Scalar, compare, where
-from ..values import Stored, Value, stored
+from ..values import Lowered, Stored, stored
 
 
 def _index(given: Scalar, length: int, may_be_negative: bool = False) -> Scalar:
@@ -23,15 +23,15 @@ def _index(given: Scalar, length: int, may_be_negative: bool = False) -> Scalar:
 
 @lowers(ops.GatherV2)
 def gather(
-    x: Value,
-    indices: Value,
-    axis: Value,
+    x: Lowered,
+    indices: Lowered,
+    axis: Lowered,
     *,
     batch_dims: int,
     negative_index_support: bool,
-    result: Value,
+    result: Lowered,
     **_: Any,
-) -> Value:
+) -> Lowered:
     source, table = stored(x), stored(indices)
     first, batch = int(axis.number()) % x.rank, batch_dims + indices.rank * (batch_dims < 0)
     end = first + indices.rank - batch
@@ -44,7 +44,7 @@ def gather(
     return tabulate(result.shape, x.dtype, element_at)
 
 
-def _slice_at(x: Value, table: Stored, at: Position, may_be_negative: bool = False) -> Position:
+def _slice_at(x: Lowered, table: Stored, at: Position, may_be_negative: bool = False) -> Position:
     """The first axes of `at` pick a row of indices, and the others an element of that slice."""
     row, within = at[: table.rank - 1], at[table.rank - 1 :]
     lengths = enumerate(x.shape[: table.shape[-1]])
@@ -52,14 +52,14 @@ def _slice_at(x: Value, table: Stored, at: Position, may_be_negative: bool = Fal
     return [*first, *within]
 
 
-def _element_at(x: Value, table: Stored, axis: int, at: Position) -> Position:
+def _element_at(x: Lowered, table: Stored, axis: int, at: Position) -> Position:
     return with_index(at, axis, _index(read(table, at), x.shape[axis], may_be_negative=True))
 
 
 @lowers(ops.GatherNd)
 def gather_slices(
-    x: Value, indices: Value, *, negative_index_support: bool, result: Value
-) -> Value:
+    x: Lowered, indices: Lowered, *, negative_index_support: bool, result: Lowered
+) -> Lowered:
     source, table = stored(x), stored(indices)
     return tabulate(
         result.shape,
@@ -69,7 +69,7 @@ def gather_slices(
 
 
 @lowers(ops.GatherElements)
-def gather_elements(x: Value, index: Value, *, dim: int) -> Value:
+def gather_elements(x: Lowered, index: Lowered, *, dim: int) -> Lowered:
     source, table = stored(x), stored(index)
     return tabulate(index.shape, x.dtype, lambda at: read(source, _element_at(x, table, dim, at)))
 
@@ -86,12 +86,12 @@ _COMBINATIONS: dict[str, Callable[[Scalar, Scalar], Scalar]] = {
 
 
 def _scatter(
-    x: Value,
-    updates: Value,
+    x: Lowered,
+    updates: Lowered,
     shape: Sequence[int],
     target_of: Callable[[Position], Position],
     combine: str,
-) -> Value:
+) -> Lowered:
     """There is an update for each position of the shape, or one for all."""
     given = stored(updates)
 
@@ -103,15 +103,15 @@ def _scatter(
 
 
 @lowers(ops.ScatterSlices)
-def scatter_slices(x: Value, indices: Value, updates: Value, *, combine: str) -> Value:
+def scatter_slices(x: Lowered, indices: Lowered, updates: Lowered, *, combine: str) -> Lowered:
     shape = indices.shape[:-1] + x.shape[indices.shape[-1] :]
     return _scatter(x, updates, shape, partial(_slice_at, x, stored(indices)), combine)
 
 
 @lowers(ops.ScatterElements)
 def scatter_elements(
-    data: Value, indices: Value, updates: Value, *, axis: int, reduction: str
-) -> Value:
+    data: Lowered, indices: Lowered, updates: Lowered, *, axis: int, reduction: str
+) -> Lowered:
     target_of = partial(_element_at, data, stored(indices), axis)
     combine = "update" if reduction == "none" else reduction
     return _scatter(data, updates, indices.shape, target_of, combine)

@@ -13,39 +13,39 @@ from .. import tensors
 from ..expressions import lowers
 from ..positions import checked, only_element, read, tabulate, take
 from ..scalars import Scalar, widened
-from ..values import Constant, Formula, Value, cast, itself, stored
+from ..values import Constant, Formula, Lowered, cast, itself, stored
 
 
 @lowers(ops.Identity, ops.InLayout)
-def identity(x: Value, **_: Any) -> Value:
+def identity(x: Lowered, **_: Any) -> Lowered:
     return x
 
 
 @lowers(ops.Reshape)
-def reshape(x: Value, shape: Value, *, result: Value, **_: Any) -> Value:
+def reshape(x: Lowered, shape: Lowered, *, result: Lowered, **_: Any) -> Lowered:
     return tensors.reshape(x, result.shape)
 
 
 @lowers(ops.Transpose)
-def transpose(x: Value, perm: Value) -> Value:
+def transpose(x: Lowered, perm: Lowered) -> Lowered:
     return tensors.transpose(x, [axis % x.rank for axis in perm.numbers()])
 
 
 @lowers(ops.PadOrCrop)
-def pad_or_crop(x: Value, *, shape: Sequence[int]) -> Value:
+def pad_or_crop(x: Lowered, *, shape: Sequence[int]) -> Lowered:
     return tensors.pad(x, [0] * x.rank, shape)
 
 
 @lowers(ops.PadV3)
 def pad(
-    x: Value,
-    paddings: Value,
-    constant_values: Value | None,
+    x: Lowered,
+    paddings: Lowered,
+    constant_values: Lowered | None,
     *,
     mode: str,
     paddings_contiguous: bool,
-    result: Value,
-) -> Value:
+    result: Lowered,
+) -> Lowered:
     pairs = ops.pad_pairs(paddings.numbers(), paddings_contiguous)
     if mode == "constant":
         filler = 0 if constant_values is None else only_element(constant_values)
@@ -59,12 +59,12 @@ def pad(
 
 
 @lowers(ops.BroadcastTo, ops.Expand)
-def broadcast_to(x: Value, shape: Value, *, result: Value) -> Value:
+def broadcast_to(x: Lowered, shape: Lowered, *, result: Lowered) -> Lowered:
     return x if x.shape == result.shape else Formula(itself, [x], x.dtype, result.shape)
 
 
 @lowers(ops.Tile)
-def tile(x: Value, multiples: Value, *, result: Value) -> Value:
+def tile(x: Lowered, multiples: Lowered, *, result: Lowered) -> Lowered:
     """Each axis gets one before it, along which the tensor is broadcast."""
     dims = (1,) * (result.rank - x.rank) + x.shape
     spaced = tensors.reshape(x, [each for dim in dims for each in (1, dim)])
@@ -74,7 +74,7 @@ def tile(x: Value, multiples: Value, *, result: Value) -> Value:
 
 
 @lowers(ops.Slice)
-def slice_of(x: Value, offsets: Value, size: Value, *, result: Value) -> Value:
+def slice_of(x: Lowered, offsets: Lowered, size: Lowered, *, result: Lowered) -> Lowered:
     if isinstance(offsets, Constant):
         return tensors.extract(x, offsets.numbers(), result.shape)
     source, starts = stored(x), stored(tensors.reshape(offsets, [x.rank]))
@@ -87,8 +87,14 @@ def slice_of(x: Value, offsets: Value, size: Value, *, result: Value) -> Value:
 
 @lowers(ops.StridedSliceV3)
 def strided_slice(
-    x: Value, begin: Value, end: Value, axes: Value | None, strides: Value | None, *, result: Value
-) -> Value:
+    x: Lowered,
+    begin: Lowered,
+    end: Lowered,
+    axes: Lowered | None,
+    strides: Lowered | None,
+    *,
+    result: Lowered,
+) -> Lowered:
     begins = begin.numbers()
     chosen = range(len(begins)) if axes is None else axes.numbers()
     given = [1] * len(begins) if strides is None else strides.numbers()
@@ -102,8 +108,8 @@ def strided_slice(
 
 
 def _read_strided(
-    x: Value, starts: Sequence[Scalar | int], steps: Sequence[int], result: Value
-) -> Value:
+    x: Lowered, starts: Sequence[Scalar | int], steps: Sequence[int], result: Lowered
+) -> Lowered:
     source = stored(x)
 
     def element_at(at: list[Scalar]) -> Scalar:
@@ -113,16 +119,16 @@ def _read_strided(
     return tabulate(result.shape, x.dtype, element_at)
 
 
-def _in_one_type(*parts: Value) -> list[Value]:
+def _in_one_type(*parts: Lowered) -> list[Lowered]:
     """Of tensors of short floats, some may still be held in 32 bits."""
     is_mixed = len({part.dtype for part in parts}) > 1
     return [cast(part, widened(part.dtype)) if is_mixed else part for part in parts]
 
 
 @lowers(ops.ConcatD)
-def concat(*x: Value, concat_dim: int, result: Value, **_: Any) -> Value:
+def concat(*x: Lowered, concat_dim: int, result: Lowered, **_: Any) -> Lowered:
     parts = _in_one_type(*[part for part in x if 0 not in part.shape])
-    whole, starts = Value(result.shape, parts[0].dtype), [0] * result.rank
+    whole, starts = Lowered(result.shape, parts[0].dtype), [0] * result.rank
     for part in parts:
         whole = tensors.insert(part, whole, starts)
         starts[concat_dim] += part.shape[concat_dim]
@@ -130,25 +136,25 @@ def concat(*x: Value, concat_dim: int, result: Value, **_: Any) -> Value:
 
 
 @lowers(ops.DynamicStitch)
-def stitch(*indices: Value, x: Sequence[Value], result: Value, **_: Any) -> Value:
+def stitch(*indices: Lowered, x: Sequence[Lowered], result: Lowered, **_: Any) -> Lowered:
     """The kernel tells which row goes where. Row 0 is for the gaps."""
     places, row = np.array([at for each in indices for at in each.numbers()]), result.shape[1:]
     parts = [
         tensors.reshape(part, [math.prod(at.shape), *row])
         for at, part in zip(indices, x, strict=True)
     ]
-    rows = Value([len(places) + 1, *row], result.dtype)
+    rows = Lowered([len(places) + 1, *row], result.dtype)
     rows = concat(tensors.filled([1, *row], 0, result.dtype), *parts, concat_dim=0, result=rows)
     return take(rows, 0, kernels.stitch(places, x=[np.arange(len(places)) + 1]))
 
 
 @lowers(ops.SplitV)
-def split(x: Value, size_splits: Value, split_dim: Value, **_: Any) -> list[Value]:
+def split(x: Lowered, size_splits: Lowered, split_dim: Lowered, **_: Any) -> list[Lowered]:
     axis, asked = split_dim.number() % x.rank, size_splits.numbers()
     sizes: list[int] = [x.shape[axis] - sum(asked) - 1 if size == -1 else size for size in asked]
-    parts: list[Value] = []
+    parts: list[Lowered] = []
     for size, start in zip(sizes, accumulate([0, *sizes]), strict=False):
         starts, shape = [0] * x.rank, list(x.shape)
         starts[axis], shape[axis] = start, size
-        parts.append(tensors.extract(x, starts, shape) if size else Value(shape, x.dtype))
+        parts.append(tensors.extract(x, starts, shape) if size else Lowered(shape, x.dtype))
     return parts

@@ -10,28 +10,28 @@ from .. import tensors
 from ..expressions import lowers
 from ..positions import checked, for_each_position, read, tabulate, write
 from ..scalars import I64, Scalar, compare, divide, where
-from ..values import Access, Formula, Stored, Value, loops, stored
+from ..values import Access, Formula, Lowered, Stored, loops, stored
 
 
 def _sigmoid(x: Scalar) -> Scalar:
     return divide(1, (-x).apply(math.ExpOp) + 1)
 
 
-def _parts(x: Value, count: int) -> list[Value]:
+def _parts(x: Lowered, count: int) -> list[Lowered]:
     """Equal parts of the last axis."""
     shape = [*x.shape[:-1], x.shape[-1] // count]
     starts = [[*[0] * (x.rank - 1), index * shape[-1]] for index in range(count)]
     return [tensors.extract(x, start, shape) for start in starts]
 
 
-def _for_each_row(x: Value | None, count: int, like: Value) -> list[Value]:
+def _for_each_row(x: Lowered | None, count: int, like: Lowered) -> list[Lowered]:
     """The parts of an optional bias, so that they broadcast over the batch."""
     if x is None:
         return [tensors.filled([], 0, like.dtype)] * count
     return _parts(tensors.reshape(x, [x.shape[0], 1, x.shape[1]]), count)
 
 
-def _linear(x: Value, weights: Stored, bias: Value, gates: int) -> list[Value]:
+def _linear(x: Lowered, weights: Stored, bias: Lowered, gates: int) -> list[Lowered]:
     direction_index, row, column, inner = loops(4)
     start = tensors.filled([*x.shape[:2], weights.shape[1]], 0, x.dtype)
     factors = (
@@ -43,13 +43,13 @@ def _linear(x: Value, weights: Stored, bias: Value, gates: int) -> list[Value]:
 
 
 def _over_time(
-    cell: Callable[..., Sequence[Value]],
-    x: Value,
-    starts: Sequence[Value | None],
-    sequence_lens: Value | None,
+    cell: Callable[..., Sequence[Lowered]],
+    x: Lowered,
+    starts: Sequence[Lowered | None],
+    sequence_lens: Lowered | None,
     direction: str,
-    result: Value,
-) -> list[Value]:
+    result: Lowered,
+) -> list[Lowered]:
     """The loop fills a history of each state. The cell takes a step's input and the states."""
     (steps, *shape), dtype, source = result.shape, result.dtype, stored(x)
     lengths = stored(sequence_lens or tensors.filled([shape[1]], steps, I64))
@@ -76,7 +76,7 @@ def _over_time(
             lambda at: read(source, [mirrored(turn, at[0]), *at[1:]]),
         )
 
-        def state(index: int) -> Value:
+        def state(index: int) -> Lowered:
             return tabulate(shape, dtype, lambda at: read(history, [index, turn, *at]))
 
         new = [*map(stored, cell(given, *map(state, range(len(starts)))))]
@@ -98,7 +98,7 @@ def _over_time(
             is_live(time, row), read(history, [0, mirrored(time, direction_index) + 1, *at[1:]]), 0
         )
 
-    def last(index: int) -> Value:
+    def last(index: int) -> Lowered:
         return tabulate(
             shape, dtype, lambda at: where(is_live(0, at[1]), read(history, [index, steps, *at]), 0)
         )
@@ -106,11 +106,11 @@ def _over_time(
     return [tabulate(result.shape, dtype, output), *map(last, range(len(starts)))]
 
 
-def _of_sum(activation: Callable[[Scalar], Scalar]) -> Callable[..., Value]:
+def _of_sum(activation: Callable[[Scalar], Scalar]) -> Callable[..., Lowered]:
     def element(first: Scalar, *others: Scalar) -> Scalar:
         return activation(sum(others, first))
 
-    def apply(*terms: Value) -> Value:
+    def apply(*terms: Lowered) -> Lowered:
         return Formula(element, terms, terms[0].dtype)
 
     return apply
@@ -119,18 +119,18 @@ def _of_sum(activation: Callable[[Scalar], Scalar]) -> Callable[..., Value]:
 _gate, _tanh_of_sum = _of_sum(_sigmoid), _of_sum(lambda x: x.apply(math.TanhOp))
 
 
-def _times(left: Value, right: Value) -> Value:
+def _times(left: Lowered, right: Lowered) -> Lowered:
     return Formula(Scalar.__mul__, [left, right], left.dtype)
 
 
 @lowers(ops.CommonLSTM)
-def lstm(*operands: Any, direction: str, result: Value, **_: Any) -> list[Value]:
+def lstm(*operands: Any, direction: str, result: Lowered, **_: Any) -> list[Lowered]:
     x, w, r, b, lengths, *starts, p = operands
     w, r = stored(w), stored(r)
     input_bias, state_bias = _for_each_row(b, 2, x)
     peek_in, peek_out, peek_forget = _for_each_row(p, 3, x)
 
-    def cell(given: Value, hidden: Value, old: Value) -> Sequence[Value]:
+    def cell(given: Lowered, hidden: Lowered, old: Lowered) -> Sequence[Lowered]:
         halves = _linear(given, w, input_bias, 4), _linear(hidden, r, state_bias, 4)
         let_in, let_out, forget, candidate = zip(*halves, strict=True)
         kept = _times(_gate(*forget, _times(peek_forget, old)), old)
@@ -147,13 +147,13 @@ def _blend(share: Scalar, old: Scalar, new: Scalar) -> Scalar:
 
 @lowers(ops.CommonGRU)
 def gru(
-    *operands: Any, direction: str, linear_before_reset: int, result: Value, **_: Any
-) -> list[Value]:
+    *operands: Any, direction: str, linear_before_reset: int, result: Lowered, **_: Any
+) -> list[Lowered]:
     x, w, r, b, lengths, start = operands
     w, r = stored(w), stored(r)
     input_bias, state_bias = _for_each_row(b, 2, x)
 
-    def cell(given: Value, hidden: Value) -> Sequence[Value]:
+    def cell(given: Lowered, hidden: Lowered) -> Sequence[Lowered]:
         new, old = _linear(given, w, input_bias, 3), _linear(hidden, r, state_bias, 3)
         keep, reset = _gate(new[0], old[0]), _gate(new[1], old[1])
         if linear_before_reset:

@@ -15,7 +15,7 @@ from .. import scalars, tensors
 from ..expressions import lowers
 from ..positions import loop_index, only_element, tabulate
 from ..scalars import BOOL, F64, FLOATS, I64, U64, Element, Scalar, beats, where
-from ..values import Access, Formula, Stored, Value, broadcast_indices, cast, generic, loops
+from ..values import Access, Formula, Lowered, Stored, broadcast_indices, cast, generic, loops
 
 
 def lowest(dtype: Element) -> float:
@@ -26,7 +26,7 @@ def highest(dtype: Element) -> float:
     return limits(np.empty(0, dtype))[1]
 
 
-def _accumulator(x: Value, axes: Sequence[int], number: float, dtype: Element) -> Access:
+def _accumulator(x: Lowered, axes: Sequence[int], number: float, dtype: Element) -> Access:
     """Where a reduction starts: a tensor without these axes."""
     kept = [axis for axis in range(x.rank) if axis not in axes]
     start = tensors.filled([x.shape[axis] for axis in kept], number, dtype)
@@ -34,27 +34,27 @@ def _accumulator(x: Value, axes: Sequence[int], number: float, dtype: Element) -
 
 
 def _fold(
-    combine: Callable[[Scalar, Scalar], Scalar], start: float, x: Value, axes: Sequence[int]
-) -> Value:
+    combine: Callable[[Scalar, Scalar], Scalar], start: float, x: Lowered, axes: Sequence[int]
+) -> Lowered:
     whole = Access(x, loops(x.rank))
     return (
         tensors.fold(combine, [whole], _accumulator(x, axes, start, x.dtype), x.rank) if axes else x
     )
 
 
-def _sum(x: Value, axes: Sequence[int]) -> Value:
+def _sum(x: Lowered, axes: Sequence[int]) -> Lowered:
     """A long sum in order loses digits that NumPy's sum in pairs keeps, so it is taken wide."""
     wide = F64 if x.dtype in FLOATS else U64 if x.dtype.kind == "u" else I64
     whole = Access(x, loops(x.rank))
     return tensors.fold(Scalar.__add__, [whole], _accumulator(x, axes, 0, wide), x.rank)
 
 
-def _mean(x: Value, axes: Sequence[int]) -> Value:
+def _mean(x: Lowered, axes: Sequence[int]) -> Lowered:
     count, total = math.prod(x.shape[axis] for axis in axes), _sum(x, axes)
     return Formula(partial(scalars.divide, right=count), [total], total.dtype)
 
 
-_REDUCTIONS: dict[Any, Callable[[Value, Sequence[int]], Value]] = {
+_REDUCTIONS: dict[Any, Callable[[Lowered, Sequence[int]], Lowered]] = {
     ops.ReduceSum: _sum,
     ops.ReduceProd: partial(_fold, Scalar.__mul__, 1),
     ops.ReduceMean: _mean,
@@ -65,10 +65,10 @@ _REDUCTIONS: dict[Any, Callable[[Value, Sequence[int]], Value]] = {
 }
 
 
-def _reduction(reduce: Callable[[Value, Sequence[int]], Value]) -> Callable[..., Value]:
+def _reduction(reduce: Callable[[Lowered, Sequence[int]], Lowered]) -> Callable[..., Lowered]:
     def lowering(
-        x: Value, axes: Value, *, noop_with_empty_axes: bool, result: Value, **_: Any
-    ) -> Value:
+        x: Lowered, axes: Lowered, *, noop_with_empty_axes: bool, result: Lowered, **_: Any
+    ) -> Lowered:
         chosen = ops.reduced_axes(x.rank, axes.numbers(), noop_with_empty_axes)
         return tensors.reshape(cast(reduce(x, chosen), result.dtype), result.shape)
 
@@ -79,7 +79,9 @@ for _definition, _reduce in _REDUCTIONS.items():
     lowers(_definition)(_reduction(_reduce))
 
 
-def _position_of_best(relation: str, worst: float, x: Value, axis: int, dtype: Element) -> Value:
+def _position_of_best(
+    relation: str, worst: float, x: Lowered, axis: int, dtype: Element
+) -> Lowered:
     """The first of equal elements wins, and NaN beats all others."""
     expect(x.shape[axis], "there is no position in a dim of 0")
 
@@ -92,17 +94,17 @@ def _position_of_best(relation: str, worst: float, x: Value, axis: int, dtype: E
 
 
 @lowers(ops.ArgMaxV2)
-def arg_max(x: Value, dimension: Value, *, result: Value, **_: Any) -> Value:
+def arg_max(x: Lowered, dimension: Lowered, *, result: Lowered, **_: Any) -> Lowered:
     return _position_of_best("gt", lowest(x.dtype), x, dimension.number() % x.rank, result.dtype)
 
 
 @lowers(ops.ArgMin)
-def arg_min(x: Value, dimension: Value, *, result: Value, **_: Any) -> Value:
+def arg_min(x: Lowered, dimension: Lowered, *, result: Lowered, **_: Any) -> Lowered:
     return _position_of_best("lt", highest(x.dtype), x, dimension.number() % x.rank, result.dtype)
 
 
 @lowers(ops.BatchMatMul)
-def mat_mul(x1: Value, x2: Value, *, adj_x1: bool, adj_x2: bool, result: Value) -> Value:
+def mat_mul(x1: Lowered, x2: Lowered, *, adj_x1: bool, adj_x2: bool, result: Lowered) -> Lowered:
     x1, x2 = cast(x1, result.dtype), cast(x2, result.dtype)
     zeros = tensors.filled(result.shape, 0, result.dtype)
     if x1.rank == x2.rank == 2:
@@ -121,6 +123,6 @@ def mat_mul(x1: Value, x2: Value, *, adj_x1: bool, adj_x2: bool, result: Value) 
 
 
 @lowers(ops.Range)
-def range_of(start: Value, limit: Value, delta: Value, *, result: Value) -> Value:
+def range_of(start: Lowered, limit: Lowered, delta: Lowered, *, result: Lowered) -> Lowered:
     first, step = only_element(start), only_element(delta)
     return tabulate(result.shape, result.dtype, lambda at: at[0] * step + first)

@@ -15,7 +15,7 @@ from ....interpreters.runtime.arrays import Array
 from ..expressions import lowers
 from ..positions import take
 from ..scalars import Scalar, where
-from ..values import Constant, Formula, Value
+from ..values import Constant, Formula, Lowered
 
 _NEIGHBOURS = {"linear": (0, 1), "cubic": (-1, 0, 1, 2)}
 """Counted from the last element that is not behind the place that is sampled."""
@@ -23,18 +23,18 @@ _NEIGHBOURS = {"linear": (0, 1), "cubic": (-1, 0, 1, 2)}
 
 @lowers(ops.Resize)
 def resize(
-    x: Value,
-    roi: Value | None,
-    scales: Value | None,
-    sizes: Value | None,
+    x: Lowered,
+    roi: Lowered | None,
+    scales: Lowered | None,
+    sizes: Lowered | None,
     *,
-    result: Value,
+    result: Lowered,
     **attributes: Any,
-) -> Value:
+) -> Lowered:
     is_crop = attributes["coordinate_transformation_mode"] == "tf_crop_and_resize"
     crop = np.array(roi.numbers() if roi and is_crop else [])
     factors = np.array(scales.numbers() if scales and not (sizes and sizes.shape[0]) else [])
-    masks: list[Value] = []
+    masks: list[Lowered] = []
     for axis, (old, new) in enumerate(zip(x.shape, result.shape, strict=True)):
         resized = partial(
             kernels.resize,
@@ -56,11 +56,11 @@ def resize(
     return x
 
 
-def _column(vector: Array, axis: int, rank: int) -> Value:
+def _column(vector: Array, axis: int, rank: int) -> Lowered:
     return Constant(vector.reshape(-1, *[1] * (rank - axis - 1)))
 
 
-def _along(x: Value, axis: int, resized: Callable[..., Array], mode: str) -> Value:
+def _along(x: Lowered, axis: int, resized: Callable[..., Array], mode: str) -> Lowered:
     """`resized` is the kernel, for a vector along this axis."""
     positions = np.arange(x.shape[axis])
     if mode == "nearest":

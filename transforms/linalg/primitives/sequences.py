@@ -8,11 +8,11 @@ from .. import tensors
 from ..expressions import lowers
 from ..positions import Position, clamped, for_each_position, read, tabulate, with_index, write
 from ..scalars import I64, Scalar, beats, compare, where
-from ..values import Stored, Value, stored
+from ..values import Lowered, Stored, stored
 
 
-def _scan(combine: Callable[[Scalar, Scalar], Scalar], neutral: int) -> Callable[..., Value]:
-    def lowering(x: Value, axis: Value, *, exclusive: bool, reverse: bool) -> Value:
+def _scan(combine: Callable[[Scalar, Scalar], Scalar], neutral: int) -> Callable[..., Lowered]:
+    def lowering(x: Lowered, axis: Lowered, *, exclusive: bool, reverse: bool) -> Lowered:
         source, along = stored(x), int(axis.number())
         length = x.shape[along]
 
@@ -37,7 +37,9 @@ lowers(ops.Cumprod)(_scan(Scalar.__mul__, 1))
 
 
 @lowers(ops.TopKV2)
-def top_k(x: Value, k: Value, *, dim: int, largest: bool, result: Value, **_: Any) -> list[Value]:
+def top_k(
+    x: Lowered, k: Lowered, *, dim: int, largest: bool, result: Lowered, **_: Any
+) -> list[Lowered]:
     """A selection sort: each place takes the best element that sorts after the previous one."""
     source, length = stored(x), x.shape[dim]
 

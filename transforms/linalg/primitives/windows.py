@@ -15,11 +15,22 @@ from .. import scalars, tensors
 from ..expressions import lowers
 from ..positions import clamped, for_each_position, read, write
 from ..scalars import I64, Scalar, beats, compare, where
-from ..values import Access, Constant, Formula, Stored, Value, cast, generic, itself, loops, stored
+from ..values import (
+    Access,
+    Constant,
+    Formula,
+    Lowered,
+    Stored,
+    cast,
+    generic,
+    itself,
+    loops,
+    stored,
+)
 from .reductions import lowest
 
 
-def _padded(x: Value, window: Window, filler: float = 0) -> Value:
+def _padded(x: Lowered, window: Window, filler: float = 0) -> Lowered:
     pairs = [static(pair) for pair in window.pad_pairs]
     image = [dim + sum(pair) for dim, pair in zip(x.shape[2:], pairs, strict=True)]
     return tensors.pad(x, [0, 0, *[pair[0] for pair in pairs]], [*x.shape[:2], *image], filler)
@@ -34,14 +45,14 @@ def _image_indices(
 
 
 def _convolution(
-    x: Value,
-    filter: Value,
-    bias: Value | None,
+    x: Lowered,
+    filter: Lowered,
+    bias: Lowered | None,
     window: Window,
     groups: int,
-    result: Value,
+    result: Lowered,
     is_transposed: bool = False,
-) -> Value:
+) -> Lowered:
     """The images are padded already. With groups, each axis of channels is split into two."""
     grouping, count = [groups] * (groups > 1), x.rank - 2
     every = loops(3 + len(grouping) + 2 * count)
@@ -49,7 +60,7 @@ def _convolution(
     windows, places = every[-2 * count - 1 : -count - 1], every[-count:]
     in_channel = every[-count - 1]
 
-    def grouped(y: Value, axis: int) -> Value:
+    def grouped(y: Lowered, axis: int) -> Lowered:
         dims = [*y.shape[:axis], *grouping, y.shape[axis] // groups, *y.shape[axis + 1 :]]
         return tensors.reshape(cast(y, result.dtype), dims)
 
@@ -77,23 +88,23 @@ def _convolution(
 
 @lowers(ops.Convolve)
 def convolve(
-    x: Value, filter: Value, bias: Value | None, *, groups: int, result: Value, **steps: Any
-) -> Value:
+    x: Lowered, filter: Lowered, bias: Lowered | None, *, groups: int, result: Lowered, **steps: Any
+) -> Lowered:
     window = Window(filter.shape[2:], **steps).explicit(x.shape[2:])
     return _convolution(_padded(x, window), filter, bias, window, groups, result)
 
 
 @lowers(ops.ConvolveTransposed)
 def convolve_transposed(
-    x: Value,
-    filter: Value,
-    bias: Value | None,
+    x: Lowered,
+    filter: Lowered,
+    bias: Lowered | None,
     *,
     groups: int,
     output_padding: Ints,
-    result: Value,
+    result: Lowered,
     **steps: Any,
-) -> Value:
+) -> Lowered:
     """A convolution with the mirrored filter, of images whose pixels are a stride apart."""
     window = Window(filter.shape[2:], **steps)
     apart = [(dim - 1) * step + 1 for dim, step in zip(x.shape[2:], window.strides, strict=True)]
@@ -113,13 +124,13 @@ def _pool_loops(window: Window) -> tuple[list[AffineExpr], list[AffineExpr], Acc
     count = len(window.size)
     every = loops(2 + 2 * count)
     at, places = every[:-count], every[-count:]
-    blank = Access(Value(static(window.size), I64), places)
+    blank = Access(Lowered(static(window.size), I64), places)
     return at, [*at[:2], *_image_indices(window, at[2:], places)], blank
 
 
 def _pool(
-    combine: Callable[[Scalar, Scalar], Scalar], neutral: float, x: Value, window: Window
-) -> Value:
+    combine: Callable[[Scalar, Scalar], Scalar], neutral: float, x: Lowered, window: Window
+) -> Lowered:
     at, under, blank = _pool_loops(window)
     images = Access(_padded(x, window.explicit(x.shape[2:]), neutral), under)
     start = tensors.filled([*x.shape[:2], *static(window.counts(x.shape[2:]))], neutral, x.dtype)
@@ -127,12 +138,12 @@ def _pool(
 
 
 @lowers(ops.PoolMaximum)
-def pool_maximum(x: Value, **window: Any) -> Value:
+def pool_maximum(x: Lowered, **window: Any) -> Lowered:
     return _pool(scalars.maximum, lowest(x.dtype), x, Window(**window))
 
 
 @lowers(ops.PoolAverage)
-def pool_average(x: Value, *, count_include_pad: bool, **attributes: Any) -> Value:
+def pool_average(x: Lowered, *, count_include_pad: bool, **attributes: Any) -> Lowered:
     window, image = Window(**attributes).settled(x.shape[2:]), x.shape[2:]
     explicit = window.explicit(image)
     counted = _padded(tensors.filled([1, 1, *image], 1, x.dtype), window, int(count_include_pad))
@@ -142,7 +153,7 @@ def pool_average(x: Value, *, count_include_pad: bool, **attributes: Any) -> Val
 
 
 @lowers(ops.RouteToMaximum)
-def route_to_maximum(x: Value, gradient: Value, **attributes: Any) -> Value:
+def route_to_maximum(x: Lowered, gradient: Lowered, **attributes: Any) -> Lowered:
     window, pixels = Window(**attributes), math.prod(x.shape[2:])
     at, under, blank = _pool_loops(window)
     numbers = _padded(Constant(np.arange(pixels).reshape(1, 1, *x.shape[2:])), window, -1)
