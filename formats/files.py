@@ -44,7 +44,7 @@ FORMATS = {
     "mlir": Format((".mlir",), "files:read_mlir", "files:write_mlir"),
     "txt": Format((".txt",), "ge.text:read_dump", "ge.text:write_dump"),
     "air": Format((".air",), "ge.weights:read_air", "ge.weights:write_air", writes_beside=True),
-    "om": Format((".om",), "ge.om:read_om"),
+    "om": Format((".om",), "ge.compiled.reader:read_om"),
     "json": Format((".json",), "ge.atc_json:read_json"),
     "onnx": Format((".onnx",), "onnx.reader:read_onnx", "onnx.writer:write_onnx", extra="onnx"),
     "pb": Format((".pb",), "tf.reader:read_graph_def", extra="tf"),

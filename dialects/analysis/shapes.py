@@ -17,10 +17,9 @@ from ..ir.graph import GraphOp
 from ..ir.literals import FALSE
 from ..ir.node import NodeOp, Tensor, producer
 from ..ir.wiring import type_of
-from .carried import MAX_ROUNDS, Carried
 from .forced_dims import forced_dims
 from .interface import DEFAULT_VALUE
-from .known import NOTHING, Known, one_of
+from .known import MAX_ROUNDS, NOTHING, Carried, Known, one_of
 from .memory import mutable_values, same_memory
 from .node_shapes import found_by_definition, held_to, seen_through, with_declared
 from .order import is_back_edge, topological_order

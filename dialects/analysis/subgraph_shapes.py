@@ -10,8 +10,7 @@ from ..dtypes import DType
 from ..frameworks.onnx_conventions import CAPTURED_INPUTS, ONNX_PREFIX, without_opset
 from ..ir.literals import as_int, as_ints
 from ..ir.node import NodeOp
-from .carried import MAX_ROUNDS, Carried
-from .known import NOTHING, Known, one_of
+from .known import MAX_ROUNDS, NOTHING, Carried, Known, one_of
 
 Results = Mapping[int | None, Known]
 """By the parent's output that they stand for. A loop's condition stands for none."""

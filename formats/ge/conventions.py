@@ -10,12 +10,25 @@ from xdsl.dialects.builtin import ArrayAttr
 from xdsl.ir import Attribute
 
 from ...dialects.analysis.interface import FED_BY_NAME, OUTPUT_NAME
+from ...dialects.analysis.lint import is_accepted_by_ge
 from ...dialects.frameworks.tf_conventions import NODE_DEF
 from ...dialects.ir.attributes import ListAttr, TypedList, list_items
 from ...dialects.ir.bookkeeping import ON_NODES, describes_device_kernel
+from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.literals import as_int, as_text, to_attribute
 from ...dialects.ir.node import STATELESS, NodeOp
-from ...dialects.ir.ports import PARENT_INDEX, REF_PORT_INDEX, SOURCE_VARIABLE, MetaAttr, Port
+from ...dialects.ir.ports import (
+    PARENT_INDEX,
+    REF_PORT_INDEX,
+    SOURCE_VARIABLE,
+    MetaAttr,
+    Port,
+    meta_parts,
+)
+
+_PHONE_MODEL = "hiai_version"
+"""The one sign that such a model is compiled, as it has no memory plan."""
+
 
 # Fields of the bookkeeping that are no protobuf fields.
 UNKNOWN_FIELDS = "wire"
@@ -103,3 +116,14 @@ def port_lists(side: str, names: Sequence[str], untyped: bool) -> dict[str, Attr
     columns = [tuple(map(to_attribute, column)) for column in zip(*pairs, strict=True)]
     lists = [ListAttr(TypedList("untyped", c)) if untyped else ArrayAttr(c) for c in columns]
     return dict(zip(port_list_keys(side)[0], lists, strict=False))
+
+
+def unmarked_nodes(graphs: Sequence[GraphOp]) -> set[NodeOp]:
+    """The nodes that GE's compiler wrote, told by its bookkeeping: release 0.1 marked none."""
+    fields, attrs = meta_parts(graphs[0].meta)
+    if AS_READ in fields or not (is_accepted_by_ge(graphs[0]) or _PHONE_MODEL in attrs):
+        return set()
+    nodes = [node for graph in graphs for node in graph.nodes()]
+    if any(has_note(node, AS_READ) or has_note(node, UNPLACED) for node in nodes):
+        return set()
+    return {node for node in nodes if ON_NODES.rest(node.meta) != meta_parts(node.meta)}

@@ -28,7 +28,8 @@ from ...dialects.ir.literals import FALSE, as_int, as_text, new_array, to_attrib
 from ...dialects.ir.ports import NO_ENTRIES, Entries, MetaAttr, Port
 from ...dialects.ir.types import UNKNOWN_DIM, shape_from_ints, tensor
 from ..errors import FormatError
-from . import conventions, stored_types
+from . import conventions
+from .compiled import stored_types
 from .schema import Message, messages
 
 _Key = TypeVar("_Key")

@@ -12,11 +12,11 @@ from ...dialects.ir.ports import PortsAttr
 from ...dialects.ir.types import CONTROL
 from ..errors import FormatError
 from . import conventions
-from .templates import Template, note
+from .templates import OpDefTemplate, note
 
 
 def connect_as_expected(
-    node: NodeOp, template: Template, edges: list[str], values: dict[str, OpResult[Any]]
+    node: NodeOp, template: OpDefTemplate, edges: list[str], values: dict[str, OpResult[Any]]
 ) -> bool:
     """Connect a node if all its edges are known, and give it the types that it expects."""
     try:
@@ -32,14 +32,14 @@ def connect_as_expected(
 
 
 def connect(
-    node: NodeOp, template: Template, edges: list[str], values: dict[str, OpResult[Any]]
+    node: NodeOp, template: OpDefTemplate, edges: list[str], values: dict[str, OpResult[Any]]
 ) -> None:
     if not connect_as_expected(node, template, edges, values):
         _connect_unusual(node, template, [resolve(edge, values, node) for edge in edges])
 
 
 def _connect_unusual(
-    node: NodeOp, template: Template, operands: Sequence[OpResult[Any] | None]
+    node: NodeOp, template: OpDefTemplate, operands: Sequence[OpResult[Any] | None]
 ) -> None:
     """Connect a node with unset inputs, views of its own, or edges in another order."""
     order = "".join(["c" if value and value.type is CONTROL else "d" for value in operands])

@@ -25,7 +25,8 @@ from ...dialects.ir.literals import TRUE, as_int, as_ints, to_attribute, to_pyth
 from ...dialects.ir.ports import Port, meta_parts
 from ...dialects.ir.types import TensorType, shape_to_ints
 from ..errors import FormatError
-from . import conventions, placeholders, stored_types
+from . import conventions, placeholders
+from .compiled import stored_types
 from .decoding import LIST_FIELDS
 from .schema import messages
 

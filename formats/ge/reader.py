@@ -19,15 +19,15 @@ from ...dialects.ir.node import NodeOp
 from ...dialects.ir.ports import MetaAttr, PortsAttr, meta_parts
 from ...dialects.ir.types import CONTROL
 from ..errors import FormatError
-from . import conventions, stored_types
+from . import conventions
+from .compiled import stored_types
 from .completion import FED_TYPES, Description, completed
 from .decoding import Decoder
 from .edges import connect, connect_as_expected, resolve
-from .originals import ORIGINALS, Originals
 from .placeholders import replace_placeholders
 from .schema import Message
 from .surroundings import placed
-from .templates import Template, Templates, note, noted
+from .templates import ORIGINALS, OpDefTemplate, OpDefTemplates, Originals, note, noted
 
 _HEAVY_OP_BYTES = 2**20
 
@@ -79,7 +79,7 @@ class _Reader:
         self._order: list[int] = []
         self._model_fields: dict[str, Attribute] = {}
         self._model_attrs: dict[str, Attribute] = {}
-        self.templates = Templates(decoder)
+        self.templates = OpDefTemplates(decoder)
         self._to_place: dict[GraphOp, list[NodeOp]] = {}
 
     def split(self, model: Message) -> None:
@@ -135,8 +135,8 @@ class _Reader:
             self._decoder.is_compiled = graph.is_compiled
         values: dict[str, OpResult[Any]] = {}
         nodes, names = list[NodeOp](), list[str]()
-        unconnected: list[tuple[NodeOp, Template, list[str]]] = []
-        parents: list[tuple[NodeOp, Template]] = []
+        unconnected: list[tuple[NodeOp, OpDefTemplate, list[str]]] = []
+        parents: list[tuple[NodeOp, OpDefTemplate]] = []
         to_place = self._to_place[graph] = []
         samples: dict[int, NodeOp] = {}
         for name, number, edges, template in self._ops(graph, draft.ops):
@@ -186,7 +186,7 @@ class _Reader:
 
     def _ops(
         self, graph: GraphOp, wires: list[bytes]
-    ) -> Iterator[tuple[str, int, list[str], Template]]:
+    ) -> Iterator[tuple[str, int, list[str], OpDefTemplate]]:
         """Each op's name, id, edges and template. This empties the list, to free the bytes."""
         parse_op, template_of = self._decoder.proto.OpDef.FromString, self.templates.of
         wires.reverse()

@@ -1,9 +1,11 @@
-"""What the ops of a file share, converted once for each distinct op."""
+"""What the ops of a file share: converted once, and written back from its bytes if untouched."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from operator import attrgetter
+from weakref import WeakKeyDictionary
 
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute
 
 from ...dialects.ir.attributes import Descriptor, ListAttr
@@ -12,6 +14,7 @@ from ...dialects.ir.literals import TRUE, new_string
 from ...dialects.ir.node import NodeOp
 from ...dialects.ir.ports import Meta, MetaAttr, Port, PortsAttr, meta_parts
 from ...dialects.ir.types import CONTROL, TensorType
+from ...dialects.ir.wiring import type_of
 from . import conventions
 from .completion import Description, abridged, completed
 from .decoding import MAX_CACHED_BYTES, Decoder, Memo
@@ -24,7 +27,7 @@ _type_of, _port_of = attrgetter("type"), attrgetter("port")
 
 
 @dataclass(slots=True)
-class Template:
+class OpDefTemplate:
     """What ops share if they differ only in name, id and edges."""
 
     op_type: str
@@ -41,10 +44,10 @@ class Template:
     other_ports: dict[tuple[int, ...], PortsAttr] = field(default_factory=lambda: {})
 
 
-class Templates:
+class OpDefTemplates:
     def __init__(self, decoder: Decoder) -> None:
         self._decoder = decoder
-        self._templates: dict[bytes, Template] = {}
+        self._templates: dict[bytes, OpDefTemplate] = {}
         self._heads = Memo(self._head)
         self._ports = Memo(self._port)
         self.have_placeholders = False
@@ -53,7 +56,7 @@ class Templates:
             lambda meta: noted(meta, conventions.AS_READ, TRUE)
         )
 
-    def shared(self) -> Iterable[Template]:
+    def shared(self) -> Iterable[OpDefTemplate]:
         return self._templates.values()
 
     def _port(self, key: tuple[str, bytes]) -> Descriptor:
@@ -62,7 +65,7 @@ class Templates:
         self.have_placeholders |= is_placeholder(descriptor)
         return Descriptor(type, Port(name, *port[1:]))
 
-    def of(self, message: Message, attrs: dict[str, Attribute] | None) -> Template:
+    def of(self, message: Message, attrs: dict[str, Attribute] | None) -> OpDefTemplate:
         """This empties the message. `attrs` are its attributes, if they were taken out."""
         clear = message.ClearField
         clear("name")
@@ -75,7 +78,9 @@ class Templates:
             template = self._templates[wire] = self._new(message, wire, None)
         return template
 
-    def _new(self, message: Message, wire: bytes, attrs: dict[str, Attribute] | None) -> Template:
+    def _new(
+        self, message: Message, wire: bytes, attrs: dict[str, Attribute] | None
+    ) -> OpDefTemplate:
         clear = message.ClearField
         if subgraph_names := message.subgraph_name[:]:
             clear("subgraph_name")
@@ -109,7 +114,7 @@ class Templates:
         elif "node_meta" not in properties:
             _, _, inputs, outputs = abridged(read, has_usual_names=op_class is not GenericOp)
         ports = PortsAttr.of(map(_port_of, inputs), map(_port_of, outputs))
-        return Template(
+        return OpDefTemplate(
             op_type,
             op_class,
             {**properties, "node_ports": ports},
@@ -163,3 +168,29 @@ def noted(meta: Attribute | None, key: str, value: Attribute) -> MetaAttr:
 
 def note(node: NodeOp, key: str, value: Attribute) -> None:
     node.meta = noted(node.meta, key, value)
+
+
+class Originals:
+    """The bytes that nodes were read from, so that the writer need not encode an untouched one."""
+
+    def __init__(
+        self, templates: Iterable[OpDefTemplate], descriptors: Mapping[bytes, Descriptor]
+    ) -> None:
+        self.descriptors = dict(descriptors)
+        self._by_ports = {id(template.ports): template for template in templates}
+
+    def template_of(self, node: NodeOp) -> OpDefTemplate | None:
+        """The template of a node that still has all that it got from there."""
+        template = self._by_ports.get(id(node.ports))
+        is_untouched = (
+            template is not None
+            and node.op_type == template.op_type
+            and node.properties.get("node_meta") is template.properties.get("node_meta")
+            and node.attributes == template.attributes
+            and (*map(type_of, node.results),) == template.result_types
+            and [*map(type_of, node.inputs)] == template.input_types
+        )
+        return template if is_untouched else None
+
+
+ORIGINALS = WeakKeyDictionary[ModuleOp, Originals]()

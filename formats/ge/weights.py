@@ -13,7 +13,7 @@ from ...dialects.ir.node import NodeOp
 from ...dialects.ir.ports import meta_parts
 from ..errors import FormatError
 from ..source import Source, release_pages
-from . import stored_types
+from .compiled import stored_types
 from .encoding import Chunks
 from .reader import read_model
 from .writer import ModelTooLarge, write_model

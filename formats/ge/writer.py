@@ -16,11 +16,11 @@ from ...dialects.ir.wiring import type_of
 from ..errors import FormatError
 from . import conventions
 from .completion import Description, completed, deciding_attributes
+from .conventions import unmarked_nodes
 from .encoding import Chunks, Encoder, as_field, field_header
 from .node_defs import refuse_stale_node_def
-from .originals import ORIGINALS, Originals
 from .surroundings import Origins, distinct_names, lacks_origin, placed
-from .unmarked import unmarked_nodes
+from .templates import ORIGINALS, Originals
 
 MAX_MODEL_BYTES = 2**31 - 1
 """Protobuf's limit."""

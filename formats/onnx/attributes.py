@@ -17,7 +17,7 @@ from ...dialects.ir.literals import quote, to_attribute
 from ...dialects.ir.types import tensor
 from ..errors import FormatError
 from ..ge.conventions import stands_in_meta
-from .names import text
+from .parsing import text
 from .tensors import TensorReader
 
 _KINDS = {field: kind for kind, field in ATTRIBUTE_FIELDS.items()}
@@ -50,7 +50,7 @@ def read_attribute(proto: AttributeProto, tensors: TensorReader) -> Attribute:
 
 
 def python_value(proto: AttributeProto, tensors: TensorReader) -> Any:
-    """The value as a mapping gets it: text for bytes, and tuples for lists."""
+    """The value as a pattern gets it: text for bytes, and tuples for lists."""
     match kind_of(proto):
         case AttributeProto.INT:
             return proto.i

@@ -11,11 +11,11 @@ from ...dialects.definitions import Facts
 from ...dialects.dtypes import DType
 from ...dialects.frameworks.onnx_conventions import DTYPE_BY_ONNX
 from ...dialects.frameworks.onnx_package import TensorProto, defs
-from .scopes import Graph, Node, Value
+from .scopes import Graph, Node, OnnxValue
 from .signatures import signature_of
 from .value_types import UNKNOWN, ValueType, declared_type
 
-_Group = Sequence[Value | DType | None]
+_Group = Sequence[OnnxValue | DType | None]
 """Values of one type, and that type where a node fixes it."""
 
 
@@ -25,23 +25,23 @@ class ForcedTypes:
     def __init__(self, root: Graph) -> None:
         self._root = root
 
-    def completed(self, found: ValueType, value: Value | None) -> ValueType:
+    def completed(self, found: ValueType, value: OnnxValue | None) -> ValueType:
         if found.facts.dtype is not DType.UNDEFINED or value is None:
             return found
         return self._types.get(value) or _stated(value)
 
     @cached_property
-    def _types(self) -> dict[Value, ValueType]:
-        groups_of: dict[Value, list[list[Value]]] = {}
-        pending: list[tuple[list[Value], ValueType]] = []
+    def _types(self) -> dict[OnnxValue, ValueType]:
+        groups_of: dict[OnnxValue, list[list[OnnxValue]]] = {}
+        pending: list[tuple[list[OnnxValue], ValueType]] = []
         for group in _groups_in(self._root):
-            values = [each for each in group if isinstance(each, Value)]
+            values = [each for each in group if isinstance(each, OnnxValue)]
             for value in values:
                 groups_of.setdefault(value, []).append(values)
             stated = (_stated(each) for each in group if each is not None)
             known = next((each for each in stated if each.facts.dtype is not DType.UNDEFINED), None)
             pending += [(values, known)] if known else []
-        types: dict[Value, ValueType] = {}
+        types: dict[OnnxValue, ValueType] = {}
         while pending:
             values, type = pending.pop()
             while values:  # A group is emptied, so that it is walked once.
@@ -51,7 +51,7 @@ class ForcedTypes:
         return types
 
 
-def _stated(source: Value | DType) -> ValueType:
+def _stated(source: OnnxValue | DType) -> ValueType:
     if isinstance(source, DType):
         return ValueType(Facts(source, None))
     if (data := source.constant) is not None:
@@ -71,7 +71,7 @@ def _constrained(node: Node) -> Iterator[_Group]:
     """The ports of each type variable of the op's schema."""
     if (signature := signature_of(node.kind)) is None:
         return
-    schema, groups = signature.schema, dict[str, list[Value | DType | None]]()
+    schema, groups = signature.schema, dict[str, list[OnnxValue | DType | None]]()
     for ports, values in (schema.inputs, node.inputs), (schema.outputs, node.outputs):
         for index, value in enumerate(values):
             if (port := ports[min(index, len(ports) - 1)]).is_homogeneous:

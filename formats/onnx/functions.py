@@ -8,7 +8,7 @@ from google.protobuf.message import DecodeError
 from ...dialects.frameworks.onnx_package import ModelProto, NodeProto
 from ...dialects.ir.literals import quote
 from ..errors import FormatError
-from .names import text
+from .parsing import text
 
 MAX_INLINED_BYTES = 2**30
 """Functions that call each other twice can make a small file of any size."""

@@ -23,17 +23,17 @@ from ...dialects.support.names import UniqueNames
 from ..errors import FormatError
 from .element_types import ForcedTypes
 from .framework_ops import framework_op
+from .import_patterns import ImportContext, translated
 from .inference import inferred_types
-from .mappings import Call, translated
 from .nonzero_dims import NonzeroDims, joined
-from .scopes import Graph, Node, Value
+from .scopes import Graph, Node, OnnxValue
 from .subgraph_types import argument_types, may_run, output_types
 from .tensors import TensorReader
 from .value_types import ValueType
 
 
 def root_graph(
-    name: str, graph: Graph, arguments: dict[Value, ValueType], tensors: TensorReader
+    name: str, graph: Graph, arguments: dict[OnnxValue, ValueType], tensors: TensorReader
 ) -> GraphOp:
     graph_names = UniqueNames()
     builder = _GraphBuilder(tensors, ForcedTypes(graph), graph_names, prefix="")
@@ -49,13 +49,13 @@ class _GraphBuilder:
         self._forced = forced
         self._tensors, self._graph_names, self._prefix = tensors, graph_names, prefix
         self._node_names = UniqueNames()
-        self._values: dict[Value, Leaf[Tensor]] = {}
-        self._containers: dict[Value, TypeProto] = {}
+        self._values: dict[OnnxValue, Leaf[Tensor]] = {}
+        self._containers: dict[OnnxValue, TypeProto] = {}
         self._constant_types: dict[int, ValueType] = {}
-        self._nonzero_dims: dict[Value | None, NonzeroDims] = {}
+        self._nonzero_dims: dict[OnnxValue | None, NonzeroDims] = {}
         self._nodes: list[NodeOp] = []
 
-    def build(self, name: str, graph: Graph, arguments: dict[Value, ValueType]) -> GraphOp:
+    def build(self, name: str, graph: Graph, arguments: dict[OnnxValue, ValueType]) -> GraphOp:
         for index, (value, type) in enumerate(arguments.items()):
             types, attributes = [type.facts.type], {"index": to_attribute(index)}
             if value.default is not None:
@@ -77,14 +77,14 @@ class _GraphBuilder:
         wiring.append_all(result.block, self._nodes)
         return result
 
-    def type_of(self, value: Value) -> ValueType:
+    def type_of(self, value: OnnxValue) -> ValueType:
         return ValueType(self._values[value], self._containers.get(value))
 
     def _name(self, wanted: str) -> str:
         return self._node_names.take(self._prefix + wanted)
 
     def _define(
-        self, values: Sequence[Value | None], types: Sequence[ValueType], node: NodeOp
+        self, values: Sequence[OnnxValue | None], types: Sequence[ValueType], node: NodeOp
     ) -> None:
         self._nodes.append(node)
         for value, type, output in zip(values, types, node.outputs, strict=True):
@@ -93,7 +93,7 @@ class _GraphBuilder:
                 if type.container is not None:
                     self._containers[value] = type.container
 
-    def _const(self, name: str, value: Value | None, data: DenseAttr) -> None:
+    def _const(self, name: str, value: OnnxValue | None, data: DenseAttr) -> None:
         node = new_node("Const", self._name(name), (), [data.type], attributes={"value": data})
         if (type := self._constant_types.get(id(data))) is None:
             type = self._constant_types[id(data)] = ValueType(Facts.of(data.type, data))
@@ -116,8 +116,8 @@ class _GraphBuilder:
         used = [value is not None and value.is_used for value in node.outputs]
         used[:1] = [used[0] or not any(used)] if used else []  # A dead node stays, too.
         operands = [None if value is None else self._values[value] for value in node.inputs]
-        call = Call(node.kind.opset, used, nonzero)
-        results = translated(node.kind, node.proto, operands, call, self._tensors)
+        context = ImportContext(node.kind.opset, used, nonzero)
+        results = translated(node.kind, node.proto, operands, context, self._tensors)
         if results is None:
             return False
         pairs = zip(node.outputs, results, strict=True)

@@ -1,4 +1,8 @@
-"""The types that ONNX's own shape inference gives the outputs of a FrameworkOp."""
+"""The types that ONNX's own shape inference gives a FrameworkOp, and how far onnx is believed.
+
+Some of its bodies and shapes are not what runtimes give. Tests hold each op in the lists below to
+onnxruntime.
+"""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -13,8 +17,27 @@ from ...dialects.ir.attributes import DenseAttr
 from .attributes import kind_of
 from .scopes import Node
 from .signatures import signature_of
-from .trusted import RANKS, SHAPES
 from .value_types import UNKNOWN, ValueType, read_type
+
+BODIES = frozenset({
+    "Attention", "BlackmanWindow", "CenterCropPad", "HammingWindow", "HannWindow",
+    "NegativeLogLikelihoodLoss", "RotaryEmbedding", "SoftmaxCrossEntropyLoss",
+})  # fmt: skip
+"""The ops that are read as the function that defines them."""
+
+SHAPES = frozenset({
+    "Bernoulli", "Cast", "DequantizeLinear", "Det", "DynamicQuantizeLinear", "GatherND",
+    "GridSample", "Hardmax", "MatMulInteger", "Multinomial", "NonMaxSuppression", "QLinearMatMul",
+    "QuantizeLinear", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike",
+    "RoiAlign", "ScatterND", "TensorScatter",
+})  # fmt: skip
+"""The ops whose inferred shapes a FrameworkOp takes."""
+
+RANKS = frozenset({
+    "AveragePool", "Col2Im", "ConvInteger", "ConvTranspose", "DFT", "GRU", "LSTM", "LpPool",
+    "MaxPool", "MaxUnpool", "Pad", "QLinearConv", "RNN", "Resize", "STFT", "Slice", "Unique",
+})  # fmt: skip
+"""The ops of whose inferred shapes it takes only the rank."""
 
 
 def type_proto(facts: Facts) -> TypeProto:

@@ -9,13 +9,11 @@ from ...dialects.ir.literals import TRUE
 from ..source import Source
 from .functions import inline_functions
 from .graphs import root_graph
-from .input_dims import InputTypes, dim_names
-from .names import text
-from .parsing import parse_model
+from .parsing import parse_model, text
 from .scopes import Resolver
 from .subgraph_types import settle_loop_types
 from .tensors import TensorReader
-from .value_types import read_type
+from .value_types import InputTypes, dim_names, read_type
 
 
 def read_onnx(source: Source) -> ModuleOp:

@@ -19,14 +19,13 @@ from ...dialects.ir.attributes import DenseAttr
 from ...dialects.ir.literals import quote
 from ..errors import FormatError
 from .attributes import constant_value, kind_of
-from .names import text
-from .parsing import RawData
+from .parsing import RawData, text
 from .signatures import check_arity, given_inputs
 from .tensors import TensorReader
 
 
 @dataclass(eq=False, slots=True)
-class Value:
+class OnnxValue:
     name: str
     declared: TypeProto | None
     constant: DenseAttr | None = None
@@ -42,31 +41,31 @@ class Node:
     name: str
     kind: OnnxKind
     proto: NodeProto
-    outputs: list[Value | None]
-    inputs: list[Value | None] = field(default_factory=list[Value | None])
+    outputs: list[OnnxValue | None]
+    inputs: list[OnnxValue | None] = field(default_factory=list[OnnxValue | None])
     subgraphs: dict[str, Graph] = field(default_factory=dict[str, "Graph"])
-    captured: list[Value] = field(default_factory=list[Value])
+    captured: list[OnnxValue] = field(default_factory=list[OnnxValue])
 
     @property
     def constant(self) -> DenseAttr | None:
         first = self.outputs[0] if self.outputs else None
         return first and first.constant
 
-    def reads(self) -> list[Value]:
+    def reads(self) -> list[OnnxValue]:
         return [*filter(None, self.inputs), *self.captured]
 
 
 @dataclass(eq=False)
 class Graph:
-    inputs: list[Value]
-    initializers: list[Value]
+    inputs: list[OnnxValue]
+    initializers: list[OnnxValue]
     nodes: list[Node]
     """Producers first."""
-    outputs: list[Value]
-    captured: set[Value]
+    outputs: list[OnnxValue]
+    captured: set[OnnxValue]
 
 
-Scope = ChainMap[str, Value]
+Scope = ChainMap[str, OnnxValue]
 
 
 class Resolver:
@@ -100,10 +99,10 @@ class Resolver:
         infos = (*proto.value_info, *proto.output, *proto.input)
         declared = {text(info.name): info.type for info in infos}
 
-        def define(name: str, constant: DenseAttr | None = None) -> Value:
+        def define(name: str, constant: DenseAttr | None = None) -> OnnxValue:
             if name in own:
                 raise FormatError(f"{quote(name)} is defined twice")
-            own[name] = Value(name, declared.get(name), constant)
+            own[name] = OnnxValue(name, declared.get(name), constant)
             return own[name]
 
         names = [info.name for info in proto.input]
@@ -184,7 +183,7 @@ class Resolver:
             node.captured = sorted(captured, key=lambda value: value.name)
 
 
-def _look_up(scope: Scope, name: str, role: str) -> Value:
+def _look_up(scope: Scope, name: str, role: str) -> OnnxValue:
     try:
         value = scope[name]
     except KeyError:

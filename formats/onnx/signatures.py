@@ -17,7 +17,7 @@ from ..errors import FormatError
 _SUBGRAPHS = {"If": ["else_branch", "then_branch"], "Loop": ["body"], "Scan": ["body"]}
 
 
-class Signature(NamedTuple):
+class OnnxSignature(NamedTuple):
     inputs: range
     outputs: range
     optional_inputs: frozenset[int]
@@ -36,14 +36,14 @@ class Signature(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def signature_of(kind: OnnxKind) -> Signature | None:
+def signature_of(kind: OnnxKind) -> OnnxSignature | None:
     """None for an op that the onnx package does not know."""
     try:
         schema = defs.get_schema(kind.op_type, kind.opset, kind.proto_domain)
     except defs.SchemaError:
         return None
     optional, attributes = defs.OpSchema.FormalParameterOption.Optional, schema.attributes
-    return Signature(
+    return OnnxSignature(
         range(schema.min_input, schema.max_input + 1),
         range(schema.min_output, schema.max_output + 1),
         frozenset(index for index, port in enumerate(schema.inputs) if port.option == optional),

@@ -13,7 +13,7 @@ from ...dialects.ir.attributes import Buffer, DenseAttr, encode_strings
 from ...dialects.ir.types import MAX_RANK, TensorType, tensor
 from ..errors import FormatError
 from ..source import Source
-from .names import text
+from .parsing import text
 
 MAX_DENSIFIED_BYTES = 256 * 2**20
 """What all sparse tensors of a model may take once their zeros are filled in."""

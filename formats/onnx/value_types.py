@@ -4,15 +4,19 @@ Of the declared shapes, only those of the model's inputs count. Exporters often 
 one traced run on other values, which is false for another branch or iteration.
 """
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ...dialects.definitions import Dim, Facts, unknown_dim
+from ...dialects.definitions.dims import named_dim
 from ...dialects.dtypes import DType
 from ...dialects.frameworks.onnx_conventions import DTYPE_BY_ONNX
 from ...dialects.frameworks.onnx_package import TensorShapeProto, TypeProto
 from ...dialects.ir.types import MAX_RANK
-from .scopes import Value
+from ...dialects.support.names import UniqueNames
+from .parsing import text
+from .scopes import OnnxValue
 
 
 class ValueType(NamedTuple):
@@ -27,7 +31,7 @@ class ValueType(NamedTuple):
 UNKNOWN = ValueType(Facts(DType.UNDEFINED, None))
 
 
-def declared_type(value: Value | None) -> ValueType:
+def declared_type(value: OnnxValue | None) -> ValueType:
     return UNKNOWN if value is None or value.declared is None else read_type(value.declared, {})
 
 
@@ -59,3 +63,39 @@ def _without_shapes(type: TypeProto) -> TypeProto:
     if kind == "tensor_type":
         inner.tensor_type.ClearField("shape")
     return copy
+
+
+def dim_names(type: TypeProto | None) -> tuple[str, ...]:
+    """As the file has them, and "" for a dim without one."""
+    return tuple([text(dim.dim_param) for dim in type.tensor_type.shape.dim]) if type else ()
+
+
+class InputTypes:
+    """Each named dim gets a name of its own: `batch`, `batch_1` and so on.
+
+    In the IR, dims of one name are equal. Exporters reuse a name for different sizes, write
+    `dynamic` or `*` for any, and write formulas that held in one traced run.
+    """
+
+    def __init__(self, inputs: Sequence[OnnxValue]) -> None:
+        self._names = UniqueNames()
+        self.file_names: dict[str, str] = {}
+        """Of the dims that got another name."""
+        self.by_value = {value: self._type(value) for value in inputs}
+
+    def _type(self, value: OnnxValue) -> ValueType:
+        type = declared_type(value)
+        if not type.facts.shape:
+            return type
+        dims = map(self._named, type.facts.shape, dim_names(value.declared))
+        return ValueType(type.facts.with_shape(dims))
+
+    def _named(self, dim: Dim, file_name: str) -> Dim:
+        if not file_name:
+            return dim
+        # One word, since inference names other dims by their formulas.
+        word = "_".join(re.findall(r"\w+", file_name))
+        name = self._names.take(word if word.isidentifier() else "dim")
+        if name != file_name:
+            self.file_names[name] = file_name
+        return named_dim(name)

@@ -11,8 +11,8 @@ from ...dialects.ir.attributes import Buffer
 from ...dialects.ir.graph import GraphOp, graphs_in, root_graphs
 from ..errors import FormatError
 from ..source import STANDARD_STREAM, StrPath
-from .export import forms as forms
-from .export.drafts import Value, drop_unneeded
+from .export import patterns as patterns
+from .export.drafts import DraftValue, drop_unneeded
 from .export.graphs import Exporter
 from .export.positions import cast_positions
 from .export.protos import ProtoWriter
@@ -54,7 +54,7 @@ def _opset_of_nodes(root: GraphOp) -> int:
 
 def _exported(root: GraphOp, opset: int) -> Exporter:
     exporter = Exporter(root, opset)
-    graph, uses = exporter.graph, dict[Value, int]()
+    graph, uses = exporter.graph, dict[DraftValue, int]()
     drop_unneeded(graph, uses)
     needed = [node.failure for each in graph.with_subgraphs() for node in each.nodes]
     if failures := list(dict.fromkeys(filter(None, [*needed, *exporter.failures]))):

@@ -14,8 +14,8 @@ from ...dialects.ir.node import NodeOp, Tensor, producer
 from ...dialects.support.names import UniqueNames
 from .compositions import COMPOSITIONS
 from .drafts import Draft
-from .forms import REAL_OR_BOOL, changes_nothing
-from .templates import Template
+from .import_patterns import REAL_OR_BOOL, changes_nothing
+from .templates import NodeDefTemplate
 
 
 class Composer:
@@ -65,7 +65,7 @@ class Composer:
                 part.operands = [*part.inputs, *dict.fromkeys(tokens)]
 
 
-def _results(node: NodeOp, template: Template) -> Sequence[Expr]:
+def _results(node: NodeOp, template: NodeDefTemplate) -> Sequence[Expr]:
     function = COMPOSITIONS[template.op]
     dtypes = {argument.dtype for argument in (*template.inputs, *template.outputs)}
     expect(dtypes <= REAL_OR_BOOL, "it is composed only for numbers")

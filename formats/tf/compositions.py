@@ -6,7 +6,7 @@ from functools import reduce
 from ...dialects import ops
 from ...dialects.definitions import Expr, Ints, constant, expect
 from ...dialects.dtypes import DType
-from .twins import image_pads
+from .aliases import image_pads
 
 _Composition = Callable[..., Expr | Sequence[Expr]]
 

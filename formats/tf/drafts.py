@@ -8,7 +8,7 @@ from ...dialects.ir.literals import quote
 from ...dialects.ir.ports import MetaAttr
 from ..errors import FormatError
 from .api import Message
-from .templates import MAX_PORTS, Template, Templates
+from .templates import MAX_PORTS, NodeDefTemplate, NodeDefTemplates
 
 MAX_OUTPUTS = 5_000_000
 """How many outputs all nodes may have together. A small attribute can declare many."""
@@ -18,7 +18,7 @@ MAX_OUTPUTS = 5_000_000
 class Draft:
     position: int
     name: str
-    template: Template
+    template: NodeDefTemplate
     meta: MetaAttr | None
     output_count: int
     inputs: list[tuple["Draft", int]] = field(default_factory=lambda: [])
@@ -29,7 +29,7 @@ class Draft:
         return outputs[output].dtype if outputs else DType.UNDEFINED
 
 
-def read_drafts(nodes: Iterable[Message], templates: Templates) -> list[Draft]:
+def read_drafts(nodes: Iterable[Message], templates: NodeDefTemplates) -> list[Draft]:
     drafts: dict[str, Draft] = {}
     edges: list[list[str]] = []
     name, output_count = "", 0

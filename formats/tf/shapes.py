@@ -21,7 +21,7 @@ from ..errors import FormatError
 from .api import DataType, tf, v1
 from .drafts import Draft
 from .isolation import Announce, Crash, isolated
-from .templates import Template
+from .templates import NodeDefTemplate
 from .values import Shape, is_valid_shape
 
 _INDEX_TYPES = (DType.INT32, DType.INT64)
@@ -97,7 +97,7 @@ def _is_merge(draft: Draft) -> bool:
     return draft.template.op_type in ("Merge", "RefMerge")
 
 
-def _hands_on_first_ref(template: Template) -> bool:
+def _hands_on_first_ref(template: NodeDefTemplate) -> bool:
     firsts = (*template.inputs[:1], *template.outputs[:1])
     return [first.is_ref for first in firsts] == [True, True]
 
@@ -189,7 +189,7 @@ class _ShapeFunctions:
             self._answers[key] = self._ask_tensorflow(template, inputs)
         return self._answers[key]
 
-    def _ask_tensorflow(self, template: Template, inputs: list[_Fact]) -> _Facts:
+    def _ask_tensorflow(self, template: NodeDefTemplate, inputs: list[_Fact]) -> _Facts:
         try:
             with self._scratch.as_default():
                 pairs = zip(inputs, template.inputs, strict=True)

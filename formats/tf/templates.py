@@ -1,12 +1,14 @@
 """What a NodeDef and its op's definition say about a node, apart from its name and edges."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from xdsl.ir import Attribute
 
 from ...dialects.definitions.attribute_values import from_ir
+from ...dialects.definitions.registry import types_with
+from ...dialects.definitions.traits import FRAME_CHANGES, Role
 from ...dialects.dtypes import DType
 from ...dialects.frameworks.tf_conventions import NODE_DEF, NODE_DEF_CHECKSUMS
 from ...dialects.ir.attributes import BufferAttr, DenseAttr, DTypeAttr, ListAttr
@@ -16,8 +18,14 @@ from ...dialects.ir.ports import MetaAttr
 from ..errors import FormatError
 from ..ge.node_defs import checksums
 from .api import Message, registered_op, v1
-from .forms import Argument, Form, changes_nothing, ge_ports, ports_of, twin_form
-from .op_types import FRAMEWORK_OP, calls_function, ge_type, is_stateless
+from .import_patterns import (
+    Argument,
+    ImportPattern,
+    alias_pattern,
+    changes_nothing,
+    ge_ports,
+    ports_of,
+)
 from .values import Converter, dtype_of
 
 MAX_PORTS = 100_000
@@ -27,13 +35,29 @@ _MAX_SHARED_BYTES = 4096
 _DEVICE = "_tf_device"
 
 
+FRAMEWORK_OP = "FrameworkOp"
+
+_STRUCTURAL = {
+    **{name: name for name in types_with(*FRAME_CHANGES)},
+    **{name: name for name in ("Switch", "Merge", "RefMerge", "LoopCond", "Identity", "NoOp")},
+    **{name + version: name for name in types_with(Role.STACK) for version in ("", "V2")},
+    **dict.fromkeys(("Variable", "VariableV2"), "Variable"),
+    "Placeholder": "Data",
+    "RefSwitch": FRAMEWORK_OP,
+}
+
+_IMPURE_PREFIXES = ("Placeholder", "Assert", "Check", "Print", "Debug", "_")
+_IMPURE = frozenset({"Abort", "ControlTrigger", "EnsureShape", "ReadFile", "MatchingFiles"})
+"""Their definitions call them stateless, but they take input, check, print or steer."""
+
+
 @dataclass(eq=False)
-class Template:
+class NodeDefTemplate:
     """What nodes share if they differ only in name, edges and bookkeeping."""
 
     op: str
     op_type: str
-    """That of a structural op, and FrameworkOp for any other, even if it has a twin."""
+    """That of a structural op, and FrameworkOp for any other, even if it has an alias."""
     attributes: dict[str, Attribute]
     is_defined: bool = False
     """If not, only its edges tell its inputs and outputs."""
@@ -48,39 +72,39 @@ class Template:
     expanded_bytes: int = 0
 
     @cached_property
-    def form(self) -> Form:
+    def pattern(self) -> ImportPattern:
         """What its nodes become, if they fit it."""
         arguments = self.inputs, self.outputs
         if self.op_type != FRAMEWORK_OP:
             own = {k: v for k, v in self.attributes.items() if not changes_nothing(k, from_ir(v))}
-            return Form(self.op_type, own, ge_ports(self.op_type, *arguments))
+            return ImportPattern(self.op_type, own, ge_ports(self.op_type, *arguments))
         is_op = self.is_defined and not self.is_function
-        twin = twin_form(self.op, self.attributes, *arguments) if is_op else None
-        return twin or self.framework_form
+        alias = alias_pattern(self.op, self.attributes, *arguments) if is_op else None
+        return alias or self.framework_pattern
 
     @cached_property
-    def framework_form(self) -> Form:
+    def framework_pattern(self) -> ImportPattern:
         attributes = {**self.attributes, "original_type": new_string(self.op)}
         if self.is_stateless:
             attributes[STATELESS] = TRUE
         ports = ports_of(self.op, self.inputs, self.outputs) if self.is_defined else None
-        return Form(FRAMEWORK_OP, attributes, ports)
+        return ImportPattern(FRAMEWORK_OP, attributes, ports)
 
     @cached_property
     def node_def_notes(self) -> dict[str, Attribute]:
-        noted = checksums(self.framework_form.attributes, ["original_type", *self.attributes])
+        noted = checksums(self.framework_pattern.attributes, ["original_type", *self.attributes])
         return {NODE_DEF: BufferAttr(self.wire), NODE_DEF_CHECKSUMS: noted}
 
 
-class Templates:
+class NodeDefTemplates:
     def __init__(self, op_list: Iterable[Message], functions: Iterable[Message]) -> None:
         self._functions = {function.signature.name: function.signature for function in functions}
         self._definitions = {definition.name: definition for definition in op_list}
         self._converter = Converter()
-        self._templates: dict[bytes, Template] = {}
-        self._known: dict[bytes, tuple[Template, MetaAttr | None, int]] = {}
+        self._templates: dict[bytes, NodeDefTemplate] = {}
+        self._known: dict[bytes, tuple[NodeDefTemplate, MetaAttr | None, int]] = {}
 
-    def of(self, node: Message) -> tuple[Template, MetaAttr | None]:
+    def of(self, node: Message) -> tuple[NodeDefTemplate, MetaAttr | None]:
         """The template and the bookkeeping of a NodeDef, which is taken apart for them."""
         for name in ("name", "input", "experimental_debug_info", "experimental_type"):
             node.ClearField(name)
@@ -109,7 +133,7 @@ class Templates:
             del node.attr[name]
         return MetaAttr.of({}, notes)
 
-    def _new(self, node: Message) -> Template:
+    def _new(self, node: Message) -> NodeDefTemplate:
         op: str = node.op
         if not op:
             raise FormatError("it names no op")
@@ -122,7 +146,7 @@ class Templates:
         for name in sorted(name for name in values if not name.startswith("_")):
             declared_type = declared[name].type if name in declared else ""
             attributes[name] = converter.attribute(name, values[name], declared_type)
-        template = Template(op, FRAMEWORK_OP, attributes, definition is not None)
+        template = NodeDefTemplate(op, FRAMEWORK_OP, attributes, definition is not None)
         template.expanded_bytes = converter.expanded_bytes - expanded_before
         if definition is not None:
             template.inputs = _arguments(definition.input_arg, attributes)
@@ -144,10 +168,10 @@ def _is_large(constant: Message) -> bool:
     return size == _MAX_SHARED_BYTES
 
 
-def _classify(template: Template, definition: Message) -> None:
+def _classify(template: NodeDefTemplate, definition: Message) -> None:
     attributes, outputs = template.attributes, template.outputs
     dtypes = [argument.dtype for argument in (*template.inputs, *outputs)]
-    template.op_type = ge_type(definition, attributes)
+    template.op_type = _ge_type(definition, attributes)
     if template.op_type == "Const":
         value = attributes["value"]
         if not isinstance(value, DenseAttr) or dtypes != [value.type.dtype]:
@@ -155,9 +179,9 @@ def _classify(template: Template, definition: Message) -> None:
         return
     takes_ref = any(argument.is_ref for argument in template.inputs)
     template.has_shape_function = not (
-        takes_ref or calls_function(definition) or template.op == "Const"
+        takes_ref or _calls_function(definition) or template.op == "Const"
     )
-    template.is_stateless = is_stateless(definition, dtypes)
+    template.is_stateless = _is_stateless(definition, dtypes)
 
 
 def _arguments(args: Iterable[Message], attributes: Mapping[str, Attribute]) -> list[Argument]:
@@ -191,3 +215,30 @@ def _dtype_list(attributes: Mapping[str, Attribute], name: str) -> list[DType]:
             return [item.data for item in items]  # pyright: ignore
         case _:
             raise FormatError(f"attribute {quote(name)} must be a list of types")
+
+
+def _ge_type(definition: Message, attributes: Mapping[str, Attribute]) -> str:
+    """The type of an op that patterns the graph or takes a ref. Others may have an alias."""
+    name: str = definition.name
+    if name in _STRUCTURAL:
+        return _STRUCTURAL[name]
+    if name == "Const" and isinstance(attributes.get("value"), DenseAttr):
+        return name
+    if any(arg.is_ref for arg in definition.input_arg):
+        return name
+    return FRAMEWORK_OP
+
+
+def _calls_function(definition: Message) -> bool:
+    return any("func" in attr.type for attr in definition.attr)
+
+
+def _is_stateless(definition: Message, dtypes: Sequence[DType]) -> bool:
+    return not (
+        definition.is_stateful
+        or any(arg.is_ref for arg in (*definition.input_arg, *definition.output_arg))
+        or DType.RESOURCE in dtypes
+        or _calls_function(definition)
+        or definition.name in _IMPURE
+        or definition.name.startswith(_IMPURE_PREFIXES)
+    )

@@ -15,13 +15,13 @@ from xdsl_ge.interpreters.runtime.tf_ops import run_tf_op
 if find_spec("tensorflow") is None:
     pytest.skip("needs the tf extra", allow_module_level=True)
 
-from xdsl_ge.formats.tf import forms
+from xdsl_ge.formats.tf import import_patterns
 from xdsl_ge.formats.tf.api import tf, v1
 
 
 @pytest.mark.parametrize("suffix", [".mlir", ".air"])
 def test_ops_agree_with_a_session(tmp_path, monkeypatch, suffix):
-    monkeypatch.setattr(forms, "TWINS", {})  # So that they all stay FrameworkOps.
+    monkeypatch.setattr(import_patterns, "ALIASES", {})  # So that they all stay FrameworkOps.
     with tf.Graph().as_default() as graph, v1.Session() as session:
         x = tf.constant(np.arange(16, dtype="f").reshape(1, 4, 4, 1))
         results = [

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ....dialects.definitions import constant
 from ....dialects.dtypes import PLAIN
 from .constants import Constants, array_of
-from .drafts import Value
+from .drafts import DraftValue
 
 _ELEMENTWISE = frozenset(
     "Abs Add Clip Div Elu Erf Exp HardSigmoid HardSwish LeakyRelu Log Max Min Mul Neg Pow "  # noqa: SIM905
@@ -19,14 +19,17 @@ _ELEMENTWISE = frozenset(
 
 
 class Untransposed(NamedTuple):
-    inputs: list[Value | None]
+    inputs: list[DraftValue | None]
     attributes: dict[str, Any]
     perm: tuple[int, ...]
     """Of the Transpose that must follow."""
 
 
 def before_transposes(
-    op_type: str, inputs: Sequence[Value | None], attributes: dict[str, Any], constants: Constants
+    op_type: str,
+    inputs: Sequence[DraftValue | None],
+    attributes: dict[str, Any],
+    constants: Constants,
 ) -> Untransposed | None:
     """The same op on the inputs of the Transposes that expansions put before it."""
     if op_type not in _ELEMENTWISE and op_type != "Concat":
@@ -35,7 +38,7 @@ def before_transposes(
     perms = {node.attributes["perm"] if node and node.is_added_step else None for node in sources}
     if len(perms) != 1 or (perm := perms.pop()) is None:
         return None
-    moved: list[Value | None] = []
+    moved: list[DraftValue | None] = []
     for x in inputs:
         if x is None or (x.constant and x.shape == ()):
             moved.append(x)

@@ -12,20 +12,20 @@ from ....dialects.dtypes import FLOATS, PLAIN, DType
 from ....dialects.frameworks.onnx_conventions import DTYPE_BY_ONNX, ONNX_BY_DTYPE
 from ....dialects.ir.attributes import DenseAttr
 from ....dialects.ir.types import tensor
-from .drafts import NoForm, Value
+from .drafts import DraftValue, NoExport
 
 
 class Constants:
     def __init__(self) -> None:
-        self._values: dict[object, Value] = {}
+        self._values: dict[object, DraftValue] = {}
 
-    def value(self, dense: DenseAttr, name: str) -> Value:
+    def value(self, dense: DenseAttr, name: str) -> DraftValue:
         type = dense.type
         if dense.is_stripped:
-            raise NoForm("its data was stripped")
+            raise NoExport("its data was stripped")
         if type.dtype not in ONNX_BY_DTYPE:
-            raise NoForm(f"ONNX has no {type.dtype.spelling} elements")
-        value = Value(name, type.dtype, type.shape, constant=dense)
+            raise NoExport(f"ONNX has no {type.dtype.spelling} elements")
+        value = DraftValue(name, type.dtype, type.shape, constant=dense)
         return self._values.setdefault((type.dtype, type.shape, dense.content_key), value)
 
 

@@ -10,9 +10,8 @@ from ....dialects.ir.node import NodeOp
 from ....dialects.ops.elementwise import cast
 from ....dialects.ops.logic import Equal
 from ....dialects.ops.shapes import Range, reshaped
-from .drafts import Graph, Node, Port, Value
-from .emitter import Emitter, leaf, require
-from .walker import GraphWalker
+from .drafts import DraftGraph, DraftNode, DraftValue, Port
+from .emitter import Emitter, GraphWalker, leaf, require
 
 _Results = dict[int | None, Expr]
 
@@ -50,7 +49,7 @@ def _ports(out: Emitter, results: Sequence[Expr]) -> list[Port]:
     return [Port("", out.value(x), x) for x in results]
 
 
-def _add(out: Emitter, draft: Node, like: Sequence[Facts]) -> list[Expr]:
+def _add(out: Emitter, draft: DraftNode, like: Sequence[Facts]) -> list[Expr]:
     outputs = out.add(draft, [facts.dtype for facts in like]).outputs
     return [leaf(value) for value in outputs if value]
 
@@ -58,9 +57,9 @@ def _add(out: Emitter, draft: Node, like: Sequence[Facts]) -> list[Expr]:
 def _if_else(
     out: Emitter, condition: Expr, *branches: Callable[[], Sequence[Expr]]
 ) -> Sequence[Expr]:
-    draft = Node(out.name, "If", [out.value(condition)], {})
+    draft = DraftNode(out.name, "If", [out.value(condition)], {})
     for name, branch in zip(("then_branch", "else_branch"), branches, strict=True):
-        graph = draft.attributes[name] = Graph(f"{out.name}_{name}")
+        graph = draft.attributes[name] = DraftGraph(f"{out.name}_{name}")
         with out.inside(graph):
             graph.outputs = _ports(out, branch())
     return _add(out, draft, [port.facts for port in draft.subgraphs[0].outputs])
@@ -100,17 +99,17 @@ def _loop(
     step: Callable[[Expr, Sequence[Expr]], Sequence[Expr]],
 ) -> Sequence[Expr]:
     """`step` takes the counter and the carried values. It gives a condition and the next ones."""
-    out, body = walker.out, Graph(f"{node.node_name}_body")
+    out, body = walker.out, DraftGraph(f"{node.node_name}_body")
     require(len(carried) == len(node.outputs), "it must give as many values as it carries")
     inputs = [None if x is None else out.value(x) for x in (*bounds, *carried)]
     # What holds of a result holds in each iteration, since any may be the last.
     facts = [Facts(DType.INT64, []), Facts(DType.BOOL, [])]
     facts += [walker.shapes.facts(tensor).with_elements(None) for tensor in node.outputs]
-    body.inputs = [Port("", Value(f"{body.name}_input", each.dtype), each) for each in facts]
+    body.inputs = [Port("", DraftValue(f"{body.name}_input", each.dtype), each) for each in facts]
     counter, _, *values = [leaf(port.value, port.facts) for port in body.inputs]
     with out.inside(body):
         body.outputs = _ports(out, step(counter, values))
-    return _add(out, Node(node.node_name, "Loop", inputs, {"body": body}), carried)
+    return _add(out, DraftNode(node.node_name, "Loop", inputs, {"body": body}), carried)
 
 
 def _next_values(values: Sequence[Expr], results: _Results) -> list[Expr]:

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ....dialects.dtypes import DTYPE_BY_SPELLING, DType
-from .drafts import NoForm
+from .drafts import NoExport
 from .schemas import schema_of
 
 
@@ -101,7 +101,7 @@ def element_types_of(
             usable = [option for option in options if option in preferred]
             runs = runs and bool(usable)
             if not (usable := usable or [option for option in options if option in allowed]):
-                raise NoForm(f"{op_type} takes no {dtype.spelling} at opset {opset}")
+                raise NoExport(f"{op_type} takes no {dtype.spelling} at opset {opset}")
             original[variable], chosen[variable] = dtype, usable[0]
         inputs[position] = chosen[variable]
 

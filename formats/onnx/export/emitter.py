@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar, cast
 
+from ....dialects.analysis.shapes import Shapes
 from ....dialects.definitions import Application, Dim, Expr, Facts, NotKnown, constant
 from ....dialects.definitions.expressions import Leaf, Literal, Result, interpret
 from ....dialects.definitions.facts import is_small
 from ....dialects.dtypes import DType
 from ....dialects.frameworks.onnx_conventions import DTYPE_BY_ONNX, ONNX_BY_DTYPE
 from ....dialects.ir.attributes import DenseAttr
+from ....dialects.ir.graph import GraphOp
+from ....dialects.ir.node import NodeOp
 from ..nonzero_dims import NonzeroDims
 from .channel_order import before_transposes
 from .constants import Constants, dense_of, folded
-from .drafts import Graph, Node, NoForm, Value
+from .drafts import DraftGraph, DraftNode, DraftValue, NoExport, Port
 from .element_types import element_types_of
 from .run_time_dims import RunTimeDims
 from .schemas import attribute_for_input, attributes_at, require_exact_floats, schema_of
@@ -29,27 +32,29 @@ _PRODUCTS = ("Conv", "ConvTranspose", "MatMul")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-class _Form(NamedTuple):
+class _ExportPattern(NamedTuple):
     function: Callable[..., Any]
     takes_result: bool
 
 
-FORMS: dict[str, _Form] = {}
+EXPORT_PATTERNS: dict[str, _ExportPattern] = {}
 
 
-def form(op_types: str) -> Callable[[_Function], _Function]:
+def exports(op_types: str) -> Callable[[_Function], _Function]:
     """Register how ops are written. Each primitive needs this, and a composite may have it.
 
     The function takes the `Emitter` and then the definition's parameters, and with a parameter
     `result` also the facts of the first result. It gives ONNX nodes' outputs, or expressions in
-    simpler ops. A composite goes by its body where this raises `NoForm`, and for the last results
+    simpler ops. A composite goes by its body where this raises `NoExport`, and for the last results
     if it leaves them out.
     """
 
     def register(function: _Function) -> _Function:
         code = function.__code__
         takes_result = "result" in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-        FORMS.update(dict.fromkeys(op_types.split(), _Form(function, takes_result)))
+        EXPORT_PATTERNS.update(
+            dict.fromkeys(op_types.split(), _ExportPattern(function, takes_result))
+        )
         return function
 
     return register
@@ -57,10 +62,10 @@ def form(op_types: str) -> Callable[[_Function], _Function]:
 
 def require(condition: object, complaint: str = "") -> None:
     if not condition:
-        raise NoForm(complaint)
+        raise NoExport(complaint)
 
 
-def leaf(value: Value, facts: Facts | None = None) -> Leaf[Value]:
+def leaf(value: DraftValue, facts: Facts | None = None) -> Leaf[DraftValue]:
     if facts is None and value.constant is not None:
         facts = Facts.of(value.constant.type, value.constant)
     return Leaf(Facts(value.dtype, value.shape) if facts is None else facts, value)
@@ -69,7 +74,7 @@ def leaf(value: Value, facts: Facts | None = None) -> Leaf[Value]:
 class Emitter:
     """Adds nodes to a graph. Equal nodes are made once, and constant ones not at all."""
 
-    def __init__(self, graph: Graph, opset: int) -> None:
+    def __init__(self, graph: DraftGraph, opset: int) -> None:
         self.graph, self.opset = graph, opset
         self.name = ""
         """What new nodes and values are named after."""
@@ -84,11 +89,11 @@ class Emitter:
         self.constants = Constants()
         self._dims: RunTimeDims = RunTimeDims(self)
         self._meanings: dict[Expr, Expr] = {}
-        self._made: ChainMap[object, Node] = ChainMap()
+        self._made: ChainMap[object, DraftNode] = ChainMap()
         self._has_body = False
 
     @contextmanager
-    def inside(self, graph: Graph) -> Generator[None]:
+    def inside(self, graph: DraftGraph) -> Generator[None]:
         """In this block, nodes go into a subgraph, which sees all that was made before."""
         outer = self.graph, self.name, self._made, self._meanings, self._dims
         nonzero_dims = self.nonzero_dims
@@ -106,7 +111,7 @@ class Emitter:
         self.folds_weights = any(self.value(x).constant is None for x in operands)
         self._dims.start(operands)
 
-    def value(self, expr: Expr) -> Value:
+    def value(self, expr: Expr) -> DraftValue:
         """Emit what an expression needs."""
         found = expr
         while not isinstance(found, Leaf):
@@ -118,7 +123,7 @@ class Emitter:
                 found = self._dims.computed(found)
             else:
                 return self.constants.value(dense_of(found), f"{self.name}_constant")
-        value = cast(Leaf[Value], found).handle
+        value = cast(Leaf[DraftValue], found).handle
         if value.shape is None:
             value.shape = expr.shape
         return value
@@ -126,7 +131,7 @@ class Emitter:
     def _apply(self, op: Application, _: object) -> Sequence[Expr] | None:
         definition = op.definition
         has_body, outer = definition.form == "composite", self._has_body
-        if (known := FORMS.get(definition.name)) is None:
+        if (known := EXPORT_PATTERNS.get(definition.name)) is None:
             require(has_body, f"ONNX has no {definition.name}")
             return None
         arguments, keywords = definition.arguments(op.operands, op.attributes)
@@ -136,7 +141,7 @@ class Emitter:
         try:
             given = known.function(self, *arguments, **keywords)
             results = [given] if isinstance(given, Expr) else list(given)
-        except (NoForm, NotKnown):
+        except (NoExport, NotKnown):
             if has_body:
                 return None
             raise
@@ -182,21 +187,21 @@ class Emitter:
             return x.numbers()
         dense = self.value(x).constant
         if dense is None or (elements := dense.elements()) is None:
-            raise NoForm(f"{what} must be constant at opset {self.opset}")
+            raise NoExport(f"{what} must be constant at opset {self.opset}")
         return elements
 
     def cast(self, x: Expr, dtype: DType) -> Expr:
         value = self._cast(self.value(x), dtype)
         return leaf(value, None if value.constant else Facts(dtype, x.shape, x.layout))
 
-    def _cast(self, x: Value, dtype: DType) -> Value:
+    def _cast(self, x: DraftValue, dtype: DType) -> DraftValue:
         if x.dtype is dtype or dtype is DType.UNDEFINED:
             return x
         if dtype is DType.INT64 and (places := _before_narrowing(x)) is not None:
             return places
         allowed = schema_of("Cast", self.opset).allowed["T2"] | {DType.UNDEFINED}
         for each in {x.dtype, dtype} - allowed:
-            raise NoForm(f"Cast takes no {each.spelling} at opset {self.opset}")
+            raise NoExport(f"Cast takes no {each.spelling} at opset {self.opset}")
         (result,) = self._shared("Cast", [x], {"to": ONNX_BY_DTYPE[dtype]}, [dtype])
         result.shape = x.shape
         return result
@@ -204,12 +209,12 @@ class Emitter:
     def _shared(
         self,
         op_type: str,
-        inputs: list[Value | None],
+        inputs: list[DraftValue | None],
         attributes: dict[str, Any],
         dtypes: Sequence[DType],
-    ) -> list[Value]:
+    ) -> list[DraftValue]:
         if (dense := self._folded(op_type, inputs, attributes)) is not None:
-            return [self.constants.value(dense, f"{cast(Value, inputs[0]).name}_{op_type}")]
+            return [self.constants.value(dense, f"{cast(DraftValue, inputs[0]).name}_{op_type}")]
         if moved := before_transposes(op_type, inputs, attributes, self.constants):
             (early,) = self._shared(op_type, moved.inputs, moved.attributes, dtypes)
             return self._shared("Transpose", [early], {"perm": moved.perm}, dtypes)
@@ -220,12 +225,14 @@ class Emitter:
                 dtypes = [fill.type.dtype]
             elif "dtype" in attributes:
                 dtypes = [DTYPE_BY_ONNX[attributes["dtype"]]]
-            node = self._made[key] = self.add(Node(self.name, op_type, inputs, attributes), dtypes)
+            node = self._made[key] = self.add(
+                DraftNode(self.name, op_type, inputs, attributes), dtypes
+            )
             node.is_added_step = not self.only_moves_data
-        return cast(list[Value], node.outputs)
+        return cast(list[DraftValue], node.outputs)
 
     def _folded(
-        self, op_type: str, inputs: Sequence[Value | None], attributes: dict[str, Any]
+        self, op_type: str, inputs: Sequence[DraftValue | None], attributes: dict[str, Any]
     ) -> DenseAttr | None:
         operands = [x.constant for x in inputs if x and x.constant]
         if len(operands) < len(inputs):
@@ -233,10 +240,10 @@ class Emitter:
         is_cheap = self.folds_weights or all(is_small(x.type.shape) for x in operands)
         return folded(op_type, operands, attributes) if is_cheap else None
 
-    def add(self, node: Node, dtypes: Sequence[DType]) -> Node:
+    def add(self, node: DraftNode, dtypes: Sequence[DType]) -> DraftNode:
         """Append a node as it is, with new outputs."""
         node.outputs = [
-            Value(f"{node.name}:{index}" if index else node.name, dtype, node=node)
+            DraftValue(f"{node.name}:{index}" if index else node.name, dtype, node=node)
             for index, dtype in enumerate(dtypes)
         ]
         self.graph.nodes.append(node)
@@ -244,7 +251,7 @@ class Emitter:
 
 
 class _Body(Expr):
-    """A result that a form left out. Its op's body is expanded only if someone uses it."""
+    """A result that a pattern left out. Its op's body is expanded only if someone uses it."""
 
     __slots__ = ("result",)
 
@@ -253,16 +260,28 @@ class _Body(Expr):
         self.result = result
 
 
-def _before_narrowing(x: Value) -> Value | None:
+def _before_narrowing(x: DraftValue) -> DraftValue | None:
     """GE's TopK gives as i32 the positions that ONNX's gave as i64."""
     node = x.made_by("Cast") if x.dtype is DType.INT32 else None
     top_k = node and node.operand.made_by("TopK")
     return node.operand if node and top_k and top_k.outputs[1] is node.operand else None
 
 
-def _are_i8(values: Sequence[Value | None]) -> bool:
+def _are_i8(values: Sequence[DraftValue | None]) -> bool:
     return all(x and x.dtype is DType.INT8 for x in values)
 
 
 def _itself(expr: Expr) -> Expr:
     return expr
+
+
+class GraphWalker(Protocol):
+    """What the patterns of nodes with subgraphs need of the exporter that calls them."""
+
+    out: Emitter
+    shapes: Shapes
+    domains: dict[str, int]
+
+    def add_input(self, graph: DraftGraph, node: NodeOp) -> DraftValue: ...
+
+    def results(self, graph: GraphOp, arguments: Mapping[NodeOp, DraftValue]) -> list[Port]: ...

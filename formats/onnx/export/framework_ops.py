@@ -11,9 +11,8 @@ from ....dialects.frameworks.onnx_package import defs
 from ....dialects.frameworks.onnx_protos import to_node_proto
 from ....dialects.ir.literals import as_int, to_python
 from ....dialects.ir.node import NodeOp
-from .drafts import Graph, Node, Port, Value
-from .emitter import leaf, require
-from .walker import GraphWalker
+from .drafts import DraftGraph, DraftNode, DraftValue, Port
+from .emitter import GraphWalker, leaf, require
 
 
 def write_framework_op(
@@ -38,7 +37,7 @@ def write_framework_op(
     names = cast(Sequence[str], to_python(node.attributes.get(SUBGRAPH_ATTRIBUTES)) or ())
     require(len(names) == len(node.subgraphs), f"{SUBGRAPH_ATTRIBUTES} must name each subgraph")
     for name, subgraph in zip(names, node.subgraphs, strict=True):
-        graph = attributes[name] = Graph(subgraph.graph_name)
+        graph = attributes[name] = DraftGraph(subgraph.graph_name)
         data = inputs_of(subgraph)
         require(len(data) >= captured_count, f"{name} lacks some of the {CAPTURED_INPUTS}")
         values = [walker.add_input(graph, each) for each in data[: len(data) - captured_count]]
@@ -48,17 +47,19 @@ def write_framework_op(
         with out.inside(graph):
             arguments = dict(zip(data, [*values, *captured], strict=False))
             graph.outputs = walker.results(subgraph, arguments)
-    draft = Node(node.node_name, kind.op_type, inputs[:own_count], attributes, is_verbatim=True)
+    draft = DraftNode(
+        node.node_name, kind.op_type, inputs[:own_count], attributes, is_verbatim=True
+    )
     draft.domain = kind.proto_domain
     facts = list(map(walker.shapes.facts, node.outputs))
-    outputs = cast(list[Value], out.add(draft, [each.dtype for each in facts]).outputs)
+    outputs = cast(list[DraftValue], out.add(draft, [each.dtype for each in facts]).outputs)
     draft.outputs = [
         value if name else None for value, name in zip(outputs, proto.output, strict=True)
     ]
     return list(map(leaf, outputs, facts))
 
 
-def _with_a_shape(condition: Port, first: Value | None) -> Port:
+def _with_a_shape(condition: Port, first: DraftValue | None) -> Port:
     """onnxruntime must know the rank of a loop's condition, and ONNX holds it to the first."""
     rank = len(first.shape or ()) if first else 0
     return condition._replace(facts=condition.facts.with_shape([1] * rank))

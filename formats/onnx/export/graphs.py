@@ -18,27 +18,27 @@ from ....dialects.ir.graph import GraphOp
 from ....dialects.ir.node import NodeOp, Tensor, producer
 from .constants import with_shape
 from .control_flow import BY_ROLE
-from .drafts import Graph, Node, NoForm, Port, Value
+from .drafts import DraftGraph, DraftNode, DraftValue, NoExport, Port
 from .emitter import Emitter, leaf, require
-from .forms.shapes import reshape_to
 from .framework_ops import write_framework_op
+from .patterns.shapes import reshape_to
 
 _ONLY_ORDER = (Role.NO_OP, Role.TRIGGER, Role.OUTPUT)
 
 
 class Exporter:
-    """Makes `graph`. A node without a form leaves a stand-in there, or else one of `failures`."""
+    """Makes `graph`. A node without a pattern leaves a stand-in there, or one of `failures`."""
 
     def __init__(self, root: GraphOp, opset: int) -> None:
-        self.graph = Graph(root.graph_name or "main")
+        self.graph = DraftGraph(root.graph_name or "main")
         self.out = Emitter(self.graph, opset)
         self.failures: list[str] = []
         """Of inputs and of nodes with effects, which count even if no output needs them."""
         self.domains: dict[str, int] = {}
         """The opsets of the FrameworkOps outside the standard domain."""
-        self.defaults: dict[Value, DenseAttr] = {}
+        self.defaults: dict[DraftValue, DenseAttr] = {}
         self.shapes = Shapes(root)
-        self._values: dict[int, Value] = {}
+        self._values: dict[int, DraftValue] = {}
         arguments = {node: self.add_input(self.graph, node) for node in inputs_of(root)}
         for node, value in arguments.items():
             if value.dtype not in ONNX_BY_DTYPE:
@@ -47,15 +47,15 @@ class Exporter:
                 self.defaults[value] = default
         self.graph.outputs = self.results(root, arguments)
 
-    def add_input(self, graph: Graph, node: NodeOp) -> Value:
+    def add_input(self, graph: DraftGraph, node: NodeOp) -> DraftValue:
         facts = self.shapes.facts(node.outputs[0])
-        value = Value(node.node_name, facts.dtype, facts.shape)
+        value = DraftValue(node.node_name, facts.dtype, facts.shape)
         # Inference may know a dim by the name of another, which the model's users do not.
         declared = Facts.of(node.outputs[0].type) if graph is self.graph else facts
         graph.inputs.append(Port(node.node_name, value, declared))
         return value
 
-    def results(self, graph: GraphOp, arguments: Mapping[NodeOp, Value]) -> list[Port]:
+    def results(self, graph: GraphOp, arguments: Mapping[NodeOp, DraftValue]) -> list[Port]:
         """Emit what a graph's outputs need, where the emitter now stands."""
         outputs, ends = outputs_of(graph), graph.net_outputs()
         for node, value in arguments.items():
@@ -89,7 +89,7 @@ class Exporter:
             operands.append(x)
         return operands
 
-    def _in_shape_of(self, declared: Facts, x: Expr) -> Value:
+    def _in_shape_of(self, declared: Facts, x: Expr) -> DraftValue:
         """GE drops Reshapes from its edges, and its compiler stores a scalar as a vector of one."""
         dtypes = {declared.dtype, x.dtype} - {DType.UNDEFINED}
         require(len(dtypes) < 2, "it takes the bytes of a tensor for another element type")
@@ -110,7 +110,7 @@ class Exporter:
                 for facts, tensor, x in pairs
             ]
             require(len(values) == len(declared), "it has more outputs than its op")
-        except (NoForm, NotKnown, VerifyException) as error:
+        except (NoExport, NotKnown, VerifyException) as error:
             cause = error.cause if isinstance(error, Misfit) else str(error)
             values = self._stand_in(node, cause, declared)
         for tensor, facts, value in zip(node.outputs, declared, values, strict=True):
@@ -119,12 +119,14 @@ class Exporter:
                 value.dtype = facts.dtype if value.dtype is DType.UNDEFINED else value.dtype
                 value.shape = facts.shape if value.constant is None else value.shape
 
-    def _stand_in(self, node: NodeOp, cause: str, declared: Sequence[Facts]) -> list[Value | None]:
+    def _stand_in(
+        self, node: NodeOp, cause: str, declared: Sequence[Facts]
+    ) -> list[DraftValue | None]:
         failure = f"{node.describe()}: {cause}"
         if not node.is_pure:
             self.failures.append(failure)
         inputs = [self._values.get(id(tensor)) for tensor in node.inputs]
-        stand_in = Node(node.node_name, "", inputs, {}, is_verbatim=True, failure=failure)
+        stand_in = DraftNode(node.node_name, "", inputs, {}, is_verbatim=True, failure=failure)
         return self.out.add(stand_in, [facts.dtype for facts in declared]).outputs
 
     def _computed(self, node: NodeOp) -> Sequence[Expr]:
@@ -146,7 +148,7 @@ class Exporter:
         if role in BY_ROLE and node.is_genuine:
             return BY_ROLE[role](self, node, operands)
         if node.fit is None:
-            raise NoForm(node.misfit or f"{node.kind} has no definition")
+            raise NoExport(node.misfit or f"{node.kind} has no definition")
         return node.fit.apply(operands)
 
 
@@ -164,6 +166,6 @@ def _data_of(node: NodeOp) -> DenseAttr:
         dense.verify()
         return dense
     if not isinstance(dense := node.attributes.get("value"), DenseAttr):
-        raise NoForm("it has no value")
+        raise NoExport("it has no value")
     is_viewed = type.shape != dense.type.shape and type.size == dense.type.size
     return with_shape(dense, type.shape or ()) if is_viewed else dense

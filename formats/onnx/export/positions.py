@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from ....dialects.dtypes import DType
 from ....dialects.frameworks.onnx_conventions import ONNX_BY_DTYPE
-from .drafts import Graph, Node, Value
+from .drafts import DraftGraph, DraftNode, DraftValue
 
 _OUTPUT_WITH_POSITIONS = {"ArgMin": 0, "TopK": 1}
 _INPUT_OF_ANY_WIDTH = {"Cast": 0, "Gather": 1, "GatherElements": 1}
 
 
-def cast_positions(root: Graph, uses: Mapping[Value, int]) -> None:
+def cast_positions(root: DraftGraph, uses: Mapping[DraftValue, int]) -> None:
     """Add a Cast to i64, which does nothing in ONNX, unless no user minds the type."""
     for graph in root.with_subgraphs():
         indifferent = Counter(
@@ -29,5 +29,5 @@ def cast_positions(root: Graph, uses: Mapping[Value, int]) -> None:
             if uses.get(wide, 0) > indifferent[wide]:
                 narrow = node.outputs[index] = replace(wide, name=f"{wide.name}_positions")
                 to = {"to": ONNX_BY_DTYPE[DType.INT64]}
-                wide.node = Node(f"{node.name}_Cast", "Cast", [narrow], to, [wide])
+                wide.node = DraftNode(f"{node.name}_Cast", "Cast", [narrow], to, [wide])
                 graph.nodes.append(wide.node)

@@ -13,20 +13,20 @@ from ....dialects.frameworks.onnx_package import AttributeProto, GraphProto, Val
 from ....dialects.frameworks.onnx_protos import to_attribute_proto, to_type_proto
 from ....dialects.ir.attributes import DenseAttr
 from ....dialects.support.names import UniqueNames
-from .drafts import Graph, Node, Port, Value
+from .drafts import DraftGraph, DraftNode, DraftValue, Port
 
 
 class ProtoWriter:
     """Fills in a graph, but for its initializers."""
 
-    def __init__(self, root: Graph, opset: int, info: ModelInfo) -> None:
+    def __init__(self, root: DraftGraph, opset: int, info: ModelInfo) -> None:
         self.initializers: dict[str, DenseAttr] = {}
         self._root, self._opset, self._info = root, opset, info
         self._names = {port.value: port.name for port in root.inputs}
         self._value_names = UniqueNames(self._names.values())
         self._node_names = UniqueNames()
 
-    def write(self, graph: Graph, proto: GraphProto) -> None:
+    def write(self, graph: DraftGraph, proto: GraphProto) -> None:
         proto.name, is_root = graph.name, graph is self._root
         for port in graph.inputs:
             dim_names = self._dim_names(port.facts) if is_root else ()
@@ -35,7 +35,7 @@ class ProtoWriter:
         for node in (*graph.nodes, *copies):
             self._node(node, proto)
 
-    def _name(self, value: Value | None) -> str:
+    def _name(self, value: DraftValue | None) -> str:
         if value is None:
             return ""
         if (name := self._names.get(value)) is None:
@@ -44,9 +44,9 @@ class ProtoWriter:
                 self.initializers[name] = value.constant
         return name
 
-    def _name_outputs(self, graph: Graph, proto: GraphProto) -> list[Node]:
+    def _name_outputs(self, graph: DraftGraph, proto: GraphProto) -> list[DraftNode]:
         """Gives the nodes for those outputs whose value has another name, or lies outside."""
-        own, copies, given = set(graph.nodes), list[Node](), dict[str, Value]()
+        own, copies, given = set(graph.nodes), list[DraftNode](), dict[str, DraftValue]()
         for port in graph.outputs:
             value, is_root = port.value, graph is self._root
             name = port.name if is_root else self._value_names.take(port.name or value.name)
@@ -66,7 +66,9 @@ class ProtoWriter:
         return copies
 
     @staticmethod
-    def _is_passed_through(graph: Graph, value: Value, given: Mapping[str, Value]) -> bool:
+    def _is_passed_through(
+        graph: DraftGraph, value: DraftValue, given: Mapping[str, DraftValue]
+    ) -> bool:
         """A loop's body may give one of its inputs as it is, once."""
         return any(port.value is value for port in graph.inputs) and value not in given.values()
 
@@ -84,14 +86,14 @@ class ProtoWriter:
     def _dim_names(self, facts: Facts) -> list[str]:
         return [self._info.input_dims.get(name, name) for name in facts.type.dim_names]
 
-    def _copy(self, value: Value, name: str) -> Node:
-        result, dense = Value(name, value.dtype), value.constant
+    def _copy(self, value: DraftValue, name: str) -> DraftNode:
+        result, dense = DraftValue(name, value.dtype), value.constant
         self._names[result] = name
         if dense and is_small(value.shape) and (self._opset >= 9 or value.dtype in FLOATS):
-            return Node(name, "Constant", [], {"value": dense}, [result])
-        return Node(name, "Identity", [value], {}, [result])
+            return DraftNode(name, "Constant", [], {"value": dense}, [result])
+        return DraftNode(name, "Identity", [value], {}, [result])
 
-    def _node(self, node: Node, graph: GraphProto) -> None:
+    def _node(self, node: DraftNode, graph: GraphProto) -> None:
         proto = graph.node.add(
             name=self._node_names.take(node.name),
             op_type=node.op_type,
@@ -99,7 +101,7 @@ class ProtoWriter:
             output=map(self._name, node.outputs),
         )
         for name, value in node.attributes.items():
-            if isinstance(value, Graph):
+            if isinstance(value, DraftGraph):
                 self.write(value, proto.attribute.add(name=name, type=AttributeProto.GRAPH).g)
             else:
                 is_ready = isinstance(value, AttributeProto)

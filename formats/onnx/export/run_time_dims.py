@@ -11,11 +11,11 @@ from ....dialects.definitions.dim_formulas import computed_from_parts
 from ....dialects.definitions.expressions import Leaf, Literal
 from ....dialects.dtypes import DType
 from ....dialects.ops.shapes import reshaped
-from .drafts import Value
+from .drafts import DraftValue
 
 
 class _Emitter(Protocol):
-    def value(self, expr: Expr) -> Value: ...
+    def value(self, expr: Expr) -> DraftValue: ...
 
     def node(self, op_type: str, *inputs: Expr | Sequence[int], **attributes: Any) -> Expr: ...
 

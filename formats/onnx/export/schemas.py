@@ -1,4 +1,4 @@
-"""What an ONNX op takes at an opset. Forms use the newest spelling, and this adapts it."""
+"""What an ONNX op takes at an opset. Patterns use the newest spelling, and this adapts it."""
 
 import math
 from array import array
@@ -12,7 +12,7 @@ from ....dialects.frameworks.onnx_conventions import ONNX_BY_DTYPE, STANDARD_DOM
 from ....dialects.frameworks.onnx_package import AttributeProto, TensorProto, defs
 from ....dialects.frameworks.onnx_protos import ATTRIBUTE_FIELDS
 from ..signatures import signature_of
-from .drafts import NoForm
+from .drafts import NoExport
 
 NEWEST_OPSET = defs.onnx_opset_version()
 
@@ -38,7 +38,7 @@ class Schema(NamedTuple):
 def schema_of(op_type: str, opset: int) -> Schema:
     if (signature := signature_of(OnnxKind(STANDARD_DOMAIN, opset, op_type))) is None:
         first = next(later for later in range(opset, NEWEST_OPSET + 1) if defs.has(op_type, later))
-        raise NoForm(f"{op_type} needs opset {first}")
+        raise NoExport(f"{op_type} needs opset {first}")
     inputs, outputs = signature.schema.inputs, signature.schema.outputs
     return Schema(
         tuple([port.name for port in inputs]),
@@ -75,10 +75,10 @@ def attributes_at(op_type: str, opset: int, given: Mapping[str, Any]) -> dict[st
         if value is None:
             continue
         if Symbolic in map(type, cast(Any, value if isinstance(value, tuple) else [value])):
-            raise NoForm(f"the {name} of {op_type} would depend on an unknown dim")
+            raise NoExport(f"the {name} of {op_type} would depend on an unknown dim")
         if (kind := schema.attribute_kinds.get(name)) is None:
             if value != schema_of(op_type, NEWEST_OPSET).defaults.get(name):
-                raise NoForm(f"{op_type} has no {name} at opset {opset}")
+                raise NoExport(f"{op_type} has no {name} at opset {opset}")
         elif kind == AttributeProto.INTS:
             attributes[name] = tuple(map(int, cast(Any, value)))
         elif kind in (AttributeProto.INT, AttributeProto.FLOAT):
@@ -93,4 +93,4 @@ def require_exact_floats(op_type: str, attributes: Mapping[str, Any]) -> None:
     """ONNX holds a float attribute as f32, which is too coarse for a node that computes in f64."""
     for name, value in attributes.items():
         if isinstance(value, float) and not math.isnan(value) and array("f", [value])[0] != value:
-            raise NoForm(f"{op_type} would round its {name}, {value}, to f32")
+            raise NoExport(f"{op_type} would round its {name}, {value}, to f32")

@@ -3,21 +3,21 @@
 from collections.abc import Mapping
 
 from ....dialects.dtypes import ALL_FLOATS, DType
-from .drafts import Graph, Node, Value
+from .drafts import DraftGraph, DraftNode, DraftValue
 
 _MAX_JOINED_INPUTS = 64
 """Keeps a long chain linear."""
 
 
 class _Joiner:
-    def __init__(self, graph: Graph, uses: Mapping[Value, int], opset: int) -> None:
+    def __init__(self, graph: DraftGraph, uses: Mapping[DraftValue, int], opset: int) -> None:
         self._uses, self._opset, self._own = uses, opset, set(graph.nodes)
 
-    def _unshared_source(self, value: Value | None, *op_types: str) -> Node | None:
+    def _unshared_source(self, value: DraftValue | None, *op_types: str) -> DraftNode | None:
         node = value and value.made_by(*op_types)
         return node if value and node in self._own and self._uses[value] == 1 else None
 
-    def bias(self, node: Node) -> None:
+    def bias(self, node: DraftNode) -> None:
         """`Add(MatMul(a, b), c)` is `Gemm(a, b, c)`, for matrices and a bias that fits in."""
         for own, bias in (node.inputs, node.inputs[::-1]):
             product = self._unshared_source(own, "MatMul", "Gemm")
@@ -30,7 +30,7 @@ class _Joiner:
                 _turn_into(node, "Gemm", [*product.inputs, bias], product)
                 return
 
-    def extremes(self, node: Node) -> None:
+    def extremes(self, node: DraftNode) -> None:
         """`Min(Max(x, low), high)` is a Clip for ordered limits, and a Max takes many inputs."""
         inner = self._unshared_source(node.operand, "Max", node.op_type)
         if inner is None or self._opset < 11:
@@ -43,7 +43,7 @@ class _Joiner:
         elif has_clip and len(limits) == 2 and _are_ordered_numbers(*limits):
             _turn_into(node, "Clip", [inner.operand, *limits], inner)
 
-    def kept_dim(self, node: Node) -> None:
+    def kept_dim(self, node: DraftNode) -> None:
         """ONNX's ArgMax can keep its axis."""
         if (inner := self._unshared_source(node.operand, "ArgMax", "ArgMin")) is not None:
             given = node.inputs[1].constant if node.inputs[1:] and node.inputs[1] else None
@@ -53,19 +53,21 @@ class _Joiner:
                 node.attributes = inner.attributes | {"keepdims": 1}
 
 
-def _are_ordered_numbers(*limits: Value | None) -> bool:
+def _are_ordered_numbers(*limits: DraftValue | None) -> bool:
     """Where a Clip's limits cross, ONNX lets the upper one win, and GE's parser the lower."""
     scalars = [x.constant.elements() for x in limits if x and x.constant and x.shape == ()]
     numbers = [each[0] for each in scalars if each]
     return len(numbers) == 2 and numbers[0] <= numbers[1]
 
 
-def _turn_into(node: Node, op_type: str, inputs: list[Value | None], like: Node) -> None:
+def _turn_into(
+    node: DraftNode, op_type: str, inputs: list[DraftValue | None], like: DraftNode
+) -> None:
     node.op_type, node.inputs, node.attributes = op_type, inputs, like.attributes
     node.name = like.name
 
 
-def shorten(root: Graph, uses: Mapping[Value, int], opset: int) -> None:
+def shorten(root: DraftGraph, uses: Mapping[DraftValue, int], opset: int) -> None:
     """The nodes that were joined into others stay behind, unused."""
     for graph in root.with_subgraphs():
         joiner = _Joiner(graph, uses, opset)

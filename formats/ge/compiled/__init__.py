@@ -1,0 +1,1 @@
+"""Compiled models (.om), and how they store their tensors."""

@@ -1,0 +1,101 @@
+"""Matrix products and recurrent layers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .....dialects.definitions import Expr
+from .....dialects.definitions.facts import static
+from .....dialects.dtypes import ALL_FLOATS, DType
+from .....dialects.ops.elementwise import cast
+from .....dialects.ops.shapes import transposed
+from ..drafts import NoExport
+from ..emitter import Emitter, exports, require
+from .aliases import as_alias
+
+
+def _swapped(x: Expr) -> Expr:
+    return x if x.rank < 2 else transposed(x, [*range(x.rank - 2), x.rank - 1, x.rank - 2])
+
+
+@exports("BatchMatMul")
+def _batch_mat_mul(out: Emitter, x1: Expr, x2: Expr, *, adj_x1: bool, adj_x2: bool) -> Expr:
+    """`shortening` makes a Gemm of this and a bias."""
+    if x1.dtype is DType.INT8 and not out.is_ascend_quantized:
+        x1, x2 = cast(x1, DType.INT32), cast(x2, DType.INT32)
+    is_gemm = x1.dtype in ALL_FLOATS and out.opset >= 11 and (adj_x1 or adj_x2)
+    if is_gemm and x1.rank == x2.rank == 2:
+        return out.node("Gemm", x1, x2, transA=adj_x1, transB=adj_x2)
+    return out.node("MatMul", _swapped(x1) if adj_x1 else x1, _swapped(x2) if adj_x2 else x2)
+
+
+@exports("BatchMatMulV2")
+def _batch_mat_mul_v2(out: Emitter, *_: Expr | None, **__: Any) -> Expr:
+    """Its alias has no bias and no i8, which its body sees to."""
+    raise NoExport
+
+
+@exports("MatMul")
+def _mat_mul(
+    out: Emitter,
+    x1: Expr,
+    x2: Expr,
+    bias: Expr | None,
+    *,
+    transpose_x1: bool,
+    transpose_x2: bool,
+) -> Expr:
+    require(bias is not None and x1.dtype in ALL_FLOATS and bias.dtype is x1.dtype)
+    require(bias is not None and bias.rank < 2)
+    return out.node("Gemm", x1, x2, bias, transA=transpose_x1, transB=transpose_x2)
+
+
+@exports("GEMM")
+def _gemm(
+    out: Emitter,
+    a: Expr,
+    b: Expr,
+    c: Expr,
+    alpha: Expr,
+    beta: Expr,
+    *,
+    transpose_a: bool,
+    transpose_b: bool,
+) -> Expr:
+    """A Gemm does not read a `c` that it scales by 0."""
+    require(a.dtype in ALL_FLOATS and c.dtype is a.dtype and c.rank <= 2)
+    factors = {"alpha": out.numbers(alpha, "alpha")[0], "beta": out.numbers(beta, "beta")[0]}
+    require(factors["beta"])
+    return out.node("Gemm", a, b, c, transA=transpose_a, transB=transpose_b, **factors)
+
+
+@exports("Einsum")
+def _einsum(out: Emitter, *x: Expr, equation: str, N: int) -> Expr:
+    """In ONNX, each ellipsis stands for as many axes."""
+    terms = zip(equation.replace(" ", "").partition("->")[0].split(","), x, strict=True)
+    hidden = {
+        each.rank - len(term) for term, each in terms if "..." in term and each.shape is not None
+    }
+    # onnxruntime finds no implicit result among capital letters.
+    require(len(hidden) < 2 and ("->" in equation or equation == equation.lower()))
+    return as_alias(out, "Einsum", *x, equation=equation)
+
+
+def _with_i32_lengths(operands: Sequence[Expr | None]) -> Sequence[Expr | None]:
+    x, w, r, b, lengths, *state = operands
+    return x, w, r, b, None if lengths is None else cast(lengths, DType.INT32), *state
+
+
+@exports("CommonLSTM")
+def _lstm(
+    out: Emitter, *operands: Expr | None, direction: str, hidden_size: int, **_: Any
+) -> Sequence[Expr]:
+    given = _with_i32_lengths(operands)
+    if not hidden_size and (r := operands[2]) is not None:
+        (hidden_size,) = static(r.dims[2:])
+    return out.nodes("LSTM", 3, *given, direction=direction, hidden_size=hidden_size)
+
+
+@exports("CommonGRU")
+def _gru(out: Emitter, *operands: Expr | None, **attributes: Any) -> Sequence[Expr]:
+    how = {name: attributes[name] for name in ("direction", "hidden_size", "linear_before_reset")}
+    return out.nodes("GRU", 2, *_with_i32_lengths(operands), **how)

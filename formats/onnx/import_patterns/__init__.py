@@ -1,0 +1,10 @@
+"""What each ONNX op is in GE's ops, a file for each family. They follow GE's own plug-ins."""
+
+from . import elementwise, images, indexing, layers, normalizations, reductions, shapes
+from .registry import ImportContext
+from .translation import translated
+
+__all__ = [
+    "ImportContext", "elementwise", "images", "indexing", "layers", "normalizations", "reductions",
+    "shapes", "translated",
+]  # fmt: skip
