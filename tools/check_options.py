@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
 
-from .input_files import input_paths
 from .progress import Progress
+from .reading import input_paths
 
 if TYPE_CHECKING:
     from ..interpreters.check import Checker

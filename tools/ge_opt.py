@@ -20,12 +20,11 @@ from ..formats.source import STANDARD_STREAM, Source
 from ..transforms import PASSES
 from .check_options import add_check_options, has_check_options
 from .command import argument_parser, run_command
-from .input_files import input_paths
 from .lint_reports import MAX_SHOWN, refuse, warn_of
 from .overwriting import overwrites, refuse_overwriting
 from .pass_runner import REMARKS, PassRunner
 from .pipeline import pass_flags_as_pipelines
-from .reading import add_reading_options, apply_reading_options, read_graph
+from .reading import add_reading_options, apply_reading_options, input_paths, read_graph
 from .user_files import LOADED_PASSES, load_files_named_in, loaded_pass_summaries
 
 _SPLIT_MARKER = "// -----"

@@ -24,11 +24,10 @@ from ..interpreters.kernels import KERNELS
 from ..interpreters.runtime.arrays import Array
 from ..interpreters.runtime.logical import logical_array
 from .command import argument_parser, run_command
-from .input_files import input_paths
 from .lint_reports import refuse
 from .overwriting import refuse_overwriting
 from .progress import Progress
-from .reading import add_reading_options, read_graph
+from .reading import add_reading_options, input_paths, read_graph
 
 _SHOWN_ELEMENTS = 6
 

@@ -1,12 +1,15 @@
-"""How every command reads a graph. An option that is declared and applied here reaches them all."""
+"""How every command reads a graph and its inputs. An option that is applied here reaches all."""
 
 import argparse
+import os
 import sys
 from collections.abc import Iterable, Sequence
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.exceptions import DiagnosticException
 
 from ..dialects.ir.graph import root_graphs
+from ..dialects.ir.literals import quote
 from ..formats import files
 from ..formats.source import STANDARD_STREAM, Source, StrPath
 from .overwriting import refuse_overwriting, weight_files
@@ -119,3 +122,18 @@ def _add_members(module: ModuleOp, path: str, writes: Sequence[str]) -> None:
         for node, weights in unfuse(module, source).weights.items():
             for finding in weights.findings():
                 print(f"warning: {node.describe()}: {finding}", file=sys.stderr)
+
+
+def input_paths(specs: Iterable[str]) -> dict[str, str]:
+    """The files that `--input NAME=x.npy` names."""
+    paths: dict[str, str] = {}
+    for spec in specs:
+        # Both a name and a path may hold `=`. The path is the longest one that exists.
+        splits = [(spec[:i], spec[i + 1 :]) for i, char in enumerate(spec) if char == "="]
+        if not splits:
+            raise DiagnosticException(f"--input takes NAME=x.npy, not {quote(spec)}")
+        name, path = next((pair for pair in splits if os.path.exists(pair[1])), splits[-1])
+        if name in paths:
+            raise DiagnosticException(f"--input gives {quote(name)} twice")
+        paths[name] = path
+    return paths

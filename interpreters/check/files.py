@@ -14,8 +14,9 @@ from xdsl.dialects.builtin import ModuleOp
 from ...dialects.analysis.interface import inputs_of, outputs_of
 from ...dialects.ir.literals import quote
 from ..runtime.arrays import Array, epsilon
-from ..runtime.onnx_values import cause_of, run_session, session_of
+from ..runtime.ops.onnx_values import cause_of, run_session, session_of
 from ..runtime.session import Session
+from ..runtime.sizes import FreeDims, InputDims, Sizes
 from .comparing.sampler import Options
 from .report import Report, Verdict
 from .sampling.rounding import (
@@ -28,7 +29,6 @@ from .sampling.rounding import (
     wide,
 )
 from .sampling.runs import likely_value
-from .sampling.sizes import FreeDims, Sizes
 from .trace import Input
 
 _MAX_RUNS, _MAX_TRIES = 4, 12
@@ -85,7 +85,8 @@ def _cases(
     """Raises onnxruntime's last error if it takes no inputs."""
     model, needed = _in_runtime(source)
     fed = [each for each in inputs if each.name in needed or each.name in given]
-    dims = FreeDims(fed, {name: value.shape for name, value in given.items()})
+    named = [InputDims(each.name, each.named_type, each.hints) for each in fed]
+    dims = FreeDims(named, {name: value.shape for name, value in given.items()})
     cases: list[_Case] = []
     errors: list[Exception] = []
     tried: set[Hashable] = set()

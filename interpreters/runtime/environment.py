@@ -9,8 +9,8 @@ import numpy as np
 
 from ...dialects.ir.node import NodeOp
 from .arrays import Array, viewed_as
+from .ops.subgraph_ops import Results
 from .state import Cell, read
-from .subgraph_ops import Results
 
 
 class Environment(Protocol):

@@ -20,12 +20,12 @@ from ...dialects.ir.node import STATELESS, NodeOp
 from ...dialects.support.extras import needing_extra
 from .. import kernels
 from ..kernels import MissingKernel
-from . import random_ops, stacks, tf_arrays, tf_lists, variable_ops
 from .arrays import Array, as_type, to_array
 from .dataflow import NOT_TAKEN
 from .environment import Environment, Semantics, no_results, on_values, seen_by, through_view
+from .ops import random_ops, stacks, tf_arrays, tf_lists, variable_ops
+from .ops.subgraph_ops import holds, is_subgraph_op, run_subgraph_op
 from .state import Cell, RunError, read
-from .subgraph_ops import holds, is_subgraph_op, run_subgraph_op
 
 DONE = True
 """The value of a live control token."""
@@ -118,14 +118,14 @@ def _numpy_op(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any
 
 
 def _onnx_op(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
-    from .onnx_ops import run_onnx_op
+    from .ops.onnx_ops import run_onnx_op
 
     arrays = node.ports.by_port(seen_by(node, inputs))
     return run_onnx_op(node.kind, node.attributes, arrays, len(node.outputs))
 
 
 def _tensorflow_op(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
-    from .tf_ops import run_tf_op
+    from .ops.tf_ops import run_tf_op
 
     return run_tf_op(node.kind, node.attributes, seen_by(node, inputs), len(node.outputs))
 
@@ -178,7 +178,7 @@ def semantics_of(node: NodeOp) -> Semantics:
         return variable_ops.run_resource_writer
     if type(node) is FrameworkOp and "::" in kind:
         with needing_extra("onnx", f"running {kind}"):
-            from .onnx_ops import is_known_to_onnxruntime
+            from .ops.onnx_ops import is_known_to_onnxruntime
         if is_known_to_onnxruntime(kind):
             return _onnx_op
     elif type(node) is FrameworkOp and STATELESS in node.attributes:

@@ -22,9 +22,9 @@ from .arrays import Array, named_generator
 from .dataflow import Dead, Execution, NodeResult, Plan, node_result
 from .environment import seen_by
 from .functions import DONE, GeFunctions, verify_runnable
+from .ops.subgraph_ops import Results
 from .random_inputs import RandomInputs
 from .state import Cell, RunError, blaming, read
-from .subgraph_ops import Results
 from .variables import Variables
 
 Fed = Mapping[NodeResult, Any]

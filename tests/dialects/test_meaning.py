@@ -7,7 +7,7 @@ from xdsl_ge.dialects.analysis.fingerprints import Fingerprints
 from xdsl_ge.dialects.ge import Port, tensor, to_attribute
 from xdsl_ge.dialects.origins import logical_type, with_logical_type
 from xdsl_ge.formats import load, parse_mlir, save
-from xdsl_ge.tools.inspection.graph_diff import compare
+from xdsl_ge.tools.inspection.diffing.graph_diff import compare
 
 PACKED, PLAIN = "!ge.tensor<1x1x4x4x16xf16, NC1HWC0>", "!ge.tensor<1x3x4x4xf16, NCHW>"
 THREE = 'origin_shape = [1, 3, 4, 4], origin_format = "NCHW"'

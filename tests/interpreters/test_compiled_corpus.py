@@ -7,7 +7,7 @@ from support import SHARED, needs_shared
 from xdsl_ge.formats import load
 from xdsl_ge.formats.tf.api import v1
 from xdsl_ge.interpreters import Session
-from xdsl_ge.tools.inspection.paired_runs import Trial, compare_with_source
+from xdsl_ge.tools.inspection.accuracy.paired_runs import Trial, compare_with_source
 from xdsl_ge.transforms.compiled.unfuse import unfuse
 
 pytestmark = needs_shared

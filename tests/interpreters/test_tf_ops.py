@@ -10,7 +10,7 @@ from xdsl_ge.dialects.dtypes import DType
 from xdsl_ge.dialects.ir.attributes import DTypeAttr
 from xdsl_ge.dialects.ir.literals import to_attribute
 from xdsl_ge.formats import load, save
-from xdsl_ge.interpreters.runtime.tf_ops import run_tf_op
+from xdsl_ge.interpreters.runtime.ops.tf_ops import run_tf_op
 
 if find_spec("tensorflow") is None:
     pytest.skip("needs the tf extra", allow_module_level=True)

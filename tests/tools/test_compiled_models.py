@@ -15,8 +15,8 @@ from xdsl_ge.dialects.ir.graph import ALREADY_ADDED
 from xdsl_ge.dialects.ir.literals import TRUE
 from xdsl_ge.formats import parse_mlir, save
 from xdsl_ge.interpreters import Session
-from xdsl_ge.tools.inspection.narrow_runs import compare_with_narrow
-from xdsl_ge.tools.inspection.paired_runs import Trial, compare_with_source
+from xdsl_ge.tools.inspection.accuracy.narrow_runs import compare_with_narrow
+from xdsl_ge.tools.inspection.accuracy.paired_runs import Trial, compare_with_source
 from xdsl_ge.transforms.compiled.unfuse import unfuse
 
 W = weights()

@@ -12,8 +12,8 @@ from xdsl_ge.dialects.ge import GraphBuilder, tensor
 from xdsl_ge.dialects.ir.graph import graphs_in
 from xdsl_ge.formats import load, save
 from xdsl_ge.tools.inspection import draw, extract
-from xdsl_ge.tools.inspection.dot import to_dot
-from xdsl_ge.tools.inspection.scene import Scene
+from xdsl_ge.tools.inspection.drawing.dot import to_dot
+from xdsl_ge.tools.inspection.drawing.scene import Scene
 from xdsl_ge.tools.inspection.subgraph_cut import around, cut_out
 
 TRAIN, RESIDUAL = (PROJECT / "examples" / name for name in ("train.mlir", "residual.mlir"))

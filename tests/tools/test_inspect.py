@@ -12,8 +12,8 @@ from xdsl_ge.dialects.ir.graph import graphs_in
 from xdsl_ge.formats import load, parse_mlir, save
 from xdsl_ge.tools.inspection import stats
 from xdsl_ge.tools.inspection.census import take_census
-from xdsl_ge.tools.inspection.changes import entries_of, lines_of
-from xdsl_ge.tools.inspection.graph_diff import compare
+from xdsl_ge.tools.inspection.diffing.changes import entries_of, lines_of
+from xdsl_ge.tools.inspection.diffing.graph_diff import compare
 
 TRAIN = PROJECT / "examples" / "train.mlir"
 GRAPH = """ge.graph "g" {

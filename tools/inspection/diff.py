@@ -8,9 +8,9 @@ from pathlib import Path
 from xdsl.utils.exceptions import DiagnosticException
 
 from ..reading import add_reading_options, read_graph
-from .changes import as_json, entries_of, lines_of, summary
-from .graph_diff import compare
-from .stages import Stage, history_of, stages_in
+from .diffing.changes import as_json, entries_of, lines_of, summary
+from .diffing.graph_diff import compare
+from .diffing.stages import Stage, history_of, stages_in
 from .tables import counted, shown
 
 

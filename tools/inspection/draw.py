@@ -11,8 +11,8 @@ from ...formats import files
 from ...formats.source import is_stream
 from ..overwriting import refuse_overwriting
 from ..reading import add_reading_options, read_graph
-from .dot import to_dot
-from .scene import Scene
+from .drawing.dot import to_dot
+from .drawing.scene import Scene
 
 _PICTURE_FORMATS = ("dot", "svg", "png", "pdf")
 

@@ -11,11 +11,10 @@ from ...dialects.dtypes import DTYPE_BY_SPELLING
 from ...dialects.ir.graph import first_graph
 from ...dialects.ir.literals import quote
 from ...formats import files, npz
-from ..input_files import input_paths
-from ..reading import add_reading_options, read_graph
-from .deviations import TOLERANCES, Deviation
-from .narrow_runs import compare_with_narrow
-from .paired_runs import Trial, compare_with_source
+from ..reading import add_reading_options, input_paths, read_graph
+from .accuracy.deviations import TOLERANCES, Deviation
+from .accuracy.narrow_runs import compare_with_narrow
+from .accuracy.paired_runs import Trial, compare_with_source
 from .tables import counted, shown, table
 
 _NAME_WIDTH = 48

@@ -14,7 +14,7 @@ from ...dialects.ir.node import NodeOp, Tensor, producer
 from ...dialects.ir.ports import PARENT_INDEX
 from ...dialects.ir.types import TensorType
 from ...interpreters.runtime.arrays import Array
-from ...interpreters.runtime.subgraph_ops import chosen_slot
+from ...interpreters.runtime.ops.subgraph_ops import chosen_slot
 from ..rewriting.bypass import bypass_if_needless
 from ..rewriting.candidates import producers_first
 from ..rewriting.constants import constant_input

@@ -12,7 +12,7 @@ from typing import cast
 from ....dialects.definitions.registry import types_with
 from ....dialects.definitions.traits import Role
 from ....dialects.dtypes import INTEGERS
-from ...runtime.subgraph_ops import slot_picked_by
+from ...runtime.ops.subgraph_ops import slot_picked_by
 from ..heads import (
     Choice,
 )

@@ -21,10 +21,10 @@ from ...runtime.arrays import Array, fits, has_numpy_dtype
 from ...runtime.dataflow import Plan
 from ...runtime.environment import through_view
 from ...runtime.functions import DONE, verify_runnable
+from ...runtime.ops.subgraph_ops import Results, holds
 from ...runtime.random_inputs import RandomInputs
 from ...runtime.runtime import Runtime
 from ...runtime.state import RunError, read
-from ...runtime.subgraph_ops import Results, holds
 from ...runtime.variables import Variables
 from ..terms import Term
 from ..trace import Trace

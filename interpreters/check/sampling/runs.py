@@ -31,12 +31,12 @@ from ...runtime.arrays import (
     to_array,
 )
 from ...runtime.dataflow import Plan
+from ...runtime.sizes import FreeDims, InputDims, Sizes
 from ..comparing.narrowing import narrows
 from ..terms import Term
 from ..trace import Trace
 from .runner import NODE_WORK, Runner, Seen
 from .samples import Kind
-from .sizes import FreeDims, Sizes
 
 _ENOUGH_WORK = 2**14 * NODE_WORK
 """Two runs are always made, and more while they have taken less than this."""
@@ -63,7 +63,8 @@ class Runs:
         self._traces, self._given, self._on_step = traces, given, on_step
         self._inputs = {each.name: each for each in traces[0].inputs}
         self.given = {self._inputs[n].term: x for n, x in given.items() if n in self._inputs}
-        self._dims = FreeDims(traces[0].inputs, {name: x.shape for name, x in given.items()})
+        named = [InputDims(each.name, each.named_type, each.hints) for each in traces[0].inputs]
+        self._dims = FreeDims(named, {name: x.shape for name, x in given.items()})
         self._plans: dict[object, Plan] = {}
         self._tried: set[Hashable] = set()
         self._long: dict[int, list[Run]] = {}

@@ -8,7 +8,7 @@ from xdsl.utils.exceptions import InterpretationError
 from ....dialects.analysis.subgraph_ports import port_bindings
 from ....dialects.definitions.traits import BRANCHES, Role
 from ....dialects.ir.node import NodeOp
-from ...runtime.subgraph_ops import chosen_slot
+from ...runtime.ops.subgraph_ops import chosen_slot
 from ..conditions import (
     Conditions,
     also,

@@ -9,7 +9,7 @@ from xdsl.utils.exceptions import InterpretationError
 from xdsl_ge.dialects.frameworks.onnx_conventions import OnnxKind
 from xdsl_ge.dialects.ge import FrameworkOp, to_attribute
 from xdsl_ge.formats import load, save
-from xdsl_ge.interpreters.runtime.onnx_ops import run_onnx_op, to_node_proto
+from xdsl_ge.interpreters.runtime.ops.onnx_ops import run_onnx_op, to_node_proto
 
 
 def run(op, *inputs, outputs=1, **attributes):

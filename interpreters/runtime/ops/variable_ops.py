@@ -8,21 +8,21 @@ import numpy as np
 from xdsl.ir import Attribute
 from xdsl.utils.exceptions import InterpretationError
 
-from ...dialects import ops
-from ...dialects.analysis.memory import variable_name
-from ...dialects.definitions import Definition, definition_of
-from ...dialects.definitions.fitting import Edge, Fit
-from ...dialects.definitions.registry import types_with
-from ...dialects.definitions.traits import VARIABLES
-from ...dialects.dtypes import DType
-from ...dialects.frameworks.tf_conventions import without_resource
-from ...dialects.ir.node import NodeOp
-from ...dialects.ir.ports import PortsAttr
-from ...dialects.ir.types import tensor
-from .. import kernels
-from .arrays import as_type
-from .environment import Environment, Semantics, seen_by
-from .state import Cell, Handle, read
+from ....dialects import ops
+from ....dialects.analysis.memory import variable_name
+from ....dialects.definitions import Definition, definition_of
+from ....dialects.definitions.fitting import Edge, Fit
+from ....dialects.definitions.registry import types_with
+from ....dialects.definitions.traits import VARIABLES
+from ....dialects.dtypes import DType
+from ....dialects.frameworks.tf_conventions import without_resource
+from ....dialects.ir.node import NodeOp
+from ....dialects.ir.ports import PortsAttr
+from ....dialects.ir.types import tensor
+from ... import kernels
+from ..arrays import as_type
+from ..environment import Environment, Semantics, seen_by
+from ..state import Cell, Handle, read
 
 
 def _variable(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:

@@ -9,9 +9,8 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations_with_replacement, product
 from typing import NamedTuple, TypeVar
 
-from ....dialects.ir.layouts import Shape
-from ....dialects.ir.types import UNKNOWN_DIM, TensorType
-from ..trace import Input
+from ...dialects.ir.layouts import Shape
+from ...dialects.ir.types import UNKNOWN_DIM, TensorType
 
 _Run = TypeVar("_Run")
 
@@ -23,6 +22,13 @@ _LENGTHS = (32, 224, 256, 512, 4096)
 """For networks that need whole patches, or a long enough signal."""
 _RANKS = (2, 1, 4, 3, 0)
 _MAX_SINGLED_OUT = 8
+
+
+class InputDims(NamedTuple):
+    name: str
+    type: TensorType
+    hints: tuple[str, ...]
+    """The names that its file gave its dims. Those of one name are likely to be equal."""
 
 
 class _Dim(NamedTuple):
@@ -65,14 +71,14 @@ class Sizes:
 class FreeDims:
     """The unknown dims of the inputs. Dims of one name are one dim."""
 
-    def __init__(self, inputs: Sequence[Input], given: Mapping[str, Shape]) -> None:
+    def __init__(self, inputs: Sequence[InputDims], given: Mapping[str, Shape]) -> None:
         self._dims: dict[Hashable, _Dim] = {}
         self._groups: dict[str | int, int] = {}
         self._given: dict[Hashable, int] = {}
         self._given_groups: dict[int, int] = {}
         self._numbers: dict[int, None] = {}
         self.has_unknown_ranks = any(each.type.shape is None for each in inputs)
-        for name, type, hints in ((each.name, each.named_type, each.hints) for each in inputs):
+        for name, type, hints in inputs:
             shape = given.get(name) or type.shape or ()
             is_image = len(shape) >= 4 and (type.shape or ())[1:].count(UNKNOWN_DIM) >= 2
             self._numbers |= dict.fromkeys(dim for dim in shape if dim > 1)

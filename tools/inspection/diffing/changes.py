@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ...dialects.ir.graph import GraphOp
-from ...dialects.ir.literals import quote
-from ...dialects.ir.node import NodeOp
+from ....dialects.ir.graph import GraphOp
+from ....dialects.ir.literals import quote
+from ....dialects.ir.node import NodeOp
+from ..tables import shown
 from .graph_diff import Difference
-from .tables import shown
 
 EVENTS = ("added", "removed", "renamed", "changed")
 

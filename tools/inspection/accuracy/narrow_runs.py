@@ -8,15 +8,15 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import InterpretationError
 
-from ...dialects.analysis.interface import outputs_of
-from ...dialects.analysis.order import reachable, topological_order
-from ...dialects.definitions.traits import INPUTS
-from ...dialects.dtypes import ALL_FLOATS, DType
-from ...dialects.ir.graph import GraphOp, first_graph
-from ...dialects.ir.node import NodeOp, Tensor, producer
-from ...interpreters.runtime.arrays import Array, numpy_dtype
-from ...interpreters.runtime.runtime import Compute, Intercept
-from ...transforms.compiled.pairing import is_weight
+from ....dialects.analysis.interface import outputs_of
+from ....dialects.analysis.order import reachable, topological_order
+from ....dialects.definitions.traits import INPUTS
+from ....dialects.dtypes import ALL_FLOATS, DType
+from ....dialects.ir.graph import GraphOp, first_graph
+from ....dialects.ir.node import NodeOp, Tensor, producer
+from ....interpreters.runtime.arrays import Array, numpy_dtype
+from ....interpreters.runtime.runtime import Compute, Intercept
+from ....transforms.compiled.pairing import is_weight
 from .deviations import TOLERANCES, Deviation, error_of, judge_together, measure
 from .paired_runs import Trial, Values, values_of_run
 

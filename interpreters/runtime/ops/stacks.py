@@ -5,9 +5,9 @@ from typing import Any
 
 from xdsl.utils.exceptions import InterpretationError
 
-from ...dialects.ir.node import NodeOp
-from .environment import Environment, Semantics, no_results, seen_by
-from .state import Stack, read
+from ....dialects.ir.node import NodeOp
+from ..environment import Environment, Semantics, no_results, seen_by
+from ..state import Stack, read
 
 
 def _new_stack(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from ...dialects.analysis.order import forward_predecessors, topological_order
-from ...dialects.ir.graph import GraphOp
-from ...dialects.ir.node import NodeOp, consumers, producer
+from ....dialects.analysis.order import forward_predecessors, topological_order
+from ....dialects.ir.graph import GraphOp
+from ....dialects.ir.node import NodeOp, consumers, producer
 from .node_contents import Contents, Numbering
 
 Pair = tuple[NodeOp, NodeOp]

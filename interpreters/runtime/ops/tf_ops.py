@@ -9,12 +9,12 @@ import numpy as np
 from xdsl.ir import Attribute
 from xdsl.utils.exceptions import InterpretationError
 
-from ...dialects.dtypes import DType
-from ...dialects.frameworks.tf_conventions import TF_DTYPE_NAMES, quiet_tensorflow
-from ...dialects.ir.attributes import BufferAttr, DenseAttr, DTypeAttr, ListAttr
-from ...dialects.ir.literals import quote, to_python
-from ...dialects.ir.types import shape_from_ints
-from ...dialects.support.extras import needing_extra
+from ....dialects.dtypes import DType
+from ....dialects.frameworks.tf_conventions import TF_DTYPE_NAMES, quiet_tensorflow
+from ....dialects.ir.attributes import BufferAttr, DenseAttr, DTypeAttr, ListAttr
+from ....dialects.ir.literals import quote, to_python
+from ....dialects.ir.types import shape_from_ints
+from ....dialects.support.extras import needing_extra
 
 
 def run_tf_op(

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ...dialects.ir.node import NodeOp
-from .arrays import Array, epsilon, numpy_dtype
-from .environment import Environment, Semantics, seen_by
+from ....dialects.ir.node import NodeOp
+from ..arrays import Array, epsilon, numpy_dtype
+from ..environment import Environment, Semantics, seen_by
 
 _TRUNCATION = 2
 """TruncatedNormal draws again beyond this many standard deviations."""

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
-from ...dialects.dtypes import DType
-from ...dialects.ir.attributes import DTypeAttr
-from ...dialects.ir.literals import as_ints, as_text
-from ...dialects.ir.node import NodeOp
-from ...dialects.ir.types import shape_from_ints
-from ..kernels import Call
-from .arrays import Array, numpy_dtype
-from .environment import Semantics, no_results, on_values
+from ....dialects.dtypes import DType
+from ....dialects.ir.attributes import DTypeAttr
+from ....dialects.ir.literals import as_ints, as_text
+from ....dialects.ir.node import NodeOp
+from ....dialects.ir.types import shape_from_ints
+from ...kernels import Call
+from ..arrays import Array, numpy_dtype
+from ..environment import Semantics, no_results, on_values
 
 _FLOW = np.zeros((), np.float32)
 """Orders the ops on a TensorArray. Its value means nothing."""

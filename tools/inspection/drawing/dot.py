@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from ...dialects.analysis.conversions import is_conversion
-from ...dialects.definitions.expressions import constant_value
-from ...dialects.definitions.traits import INPUTS, VARIABLES, Role, Trait
-from ...dialects.ir.node import NodeOp, Tensor, producer
+from ....dialects.analysis.conversions import is_conversion
+from ....dialects.definitions.expressions import constant_value
+from ....dialects.definitions.traits import INPUTS, VARIABLES, Role, Trait
+from ....dialects.ir.node import NodeOp, Tensor, producer
+from ..tables import counted
 from .arrows import Arrow, arrows_between
 from .scene import ChangeKind, Scene
 from .scopes import Box, Cluster, fold, gives_floats, nodes_in
-from .tables import counted
 
 _VARIABLE, _CONVERSION, _PORT, _CONSTANT = "#bfdbfe", "#fed7aa", "#e5e7eb", "#f9fafb"
 _FOLDED, _FAINT = "#ede9fe", "#6b7280"

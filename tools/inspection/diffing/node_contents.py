@@ -4,22 +4,22 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from xdsl.ir import Attribute
 
-from ...dialects.analysis.fingerprints import INTERFACE_MARKS, Fingerprints, comparable
-from ...dialects.ir.attributes import BufferAttr, DenseAttr, Descriptor
-from ...dialects.ir.bookkeeping import (
+from ....dialects.analysis.fingerprints import INTERFACE_MARKS, Fingerprints, comparable
+from ....dialects.ir.attributes import BufferAttr, DenseAttr, Descriptor
+from ....dialects.ir.bookkeeping import (
     descriptors_of,
     graph_meaning,
     model_meaning,
     node_meaning,
     port_meaning,
 )
-from ...dialects.ir.graph import GraphOp
-from ...dialects.ir.literals import format_name
-from ...dialects.ir.node import NodeOp
-from ...dialects.ir.ports import Meta, MetaAttr, Port, meta_parts
-from ...dialects.ir.types import TensorType
-from ...dialects.syntax.text import TextCache
-from ...formats.ge.completion import names_for_ge
+from ....dialects.ir.graph import GraphOp
+from ....dialects.ir.literals import format_name
+from ....dialects.ir.node import NodeOp
+from ....dialects.ir.ports import Meta, MetaAttr, Port, meta_parts
+from ....dialects.ir.types import TensorType
+from ....dialects.syntax.text import TextCache
+from ....formats.ge.completion import names_for_ge
 
 _MAX_SHOWN_LENGTH = 60
 

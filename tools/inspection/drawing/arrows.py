@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from ...dialects.ir.types import TensorType
+from ....dialects.ir.types import TensorType
 from .scene import Edge
 from .scopes import Box
 

@@ -6,12 +6,12 @@ from typing import Any, Literal
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import OpResult
 
-from ...dialects.analysis.order import topological_order
-from ...dialects.definitions.traits import Role
-from ...dialects.ir.declared import IdentityOp
-from ...dialects.ir.graph import GraphOp, root_graphs
-from ...dialects.ir.node import NodeOp, consumers, producer
-from .graph_diff import compare
+from ....dialects.analysis.order import topological_order
+from ....dialects.definitions.traits import Role
+from ....dialects.ir.declared import IdentityOp
+from ....dialects.ir.graph import GraphOp, root_graphs
+from ....dialects.ir.node import NodeOp, consumers, producer
+from ..diffing.graph_diff import compare
 
 ChangeKind = Literal["added", "removed", "changed"]
 Edge = tuple[NodeOp, NodeOp, OpResult[Any], bool]

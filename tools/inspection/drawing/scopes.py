@@ -13,9 +13,9 @@ from dataclasses import dataclass, field
 from itertools import count, groupby, pairwise
 from os.path import commonprefix
 
-from ...dialects.dtypes import ALL_FLOATS
-from ...dialects.ir.graph import GraphOp
-from ...dialects.ir.node import NodeOp
+from ....dialects.dtypes import ALL_FLOATS
+from ....dialects.ir.graph import GraphOp
+from ....dialects.ir.node import NodeOp
 from .repeats import repeated_stretch
 from .scene import Scene
 

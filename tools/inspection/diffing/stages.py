@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ...dialects.analysis.lookup import UnknownName
-from ...dialects.ir.graph import graphs_in, root_graphs
-from ...dialects.ir.literals import quote
-from ...dialects.support.suggestions import did_you_mean
-from ...formats import FormatError
-from ..reading import read_graph
+from ....dialects.analysis.lookup import UnknownName
+from ....dialects.ir.graph import graphs_in, root_graphs
+from ....dialects.ir.literals import quote
+from ....dialects.support.suggestions import did_you_mean
+from ....formats import FormatError
+from ...reading import read_graph
 from .changes import Entry, entries_of
 from .graph_diff import compare
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ...dialects.ir.attributes import Descriptor
-from ...dialects.ir.graph import GraphOp, graphs_in, root_graphs
-from ...dialects.ir.literals import quote
-from ...dialects.ir.node import NodeOp, Tensor, producer
+from ....dialects.ir.attributes import Descriptor
+from ....dialects.ir.graph import GraphOp, graphs_in, root_graphs
+from ....dialects.ir.literals import quote
+from ....dialects.ir.node import NodeOp, Tensor, producer
 from .matching import match_nodes
 from .node_contents import Contents, named_descriptors
 

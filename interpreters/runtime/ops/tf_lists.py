@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
-from ...dialects.ir.literals import as_ints
-from ...dialects.ir.node import NodeOp, Tensor
-from ...dialects.ir.types import shape_from_ints
-from ..kernels import Call
-from .arrays import Array, numpy_dtype
-from .environment import Semantics, on_values
+from ....dialects.ir.literals import as_ints
+from ....dialects.ir.node import NodeOp, Tensor
+from ....dialects.ir.types import shape_from_ints
+from ...kernels import Call
+from ..arrays import Array, numpy_dtype
+from ..environment import Semantics, on_values
 from .tf_arrays import split_rows, zeros
 
 _Dims = Sequence[int]

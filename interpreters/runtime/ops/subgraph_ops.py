@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
-from ...dialects.analysis.subgraph_ports import port_bindings
-from ...dialects.definitions.registry import types_with
-from ...dialects.definitions.traits import BRANCHES, Role
-from ...dialects.frameworks.onnx_conventions import CAPTURED_INPUTS, ONNX_PREFIX, without_opset
-from ...dialects.ir.node import NodeOp
-from ..kernels import Call
-from .arrays import Array, numpy_dtype
-from .state import RunError, read
+from ....dialects.analysis.subgraph_ports import port_bindings
+from ....dialects.definitions.registry import types_with
+from ....dialects.definitions.traits import BRANCHES, Role
+from ....dialects.frameworks.onnx_conventions import CAPTURED_INPUTS, ONNX_PREFIX, without_opset
+from ....dialects.ir.node import NodeOp
+from ...kernels import Call
+from ..arrays import Array, numpy_dtype
+from ..state import RunError, read
 
 Results = dict[int | None, Any]
 """By the parent's output that they stand for. A loop's condition stands for none."""

@@ -5,18 +5,18 @@ from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ...dialects.analysis.interface import end_nodes, value_name
-from ...dialects.analysis.order import topological_order
-from ...dialects.definitions.traits import INPUTS
-from ...dialects.ir.graph import first_graph
-from ...dialects.ir.node import NodeOp, Tensor, producer
-from ...interpreters import Session
-from ...interpreters.runtime.arrays import Array, as_type
-from ...interpreters.runtime.logical import logical_array
-from ...interpreters.runtime.runtime import Compute, Intercept
-from ...transforms.compiled.pairing import is_weight
-from ...transforms.compiled.unfuse import unfuse
-from ...transforms.compiled.weights import Weights
+from ....dialects.analysis.interface import end_nodes, value_name
+from ....dialects.analysis.order import topological_order
+from ....dialects.definitions.traits import INPUTS
+from ....dialects.ir.graph import first_graph
+from ....dialects.ir.node import NodeOp, Tensor, producer
+from ....interpreters import Session
+from ....interpreters.runtime.arrays import Array, as_type
+from ....interpreters.runtime.logical import logical_array
+from ....interpreters.runtime.runtime import Compute, Intercept
+from ....transforms.compiled.pairing import is_weight
+from ....transforms.compiled.unfuse import unfuse
+from ....transforms.compiled.weights import Weights
 from .deviations import Deviation, judge_together, measure, tolerance_for
 
 Values = dict[Tensor, Array]

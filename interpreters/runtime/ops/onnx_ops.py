@@ -13,8 +13,8 @@ from onnx import NodeProto, TypeProto, defs, helper
 from xdsl.ir import Attribute
 from xdsl.utils.exceptions import InterpretationError
 
-from ...dialects.frameworks.onnx_conventions import OnnxKind
-from ...dialects.frameworks.onnx_protos import to_node_proto
+from ....dialects.frameworks.onnx_conventions import OnnxKind
+from ....dialects.frameworks.onnx_protos import to_node_proto
 from .onnx_values import cause_of, run_session, session_of
 
 _IR_VERSION = 10

@@ -1,0 +1,1 @@
+"""The runs and measures of `ge-inspect precision`."""

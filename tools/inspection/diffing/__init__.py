@@ -1,0 +1,1 @@
+"""What differs between two graphs, for `ge-inspect diff` and `draw --against`."""

@@ -1,0 +1,1 @@
+"""From a module to the DOT text of `ge-inspect draw`."""
