@@ -153,8 +153,8 @@ def _nudged(values: _Values) -> dict[str, Array]:
     nudged: dict[str, Array] = {}
     for name, x in values.items():
         if is_float(x):
-            steps: Array = np.asarray(rng.integers(-2, 3, x.shape))
-            nudged[name] = np.asarray(wide(x) * (1 + epsilon(x.dtype) * steps)).astype(x.dtype)
+            factors = 1 + epsilon(x.dtype) * rng.uniform(-2, 2, wide(x).shape)
+            nudged[name] = np.asarray(wide(x) * factors).astype(x.dtype)
     return nudged
 
 
@@ -171,7 +171,8 @@ def _mismatch(expected: Any, found: Any, nudged: Any, options: Options) -> str |
     with np.errstate(all="ignore"):
         exact = wide(expected)
         margin = epsilon(expected.dtype) ** 0.5 * (abs(exact) + typical_size(expected))
-        largest = abs(exact).max(initial=0, where=abs(exact) < _MASKS)
+        # onnxruntime's Sigmoid and its kin are only accurate beside 1.
+        largest = abs(exact).max(initial=1, where=abs(exact) < _MASKS)
         margin += _NOISE_GROWTH * epsilon(expected.dtype) * largest
         noise = abs(exact - wide(nudged))
         margin += _NOISE_GROWTH * noise.max(initial=0, where=noise * _NOISE_GROWTH > margin)
