@@ -104,3 +104,9 @@ def reachable(
                 found[other] = None
                 pending.append(other)
     return found
+
+
+def producers_first(candidates: Iterable[NodeOp]) -> list[NodeOp]:
+    """Each candidate follows those that it reads or waits for directly."""
+    nodes = dict.fromkeys(candidates)
+    return topological_order(nodes, lambda n: [p for p in forward_predecessors(n) if p in nodes])

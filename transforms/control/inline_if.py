@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from xdsl.utils.exceptions import VerifyException
 
-from ...dialects.analysis.order import topological_order
+from ...dialects.analysis.order import producers_first, topological_order
 from ...dialects.analysis.subgraph_ports import Bindings, port_bindings
 from ...dialects.definitions.traits import BRANCHES, DATAFLOW_CONTROL, INPUTS, VARIABLES, Role
 from ...dialects.ir.declared import new_node
@@ -16,7 +16,6 @@ from ...dialects.ir.types import TensorType
 from ...interpreters.runtime.arrays import Array
 from ...interpreters.runtime.ops.subgraph_ops import chosen_slot
 from ..rewriting.bypass import bypass_if_needless
-from ..rewriting.candidates import producers_first
 from ..rewriting.constants import constant_input
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from ...dialects.analysis.fingerprints import Fingerprints
+from ...dialects.analysis.order import producers_first
 from ...dialects.definitions.traits import Role
 from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.literals import quote, to_python
 from ...dialects.ir.node import NodeOp, producer
-from ..rewriting.candidates import producers_first
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 from ..rewriting.streams import STREAM_LABEL

@@ -1,4 +1,4 @@
-"""Fuse activation functions. A pattern is the op's own definition, or an exporter's spelling."""
+"""Fuse activation functions. A pattern is the op's own definition, or an exporter's form."""
 
 from __future__ import annotations
 
@@ -18,9 +18,9 @@ from .element_types import if_ge_supports
 from .links import Link, link_rule, with_trait
 
 
-def _fusing(name: str, spelling: Callable[[Expr], Expr], op: Definition[Expr], **how: Any) -> Rule:
+def _fusing(name: str, pattern: Callable[[Expr], Expr], op: Definition[Expr], **how: Any) -> Rule:
     def fuse(x: Expr) -> Steps:
-        yield spelling(x)
+        yield pattern(x)
         return if_ge_supports(op(x, **how))
 
     fuse.__name__ = name

@@ -15,10 +15,10 @@ from ...dialects.ir.node import NodeOp, Tensor, producer
 from ...dialects.ops import Transpose
 from ..rules.base import AsExpression, Replacement
 from ..rules.clusters import FitTest, application_of, is_a, node_satisfies, read_as
+from ..rules.equivalent_forms import simpler_forms
 from ..rules.matching import Match
 from ..rules.remembering import fit_for_rules
 from ..rules.rule import Rule
-from ..rules.spellings import simpler_forms
 
 _MAX_MOVES = 4
 

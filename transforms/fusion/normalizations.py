@@ -15,7 +15,7 @@ from ..rules import ConstantInput, Rule, RulePass, require, rule, value_of
 from ..rules.rule import Steps
 from .element_types import if_ge_supports
 
-_Spelling = Callable[[Expr, Expr, Expr, Ints, float], Expr]
+_Pattern = Callable[[Expr, Expr, Expr, Ints, float], Expr]
 """From x, gamma, beta, the axes and epsilon."""
 
 
@@ -60,9 +60,9 @@ def layer_norm_of_ge_parser(
     return _layer_norm(x, gamma, beta, range(x.axis(axis), x.rank), epsilon)
 
 
-def _spelled(name: str, spelling: _Spelling, regroups: bool) -> Rule:
+def _fusing(name: str, pattern: _Pattern, regroups: bool) -> Rule:
     def fuse(x: Expr, gamma: Expr, beta: Expr, *, axes: Ints, epsilon: float) -> Steps:
-        yield spelling(x, gamma, beta, axes, epsilon)
+        yield pattern(x, gamma, beta, axes, epsilon)
         return _layer_norm(x, gamma, beta, axes, epsilon)
 
     fuse.__name__ = name
@@ -102,11 +102,11 @@ def _as_older_keras(x: Expr, gamma: Expr, beta: Expr, axes: Ints, epsilon: float
 _LAYER_NORMS = (
     layer_norm,
     layer_norm_of_ge_parser,
-    _spelled("layer_norm_of_keras", _as_keras, regroups=True),
-    _spelled("layer_norm_of_newer_keras", _as_newer_keras, regroups=True),
+    _fusing("layer_norm_of_keras", _as_keras, regroups=True),
+    _fusing("layer_norm_of_newer_keras", _as_newer_keras, regroups=True),
     # Their factor is used twice, and so is no part of a larger product.
-    _spelled("layer_norm_of_tensorflow", _as_tensorflow, regroups=False),
-    _spelled("layer_norm_of_older_keras", _as_older_keras, regroups=False),
+    _fusing("layer_norm_of_tensorflow", _as_tensorflow, regroups=False),
+    _fusing("layer_norm_of_older_keras", _as_older_keras, regroups=False),
 )
 
 

@@ -10,7 +10,7 @@ from ..rewriting.convert import moved_bytes
 from ..rewriting.device_kernels import DeviceKernels
 from ..rewriting.editor import GraphEditor
 from ..rewriting.views import has_plain_layout
-from .clusters import Cluster
+from .clusters import LayoutCluster
 from .cut import FORBIDDEN, Charge, cheapest_moves
 from .demands import Crossing, Demands, Layout, find_crossings, find_demands
 from .padding import dirty_after_move, dirty_now
@@ -28,7 +28,9 @@ class Choice(NamedTuple):
     saving: int
 
 
-def best_choice(cluster: Cluster, table: DeviceKernels, editor: GraphEditor) -> Choice | str | None:
+def best_choice(
+    cluster: LayoutCluster, table: DeviceKernels, editor: GraphEditor
+) -> Choice | str | None:
     """The move that saves most, or why none saves anything. None if there is no conversion."""
     offers: dict[object, list[Crossing]] = {}
     for crossing in find_crossings(cluster, editor):
@@ -55,7 +57,7 @@ def _weight(crossings: list[Crossing]) -> int:
 
 
 def _choose(
-    cluster: Cluster, crossings: list[Crossing], table: DeviceKernels, editor: GraphEditor
+    cluster: LayoutCluster, crossings: list[Crossing], table: DeviceKernels, editor: GraphEditor
 ) -> Choice | str:
     # An outgoing conversion's type is best: its users then need no view.
     layout = min(crossings, key=lambda crossing: crossing.is_incoming).layout

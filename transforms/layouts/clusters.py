@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ...dialects.analysis.conversions import squeezed
-from ...dialects.analysis.order import reachable
+from ...dialects.analysis.order import producers_first, reachable
 from ...dialects.definitions.traits import Trait
 from ...dialects.ir.declared import GenericOp
 from ...dialects.ir.graph import GraphOp
@@ -14,13 +14,12 @@ from ...dialects.ir.literals import as_text
 from ...dialects.ir.node import NodeOp, Tensor, is_returned
 from ...dialects.ops.products import channel_position
 from ...interpreters import kernels
-from ..rewriting.candidates import producers_first
 from ..rewriting.editor import GraphEditor
 from ..rewriting.views import has_plain_layout
 
 
 @dataclass
-class Cluster:
+class LayoutCluster:
     nodes: list[NodeOp]
     """Producers first."""
     shape: Shape
@@ -90,7 +89,7 @@ def _is_movable(node: NodeOp, editor: GraphEditor) -> bool:
     return not is_marked_result and is_free_to_convert(node, editor)
 
 
-def find_clusters(graph: GraphOp, editor: GraphEditor) -> list[Cluster]:
+def find_clusters(graph: GraphOp, editor: GraphEditor) -> list[LayoutCluster]:
     """Nodes of one shape are connected if one feeds the other, or if they share a full input."""
     movable = producers_first(node for node in graph.nodes() if _is_movable(node, editor))
     shapes = {node: squeezed(node.outputs[0].type.shape) for node in movable}
@@ -103,11 +102,11 @@ def find_clusters(graph: GraphOp, editor: GraphEditor) -> list[Cluster]:
     def neighbours(node: NodeOp) -> list[NodeOp]:
         return [other for key in touched[node] for other in sharing.pop(key, ())]
 
-    clusters: list[Cluster] = []
-    cluster_of: dict[NodeOp, Cluster] = {}
+    clusters: list[LayoutCluster] = []
+    cluster_of: dict[NodeOp, LayoutCluster] = {}
     for node in movable:
         if node not in cluster_of:
-            clusters.append(Cluster([], shapes[node]))
+            clusters.append(LayoutCluster([], shapes[node]))
             cluster_of.update(dict.fromkeys(reachable([node], neighbours), clusters[-1]))
         cluster_of[node].nodes.append(node)
     return clusters

@@ -10,10 +10,9 @@ from ...dialects.ir.declared import TransDataOp
 from ...dialects.ir.layouts import Shape, conversion_steps, inverse, perm_between
 from ...dialects.ir.node import NodeOp, Tensor, consumers, is_returned, producer
 from ...dialects.ir.types import TensorType
-from ..rewriting.control_edits import is_cheap_to_copy
-from ..rewriting.editor import GraphEditor
+from ..rewriting.editor import GraphEditor, is_cheap_to_copy
 from ..rewriting.views import has_plain_layout
-from .clusters import Cluster, is_free_to_convert
+from .clusters import LayoutCluster, is_free_to_convert
 
 
 class Layout(NamedTuple):
@@ -68,7 +67,7 @@ Demands = dict[int, Demand]
 """By the `id` of the tensor."""
 
 
-def find_crossings(cluster: Cluster, editor: GraphEditor) -> list[Crossing]:
+def find_crossings(cluster: LayoutCluster, editor: GraphEditor) -> list[Crossing]:
     values, members = cluster.values(), set(cluster.nodes)
     ends = [(producer(value), True) for value in values.values()]
     ends += [(user, False) for v in values.values() for user, i in consumers(v) if i == 0]
@@ -115,7 +114,7 @@ def _can_keep_order(conversion: NodeOp, is_incoming: bool) -> bool:
     return conversion.inputs[0].has_one_use()
 
 
-def find_demands(cluster: Cluster, crossings: list[Crossing]) -> Demands:
+def find_demands(cluster: LayoutCluster, crossings: list[Crossing]) -> Demands:
     """The cluster's tensors, given its conversions from and to one layout."""
     members, crossing = set(cluster.nodes), {each.node for each in crossings}
     demands: Demands = {}

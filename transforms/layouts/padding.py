@@ -12,10 +12,10 @@ from ...dialects.analysis.conversions import normal_form, steps_of
 from ...dialects.definitions import Application, Facts, Misfit, NotKnown
 from ...dialects.definitions.expressions import Leaf, interpret
 from ...dialects.definitions.traits import Trait
+from ...dialects.dtypes import is_exact_cast
 from ...dialects.ir.node import NodeOp, producer
 from ...interpreters import kernels
 from ...interpreters.runtime.arrays import Array, has_numpy_dtype, numpy_dtype
-from ..rewriting.casts import is_exact_cast
 from ..rewriting.constants import constant_input
 from ..rewriting.editor import GraphEditor
 from .demands import Demand, Demands, Layout

@@ -40,14 +40,14 @@ class PropagateLayouts(GraphPass):
         table, moved = DeviceKernels(self.kernels), set[str]()
         if not any(map(is_conversion, graph.nodes())):
             return
-        declined: list[tuple[NodeOp, str]] = []
+        left_alone: list[tuple[NodeOp, str]] = []
         is_settled = False
         while not is_settled:  # A move can join two clusters. Each saves bytes, so this ends.
-            is_settled, declined = True, []
+            is_settled, left_alone = True, []
             for cluster in find_clusters(graph, editor):
                 choice = best_choice(cluster, table, editor)
                 if isinstance(choice, str):
-                    declined.append((cluster.nodes[0], choice))
+                    left_alone.append((cluster.nodes[0], choice))
                 elif choice is not None:
                     for node in choice.moved:
                         self.remark(node, f"now runs in {choice.layout.name}")
@@ -55,6 +55,6 @@ class PropagateLayouts(GraphPass):
                     apply_choice(choice, editor)
                     is_settled = False
             editor.reshape_views()
-        for node, reason in declined:
+        for node, reason in left_alone:
             if node.node_name not in moved:
                 self.decline(node, reason)

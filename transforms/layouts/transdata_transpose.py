@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ...dialects.analysis.conversions import is_conversion
+from ...dialects.analysis.order import producers_first
 from ...dialects.ir.declared import TransDataOp, TransposeLikeOp, new_node
 from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.layouts import names_its_axes
@@ -10,7 +11,6 @@ from ...dialects.ir.literals import TRUE, new_string, quote
 from ...dialects.ir.node import NodeOp, producer
 from ...dialects.ir.ports import PortsAttr
 from ..rewriting.bypass import is_private, must_read_first, waited_for
-from ..rewriting.candidates import producers_first
 from ..rewriting.convert import why_not_implied
 from ..rewriting.device_kernels import DEVICE_KERNELS, DeviceKernels, no_device_kernel
 from ..rewriting.editor import GraphEditor

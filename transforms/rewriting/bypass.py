@@ -6,8 +6,7 @@ from ...dialects.analysis.conversions import is_conversion
 from ...dialects.analysis.memory import handed_on
 from ...dialects.definitions.traits import Role
 from ...dialects.ir.node import NodeOp, consumers, is_returned, producer
-from .control_edits import is_cheap_to_copy
-from .editor import GraphEditor
+from .editor import GraphEditor, is_cheap_to_copy
 from .streams import STREAM_LABEL
 from .views import can_reshape, has_plain_layout
 

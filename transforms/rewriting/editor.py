@@ -14,6 +14,7 @@ from ...dialects.analysis.memory import mutable_values
 from ...dialects.ir import wiring
 from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.node import NodeOp
+from .control_edits import is_cheap_to_copy as is_cheap_to_copy
 from .data_edits import DataEdits
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 from ...dialects.definitions import Expr, Operand
 from ...dialects.definitions.fitting import Fit
 from ...dialects.ir.node import NodeOp, Tensor
-from .jumps import Change
+from .jumps import FloatChange
 from .matching import Match
 
 Replacement: TypeAlias = "Operand | None"
@@ -33,10 +33,10 @@ class LocalRewrite(ABC):
     evaluates = False
     """Whether it runs its node as the interpreter does, which sees to views, packing and types."""
 
-    changes: Sequence[Change] = tuple(Change)
+    changes: Sequence[FloatChange] = tuple(FloatChange)
     """How its floats may differ from those that it replaces."""
 
-    def changes_in(self, match: Match, results: Sequence[Expr]) -> Sequence[Change]:
+    def changes_in(self, match: Match, results: Sequence[Expr]) -> Sequence[FloatChange]:
         return self.changes
 
     @property
@@ -71,7 +71,7 @@ def exact(rule: _Rule) -> _Rule:
 
 def exact_but_for_zero_signs(rule: _Rule) -> _Rule:
     """Vouch that a rule changes nothing but the sign of a zero."""
-    rule.changes = (Change.ZERO_SIGN,)
+    rule.changes = (FloatChange.ZERO_SIGN,)
     return rule
 
 

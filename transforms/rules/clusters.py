@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, cast
 
-from ...dialects.definitions import Application, Definition, Expr, NotKnown
+from ...dialects.definitions import Application, Definition, Expr, NotKnown, Trait
 from ...dialects.definitions.expressions import Literal, Result
 from ...dialects.definitions.fitting import Fit
-from ...dialects.ir.node import NodeOp, Tensor, producer
+from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
 from .base import AsExpression, Replacement
+from .equivalent_forms import equivalent_form, families_of, family_of, simpler_forms
 from .matching import Match
 from .remembering import fit_for_rules
 from .rule import Rule
-from .spellings import families_of, family_of, simpler_forms, spelled_as
 
 FitTest = Callable[[Fit], bool]
 Finder = Callable[[NodeOp], Iterable[Sequence[NodeOp]]]
@@ -97,11 +97,11 @@ class _IsA:
     def __call__(self, fit: Fit) -> bool:
         if self.families.isdisjoint(families_of(fit)):
             return False
-        return any(spelled_as(fit, each) is not None for each in self._definitions)
+        return any(equivalent_form(fit, each) is not None for each in self._definitions)
 
 
 def is_a(*definitions: Definition[Any]) -> FitTest:
-    """A test for any spelling of these ops."""
+    """A test for any equivalent form of these ops."""
     return _IsA(*definitions)
 
 
@@ -129,3 +129,42 @@ def read_as(expr: Expr, definition: Definition[Any]) -> Application | None:
         if not all(x is None or x in given or isinstance(x, Literal) for x in op.operands):
             return None
     return op
+
+
+_MAX_NODES = 16
+
+
+def _is_elementwise(fit: Fit) -> bool:
+    return Trait.ELEMENTWISE in fit.definition.traits and len(fit.outputs) == 1
+
+
+def elementwise_between(is_move: FitTest) -> Finder:
+    """Finds the elementwise nodes that only one move needs, and the moves that feed only them."""
+
+    def find(end: NodeOp) -> Iterator[Sequence[NodeOp]]:
+        nodes, moves = [end], set[NodeOp]()
+        for node in nodes:
+            inputs = () if node in moves else node.inputs[:1] if node is end else node.inputs
+            for source in map(producer, inputs[:_MAX_NODES]):
+                moves_data = node_satisfies(source, is_move)
+                if source in nodes or not (moves_data or node_satisfies(source, _is_elementwise)):
+                    continue
+                users = (user for user, _ in consumers(source.outputs[0]))
+                if len(nodes) < _MAX_NODES and all(user in nodes for user in users):
+                    nodes.append(source)
+                    moves.update([source] * moves_data)
+        if moves and len(nodes) > len(moves) + 1:
+            yield nodes
+
+    return find
+
+
+def is_elementwise_result(x: Expr) -> bool:
+    return isinstance(x, Result) and Trait.ELEMENTWISE in x.application.definition.traits
+
+
+def applied_to(result: Expr, changed: Callable[[Expr], Expr]) -> Expr:
+    """The op that gives a result, on other operands."""
+    op = application_of(result)
+    operands = [None if x is None else changed(x) for x in op.operands]
+    return op.definition.apply_checked(operands, op.attributes).results[0]

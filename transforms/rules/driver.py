@@ -7,22 +7,24 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, ClassVar, cast
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import PassFailedException
 
+from ...dialects.analysis.order import producers_first
 from ...dialects.definitions import Misfit, NotKnown
 from ...dialects.definitions.fitting import Fit
+from ...dialects.definitions.node_fits import MAX_REMEMBERED_FITS
 from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.node import NodeOp
-from ..rewriting.candidates import producers_first
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass, remark
 from .base import LocalRewrite, MatchFailure
+from .equivalent_forms import families_of
 from .guards import GUARDS, GUARDS_OF_EVALUATIONS, expect_no_jump
-from .index import RuleIndex, index_of
-from .jumps import Change, Jumps
+from .jumps import FloatChange, Jumps
 from .matching import Match
 from .proposals import Proposal
 from .remembering import Answers, fit_for_rules, remembering
@@ -31,12 +33,12 @@ from .replacing import Replacer
 _MAX_REWRITES_A_NODE = 20
 _MAX_ANSWERS = 4096
 
-_shared_jumps = ContextVar[Mapping[Change, Jumps] | None]("shared_jumps", default=None)
+_shared_jumps = ContextVar[Mapping[FloatChange, Jumps] | None]("shared_jumps", default=None)
 """Values lead out of their subgraph, so the drivers of one pass share what they have followed."""
 
 
-def _new_jumps() -> Mapping[Change, Jumps]:
-    return {change: Jumps(change) for change in Change}
+def _new_jumps() -> Mapping[FloatChange, Jumps]:
+    return {change: Jumps(change) for change in FloatChange}
 
 
 def _fits_of_nodes(graph: GraphOp) -> dict[NodeOp, Fit | None]:
@@ -48,6 +50,40 @@ def _fit_as_root(node: NodeOp) -> Fit | None:
     return fit_for_rules(node) if node.may_be_pure else None
 
 
+class RuleIndex:
+    """Narrows the rules down by a node's families of ops, and then by its fit."""
+
+    def __init__(self, rules: Sequence[LocalRewrite]) -> None:
+        self._rules = rules
+        self._by_families: dict[frozenset[str], list[LocalRewrite]] = {}
+        self._by_fit: dict[Fit, list[LocalRewrite]] = {}
+        self.depth = max([rule.depth for rule in rules], default=1)
+
+    def rules_for(self, fit: Fit | None) -> Sequence[LocalRewrite]:
+        if fit is None:
+            return ()
+        if (rules := self._by_fit.get(fit)) is None:
+            if len(self._by_fit) >= MAX_REMEMBERED_FITS:
+                self._by_fit.clear()
+            related = self._related_to(families_of(fit))
+            rules = self._by_fit[fit] = [rule for rule in related if rule.may_match(fit)]
+        return rules
+
+    def _related_to(self, families: frozenset[str]) -> Sequence[LocalRewrite]:
+        if families not in self._by_families:
+            self._by_families[families] = [
+                rule for rule in self._rules if rule.families is None or rule.families & families
+            ]
+        return self._by_families[families]
+
+
+index_of = lru_cache(maxsize=32)(RuleIndex)
+"""A pipeline runs the same tuple of rules on each graph, round after round.
+
+This keeps the rules alive, and so is not for one that knows its graph.
+"""
+
+
 class Driver:
     """Applies rules to one graph. Of those that match a node, the earliest goes first."""
 
@@ -55,7 +91,7 @@ class Driver:
         self._index, self._editor, self._label = index, editor, label
         self._jumps = _shared_jumps.get() or _new_jumps()
         self._replacer = Replacer(editor)
-        self._declined: dict[NodeOp, None] = {}
+        self._failed_matches: dict[NodeOp, None] = {}
         self._last_rule = ""
 
     def run(self) -> None:
@@ -83,7 +119,7 @@ class Driver:
                 waiting.update(added)
                 pending += self._below(users, waiting)
             if not pending and has_changed:  # What a guard stopped may be safe by now.
-                pending, self._declined, has_changed = deque(self._declined), {}, False
+                pending, self._failed_matches, has_changed = deque(self._failed_matches), {}, False
                 waiting.update(pending)
 
     def _below(self, users: Iterable[NodeOp], waiting: set[NodeOp]) -> list[NodeOp]:
@@ -115,7 +151,7 @@ class Driver:
                     reason = reason or proposal
                 if reason:
                     self._remark(rule, node, f"left alone: {reason}")
-                    self._declined[node] = None
+                    self._failed_matches[node] = None
         return None
 
     def _remark(self, rule: LocalRewrite, node: NodeOp, message: str) -> None:

@@ -7,10 +7,9 @@ from ...dialects.definitions import Trait
 from ...dialects.ir.layouts import is_plain
 from ...dialects.ir.literals import quote
 from ...dialects.ir.node import NodeOp, producer
-from ..rewriting.control_edits import is_cheap_to_copy
-from ..rewriting.editor import GraphEditor
+from ..rewriting.editor import GraphEditor, is_cheap_to_copy
 from .base import LocalRewrite, MatchFailure, require
-from .jumps import Change, Jumps, is_computed_alike, may_round
+from .jumps import FloatChange, Jumps, is_computed_alike, may_round
 from .narrowing import expect_attributes_to_fit, expect_result_to_fit
 from .proposals import Proposal
 
@@ -150,11 +149,13 @@ def _no_number_is_narrowed(proposal: Proposal, editor: GraphEditor) -> None:
         expect_result_to_fit(result)
 
 
-def expect_no_jump(proposal: Proposal, rule: LocalRewrite, jumps: Mapping[Change, Jumps]) -> None:
+def expect_no_jump(
+    proposal: Proposal, rule: LocalRewrite, jumps: Mapping[FloatChange, Jumps]
+) -> None:
     """A rule that is not known to be exact stays away from where the least change counts."""
     changes = rule.changes_in(proposal.match, proposal.results)
     if not all(is_computed_alike(y.application.definition, y) for y in proposal.folded_arithmetic):
-        changes = (Change.LAST_DIGIT, *changes)
+        changes = (FloatChange.LAST_DIGIT, *changes)
     if not changes or not _computes_floats(proposal):
         return
     for change in changes:

@@ -37,7 +37,7 @@ from ...dialects.ir.node import NodeOp, Tensor
 from .constants import literal_of, value_of
 
 
-class Change(Enum):
+class FloatChange(Enum):
     LAST_DIGIT = "a last digit"
     ZERO_SIGN = "the sign of a zero"
 
@@ -56,8 +56,8 @@ class _Fates(NamedTuple):
     last_digit: Fate
     zero_sign: Fate
 
-    def of(self, change: Change) -> Fate:
-        return self.last_digit if change is Change.LAST_DIGIT else self.zero_sign
+    def of(self, change: FloatChange) -> Fate:
+        return self.last_digit if change is FloatChange.LAST_DIGIT else self.zero_sign
 
 
 _SMOOTH = _Fates(Fate.GOES_ON, Fate.GOES_ON)
@@ -112,20 +112,20 @@ def is_computed_alike(definition: Definition[Any], result: Expr) -> bool:
     return result.dtype not in INEXACT or bool(((y := value_of(result)) == y.round()).all())
 
 
-class _Constant(NamedTuple):
+class _Signs(NamedTuple):
     """What holds for all the elements of an operand."""
 
     is_not_zero: bool = False
     is_positive: bool = False
 
 
-def _constant(x: Expr | None) -> _Constant:
+def _signs(x: Expr | None) -> _Signs:
     if isinstance(x, Leaf):
-        return cast("Leaf[_Constant]", x).handle
+        return cast("Leaf[_Signs]", x).handle
     if not isinstance(x, Literal) or x.is_symbolic or x.dtype not in ALL_FLOATS | INTEGERS:
-        return _Constant()
+        return _Signs()
     array = value_of(x)
-    return _Constant(bool(array.all()), bool((array > 0).all()))
+    return _Signs(bool(array.all()), bool((array > 0).all()))
 
 
 def _fates_in_op(op: Application, index: int) -> _Fates | None:
@@ -139,17 +139,17 @@ def _fates_in_op(op: Application, index: int) -> _Fates | None:
     result = op.results[0]
     if name == "Cast" and result.dtype not in INEXACT:
         return _COMPARED if result.dtype in _WHOLE else _UNKNOWN
-    if name in ("Add", "Sub") and _constant(op.operands[1 - index]).is_not_zero:
+    if name in ("Add", "Sub") and _signs(op.operands[1 - index]).is_not_zero:
         return _UNSIGNED
     if name == "Mul" and op.operands[0] is op.operands[1]:
         return _UNSIGNED
-    if name == "Pow" and _constant(op.operands[1]).is_positive:
+    if name == "Pow" and _signs(op.operands[1]).is_positive:
         return _SMOOTH
     return listed[min(index, len(listed) - 1)]
 
 
 @lru_cache(maxsize=4096)
-def _fates_in_fit(fit: Fit, constants: tuple[_Constant, ...], change: Change) -> Sequence[Fate]:
+def _fates_in_fit(fit: Fit, constants: tuple[_Signs, ...], change: FloatChange) -> Sequence[Fate]:
     """For each input. Each value of the body is given the inputs whose change reaches it."""
     jumping: set[int] = set()
 
@@ -177,14 +177,14 @@ def _fates_in_fit(fit: Fit, constants: tuple[_Constant, ...], change: Change) ->
     ]
 
 
-def _fates_in_node(node: NodeOp, change: Change) -> Sequence[Fate]:
+def _fates_in_node(node: NodeOp, change: FloatChange) -> Sequence[Fate]:
     inputs = node.inputs
     if node.role in DATAFLOW_CONTROL or node.only_forwards:
         return [Fate.GOES_ON] * len(inputs)
     if (fit := node.fit) is None or Trait.PURE not in fit.definition.traits:
         return [Fate.JUMPS] * len(inputs)  # What it stores, any node may read.
     literals = (literal_of(value) if is_small(value.type.shape) else None for value in inputs)
-    return _fates_in_fit(fit, tuple(map(_constant, literals)), change)
+    return _fates_in_fit(fit, tuple(map(_signs, literals)), change)
 
 
 _Place: TypeAlias = "Tensor | NodeOp | GraphOp"
@@ -197,7 +197,7 @@ class Jumps:
     Its answers outlast rewrites, as those give no value a way to a jump that it did not have.
     """
 
-    def __init__(self, change: Change) -> None:
+    def __init__(self, change: FloatChange) -> None:
         self._change = change
         self._found: dict[_Place, NodeOp | None] = {}
         self._fates: dict[NodeOp, Sequence[Fate]] = {}

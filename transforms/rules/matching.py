@@ -18,6 +18,7 @@ from ...dialects.dtypes import ALL_FLOATS, DType
 from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
 from ...interpreters.runtime.arrays import epsilon, numpy_dtype
 from .constants import literal_of, value_of
+from .equivalent_forms import equivalent_form
 from .patterns import (
     OTHER_ATTRIBUTES,
     Binds,
@@ -29,9 +30,8 @@ from .patterns import (
     parts_of,
     repeated_variable,
 )
-from .products import PRODUCT_OPS, Product
+from .products import PRODUCT_OPS, Factorization
 from .remembering import fit_for_rules, remembered
-from .spellings import spelled_as
 
 Operand: TypeAlias = "Tensor | Literal | None"
 """A value of the graph, a constant that a node holds in an attribute, or an unset input."""
@@ -69,7 +69,7 @@ class Matcher:
 
     def __init__(self, regroups: bool) -> None:
         self._regroups = regroups
-        self._products: dict[PatternResult, Product[Any]] = {}
+        self._products: dict[PatternResult, Factorization[Any]] = {}
 
     def matches(self, patterns: Sequence[PatternResult], node: NodeOp) -> Iterator[Match]:
         """Each way in which the first of the patterns ends in this node, and the others nearby."""
@@ -105,9 +105,9 @@ class Matcher:
                 yield from self._op(pattern.op, producer(operand), match)
 
     def _op(self, op: PatternOp, node: NodeOp, match: Match) -> Iterator[Match]:
-        if (spelled := _read_as(node, op.definition)) is None:
+        if (read := _read_as(node, op.definition)) is None:
             return
-        operands, attributes = spelled
+        operands, attributes = read
         is_commutative = (
             Trait.COMMUTATIVE in op.definition.traits
             and node.outputs[0].type.dtype not in VOID_FOR[Trait.COMMUTATIVE]
@@ -202,7 +202,9 @@ class Matcher:
     def _product(self, pattern: PatternResult, value: Tensor, match: Match) -> Iterator[Match]:
         given = _product_at(value)
         if (wanted := self._products.get(pattern)) is None:
-            wanted = self._products[pattern] = Product(pattern, _split_pattern, _pattern_number)
+            wanted = self._products[pattern] = Factorization(
+                pattern, _split_pattern, _pattern_number
+            )
         scales = [
             f for f in wanted.factors if isinstance(f[0], Variable) and f[0].binds is Binds.VALUE
         ]
@@ -225,16 +227,16 @@ class Matcher:
 
 
 @remembered
-def _product_at(value: Tensor) -> Product[Operand]:
+def _product_at(value: Tensor) -> Factorization[Operand]:
     def split(part: Operand) -> tuple[Definition[Any], Sequence[Operand]] | None:
         if part is None or isinstance(part, Literal):
             return None
         if part is not value and _has_several_users(part):
             return None  # It stays whatever the rule does, and so is a factor as it is.
-        spelled = ((op, _read_as(producer(part), op)) for op in PRODUCT_OPS)
-        return next(((op, found[0]) for op, found in spelled if found is not None), None)
+        read = ((op, _read_as(producer(part), op)) for op in PRODUCT_OPS)
+        return next(((op, found[0]) for op, found in read if found is not None), None)
 
-    return Product(value, split, _scalar)
+    return Factorization(value, split, _scalar)
 
 
 def _has_several_users(value: Tensor) -> bool:
@@ -245,10 +247,10 @@ def _read_as(
     node: NodeOp, definition: Definition[Any]
 ) -> tuple[Sequence[Operand], Mapping[str, Any]] | None:
     fit = fit_for_rules(node)
-    if fit is None or (spelling := spelled_as(fit, definition)) is None:
+    if fit is None or (form := equivalent_form(fit, definition)) is None:
         return None
     inputs = node.inputs
-    return [inputs[x] if isinstance(x, int) else x for x in spelling.operands], spelling.attributes
+    return [inputs[x] if isinstance(x, int) else x for x in form.operands], form.attributes
 
 
 def _variable(

@@ -26,7 +26,7 @@ _MAX_FACTORS = 8
 _WHOLE_POWERS = (-1, 2, 3)
 
 
-class Product(Generic[_Factor]):
+class Factorization(Generic[_Factor]):
     """`split` gives the op and operands of a part, and `number` the value of a scalar constant."""
 
     def __init__(

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import cast
 
 from ...dialects.analysis.frames import frames_of
-from ...dialects.analysis.order import topological_order
+from ...dialects.analysis.order import producers_first, topological_order
 from ...dialects.analysis.shapes import Shapes
 from ...dialects.definitions import Facts, Role
 from ...dialects.dtypes import INEXACT, DType
@@ -18,7 +18,6 @@ from ...dialects.ir.node import NodeOp, Tensor, consumers, is_returned, producer
 from ...dialects.ir.types import TensorType
 from ..rewriting import stale
 from ..rewriting.bypass import bypass_if_needless
-from ..rewriting.candidates import producers_first
 from ..rewriting.editor import GraphEditor
 from ..rewriting.inherited_order import InheritedOrder
 from .proposals import Proposal

@@ -18,8 +18,8 @@ from ...dialects.ir.node import NodeOp, producer
 from ..rewriting.editor import GraphEditor
 from ..rewriting.pattern_editor import editor_for
 from .base import AsExpression, LocalRewrite, Replacement, as_list
-from .driver import Driver
-from .index import index_of
+from .driver import Driver, index_of
+from .equivalent_forms import families_of, family_of, simpler_forms
 from .matching import Match, Matcher
 from .patterns import (
     OTHER_ATTRIBUTES,
@@ -34,7 +34,6 @@ from .patterns import (
 )
 from .products import PRODUCT_OPS
 from .remembering import fit_for_rules, remembered
-from .spellings import families_of, family_of, simpler_forms
 
 ConstantInput = Annotated[Expr, Binds.CONSTANT]
 """Annotates a variable that matches only a constant."""

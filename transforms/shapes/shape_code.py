@@ -25,8 +25,7 @@ from ...dialects.ops import (
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 from ..rules.base import AsExpression, LocalRewrite, Replacement
-from ..rules.driver import Driver
-from ..rules.index import RuleIndex
+from ..rules.driver import Driver, RuleIndex
 from ..rules.matching import Match
 
 _MAX_NODES = 64

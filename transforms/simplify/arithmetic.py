@@ -1,12 +1,14 @@
-"""Remove casts, arithmetic and choices that change nothing. All of it holds for NaN and inf."""
+"""Remove casts, arithmetic, choices and reductions that change nothing, even for NaN and inf."""
 
+from ...dialects import ops
 from ...dialects.definitions import Expr
-from ...dialects.dtypes import ALL_FLOATS, COMPLEX, INTEGERS, DType
+from ...dialects.dtypes import ALL_FLOATS, COMPLEX, INTEGERS, DType, is_exact_cast
 from ...dialects.ops import Cast, SelectV2, cast
-from ..rewriting.casts import is_exact_cast
+from ...dialects.ops.reductions import reduced_axes
 from ..rules import exact, exact_but_for_zero_signs, require, rule
 from ..rules.base import Replacement
-from ..rules.clusters import chain_rule, first_operand, is_a
+from ..rules.clusters import chain_rule, first_operand, is_a, read_as
+from ..rules.reshape_targets import with_dims
 from ..rules.rule import Steps
 
 _Pair = tuple[Expr, Expr]
@@ -117,8 +119,23 @@ def select_on_not(condition: Expr, a: Expr, b: Expr) -> _Pair:
     return SelectV2(~condition, a, b), SelectV2(condition, b, a)
 
 
+_KEEP_A_LONE_ELEMENT = (ops.ReduceSum, ops.ReduceProd, ops.ReduceMean, ops.ReduceMax, ops.ReduceMin)
+
+
+@exact_but_for_zero_signs
+@chain_rule(is_a(*_KEEP_A_LONE_ELEMENT))
+def idle_reduction(y: Expr) -> Replacement:
+    """ReduceMean(x: Bx8x1x1, [2, 3])  =>  x, or a Reshape of it."""
+    op = next(filter(None, [read_as(y, each) for each in _KEEP_A_LONE_ELEMENT]), None)
+    if op is None or (axes := op.operands[1]) is None:
+        return None
+    x = first_operand(y)
+    chosen = reduced_axes(x.rank, axes.numbers(), op.attributes["noop_with_empty_axes"])
+    return with_dims(x, y.dims) if all(x.dims[axis] == 1 for axis in chosen) else None
+
+
 RULES = (
     idle_cast, join_casts, add_zero, subtract_zero, multiply_by_one, divide_by_one, power_of_one,
     negate_twice, add_negated, not_twice, and_true, or_false, select_on_true, select_on_false,
-    select_on_not,
+    select_on_not, idle_reduction,
 )  # fmt: skip

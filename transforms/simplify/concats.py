@@ -11,7 +11,7 @@ from ...dialects.ops import ConcatD, SplitV
 from ..rules import RulePass, require
 from ..rules.base import Replacement
 from ..rules.clusters import application_of, chain_rule, cluster_rule, is_a, node_satisfies, read_as
-from ..rules.spellings import family_of
+from ..rules.equivalent_forms import family_of
 
 _MAX_PARTS = 64
 """Wider Concats are not made, so that a long chain of them takes linear time."""
@@ -27,7 +27,7 @@ def parts_and_axis(expr: Expr) -> tuple[list[Expr], int] | None:
 
 
 def _joined_like(parts: Sequence[Expr], model: Expr) -> Expr:
-    """Other parts, joined along the axis of a Concat, and in its spelling if it is one of GE's."""
+    """Other parts, joined along the axis of a Concat, and in its form if it is one of GE's."""
     op = application_of(model)
     if len(parts) == 1:
         return parts[0]

@@ -11,6 +11,7 @@ from ..rules import exact
 from ..rules.base import Replacement
 from ..rules.clusters import (
     application_of,
+    applied_to,
     chain_rule,
     cluster_rule,
     first_operand,
@@ -19,7 +20,6 @@ from ..rules.clusters import (
     read_as,
 )
 from ..rules.reshape_targets import is_reshape, with_dims
-from .elementwise_clusters import applied_to
 
 _MAX_INDICES = 1024
 

@@ -20,7 +20,7 @@ from ..rewriting.constants import stored_input
 from ..rules import RulePass, require
 from ..rules.base import AsExpression, LocalRewrite, MatchFailure, Replacement
 from ..rules.constants import FREE_BYTES, MAX_FOLDED_BYTES
-from ..rules.jumps import Change, is_computed_alike
+from ..rules.jumps import FloatChange, is_computed_alike
 from ..rules.matching import Match
 
 _GROWTH = 1.25
@@ -34,10 +34,10 @@ class Evaluation(LocalRewrite):
     name = "fold-constants"
     evaluates = True
 
-    def changes_in(self, match: Match, results: Sequence[Expr]) -> Sequence[Change]:
+    def changes_in(self, match: Match, results: Sequence[Expr]) -> Sequence[FloatChange]:
         definition = cast(Fit, match.nodes[0].fit).definition
         is_exact = all(is_computed_alike(definition, y) for y in results)
-        return () if is_exact else (Change.LAST_DIGIT,)
+        return () if is_exact else (FloatChange.LAST_DIGIT,)
 
     def may_match(self, fit: Fit) -> bool:
         traits = fit.definition.traits

@@ -6,16 +6,17 @@ from typing import ClassVar
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from ...dialects.analysis.conversions import is_conversion
+from ...dialects.analysis.conversions import crops, is_conversion, normal_form, steps_of
+from ...dialects.analysis.order import producers_first
 from ...dialects.ir.graph import GraphOp
-from ...dialects.ir.node import NodeOp
-from ..rewriting.candidates import producers_first
+from ...dialects.ir.node import NodeOp, producer
+from ..rewriting.bypass import Chain, bypass, why_not_bypass
 from ..rewriting.editor import GraphEditor
+from ..rewriting.graph_pass import decline, remark
 from ..rewriting.pattern_editor import editor_for
 from ..rules import RulePass
 from ..rules.rule import driver_for
-from . import arithmetic, concats, expands, reductions, reshapes, slices, splits, transposes
-from .idle_conversions import remove_if_idle
+from . import arithmetic, concats, expands, reshapes, slices, splits, transposes
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,6 @@ class Simplify(RulePass):
         *concats.RULES,
         *arithmetic.RULES,
         *expands.RULES,
-        *reductions.RULES,
     )
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
@@ -57,3 +57,46 @@ class SimplifyPattern(RewritePattern):
                 remove_if_idle(op, editor, Simplify.name)
                 if op.parent is not None:
                     driver_for(Simplify.rules, editor).rewrite(op)
+
+
+def remove_if_idle(node: NodeOp, editor: GraphEditor, speaker: str) -> None:
+    """x -> pack -> unpack -> y    =>    x -> y
+
+    This is no rule: the users go on to see the input's bytes as another type, and a rule's
+    replacement has the type of what it replaces.
+    """
+    if node.parent is None or not (is_conversion(node) and node.is_pure):
+        return
+    if (chain := _idle_chain(node)) is None:
+        return
+    if isinstance(chain, str):
+        decline(speaker, node, chain)
+    elif reason := _why_not_remove(chain, editor):
+        decline(speaker, node, reason)
+    else:
+        remark(speaker, node, "removed, since it gives back its input")
+        bypass(chain, editor)
+
+
+def _idle_chain(node: NodeOp) -> Chain | str | None:
+    """The nodes, ending in this one, that move nothing. A near miss gives its reason."""
+    if (steps := steps_of(node)) is None:
+        return None
+    if not normal_form(steps):
+        return [node]
+    first = producer(node.inputs[0])
+    earlier = steps_of(first) if first.is_pure else None
+    if earlier is None or first.outputs[0].type.byte_size != node.input_type(0).byte_size:
+        return None
+    if not normal_form(earlier + steps):
+        return [first, node]
+    is_round_trip = crops(earlier) and first.input_type(0).is_like(node.outputs[0].type)
+    return "packing again clears the padding" if is_round_trip else None
+
+
+def _why_not_remove(chain: Chain, editor: GraphEditor) -> str | None:
+    if chain[0].inputs[0].type.dtype is not chain[-1].outputs[0].type.dtype:
+        return "it sees its input as another type"
+    if any(editor.is_mutable(value) for node in chain for value in node.inputs[1:]):
+        return "its perm is written in place"
+    return why_not_bypass(chain, editor)

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
+from ...dialects.analysis.order import producers_first
 from ...dialects.ir.declared import IdentityOp, NoOp
 from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.node import NodeOp
 from ..rewriting.bypass import bypass, why_not_bypass
-from ..rewriting.candidates import producers_first
-from ..rewriting.control_edits import is_cheap_to_copy
-from ..rewriting.editor import GraphEditor
+from ..rewriting.editor import GraphEditor, is_cheap_to_copy
 from ..rewriting.graph_pass import GraphPass
 from ..rewriting.streams import STREAM_LABEL
 

@@ -13,9 +13,17 @@ from ...dialects.dtypes import COMPLEX
 from ...dialects.ops import BatchMatMulV2, MatMulV2, Reshape, Transpose, transposed
 from ..rules import exact, require
 from ..rules.base import Replacement
-from ..rules.clusters import application_of, chain_rule, cluster_rule, first_operand, is_a
+from ..rules.clusters import (
+    application_of,
+    applied_to,
+    chain_rule,
+    cluster_rule,
+    elementwise_between,
+    first_operand,
+    is_a,
+    is_elementwise_result,
+)
 from ..rules.reshape_targets import dims_not_zero, is_reshape, with_dims
-from .elementwise_clusters import applied_to, elementwise_between, is_elementwise_result
 from .transposes import keeps_order, perm_of
 
 

@@ -11,15 +11,17 @@ from ..rules import exact, require
 from ..rules.base import Replacement
 from ..rules.clusters import (
     application_of,
+    applied_to,
     chain_rule,
     cluster_rule,
+    elementwise_between,
     first_operand,
     is_a,
+    is_elementwise_result,
     node_satisfies,
     read_as,
 )
 from ..rules.reshape_targets import with_dims
-from .elementwise_clusters import applied_to, elementwise_between, is_elementwise_result
 
 _is_transpose = is_a(Transpose)
 
@@ -40,7 +42,7 @@ def keeps_order(x: Expr, perm: Sequence[int]) -> bool:
 
 
 def _transposed_like(x: Expr, perm: Sequence[int], model: Expr) -> Expr:
-    """A transpose where one is needed, in the spelling of another."""
+    """A transpose where one is needed, in the form of another."""
     op = application_of(model)
     if list(perm) == sorted(perm):
         return x

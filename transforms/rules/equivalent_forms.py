@@ -21,7 +21,7 @@ from ...dialects.ir.layouts import UNPACKED_LAYOUTS
 _IF_NO_AXES = "noop_with_empty_axes"
 
 
-class Spelling(NamedTuple):
+class EquivalentForm(NamedTuple):
     operands: Sequence[int | Literal | None]
     """By port: the index of one of the node's operands, or a constant that it has in no operand."""
     attributes: Mapping[str, Any]
@@ -29,7 +29,7 @@ class Spelling(NamedTuple):
 
 @cache
 def family_of(definition: Definition[Any]) -> str:
-    """Ops that differ by a version, a `D` or `Batch` may be spellings of each other."""
+    """Ops that differ by a version, a `D` or `Batch` may be equivalent forms."""
     return re.sub(r"^Batch|(V\d)?D?$", "", definition.name)
 
 
@@ -76,16 +76,18 @@ def _single_op(results: Sequence[Expr]) -> Application | None:
 
 
 @lru_cache(maxsize=2**20)
-def spelled_as(fit: Fit, definition: Definition[Any]) -> Spelling | None:
+def equivalent_form(fit: Fit, definition: Definition[Any]) -> EquivalentForm | None:
     forms = simpler_forms(fit)
     op = next((form for form in forms if form.definition is definition), None)
     if op is None and definition.form == "composite":
         related = (form for form in forms if family_of(form.definition) == family_of(definition))
-        op = next(filter(None, (_respelled(form, definition, forms[-1]) for form in related)), None)
+        op = next(
+            filter(None, (_as_related_op(form, definition, forms[-1]) for form in related)), None
+        )
     if op is None:
         return None
     operands = [cast("Leaf[int]", x).handle if isinstance(x, Leaf) else x for x in op.operands]
-    return Spelling(cast(Any, operands), _without_idle_attributes(op))
+    return EquivalentForm(cast(Any, operands), _without_idle_attributes(op))
 
 
 def _without_idle_attributes(op: Application) -> Mapping[str, Any]:
@@ -96,7 +98,7 @@ def _without_idle_attributes(op: Application) -> Mapping[str, Any]:
     return {**op.attributes, _IF_NO_AXES: op.definition.signature.attributes[_IF_NO_AXES].default}
 
 
-def _respelled(
+def _as_related_op(
     form: Application, definition: Definition[Any], simplest: Application
 ) -> Application | None:
     """Guess how a related op would say the same, and keep the guess if both come down to one op."""
