@@ -11,7 +11,7 @@ from ...dialects.definitions.attribute_values import checked_value, from_ir, to_
 from ...dialects.definitions.signatures import (
     AttributeDefinition,
     Mark,
-    Signature,
+    OpSignature,
     port_names,
     port_of_each,
     repeat_count,
@@ -154,7 +154,9 @@ def _refs(inputs: _Names, outputs: _Names) -> set[tuple[int, int]]:
     return {(index, places[name]) for index, name in enumerate(inputs) if name in places}
 
 
-def _missing_attributes(node: Description, signature: Signature) -> Iterator[tuple[str, Attribute]]:
+def _missing_attributes(
+    node: Description, signature: OpSignature
+) -> Iterator[tuple[str, Attribute]]:
     """Those that repeat what the edges say, and those that are not in GE's kind.
 
     Defaults stay out: GE fills them in before it infers shapes.
@@ -192,7 +194,7 @@ def _in_kind(declared: AttributeDefinition, given: Attribute) -> Attribute | Non
     return None if proper == given else proper
 
 
-def _implied(node: Description, signature: Signature, marks: Sequence[Mark]) -> object:
+def _implied(node: Description, signature: OpSignature, marks: Sequence[Mark]) -> object:
     if Mark.INPUT_COUNT in marks:
         return repeat_count(signature.inputs, len(node.inputs))
     if Mark.OUTPUT_COUNT in marks:
@@ -211,7 +213,7 @@ def _slides_window(definition: Definition[Any]) -> bool:
     return "data_format" in attributes and not names.isdisjoint(("strides", "stride"))
 
 
-def _with_image_layouts(node: Description, signature: Signature) -> Description:
+def _with_image_layouts(node: Description, signature: OpSignature) -> Description:
     """GE finds the axes of images and filters by their descriptors, and refuses ND."""
     from ...dialects.ops.convolutions import filter_layout
     from ...dialects.ops.windows import IMAGE_LAYOUTS
