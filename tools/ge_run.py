@@ -20,7 +20,7 @@ from ..dialects.ir.literals import quote
 from ..formats import files, npz
 from ..formats.source import Source
 from ..interpreters import Session
-from ..interpreters.kernels import KERNELS
+from ..interpreters.kernels import user_kernel
 from ..interpreters.runtime.arrays import Array
 from ..interpreters.runtime.logical import logical_array
 from .command import argument_parser, run_command
@@ -146,7 +146,7 @@ def _unpacked(output: Output, value: Any) -> Any:
 def _refuse_mistakes(module: ModuleOp, file: str) -> None:
     """A misfit is left to the interpreter, which refuses it if the run needs it."""
     mistakes = [each for each in lint(module) if not each.node.misfit]
-    refuse([each for each in mistakes if each.node.kind not in KERNELS], file)
+    refuse([each for each in mistakes if not user_kernel(each.node.kind)], file)
 
 
 def _main(arguments: Sequence[str]) -> int:

@@ -117,7 +117,7 @@ def apply(term: Term, args: Sequence[Array], in_f64: bool = False) -> Array:
 
 
 def _result(call: kernels.Call, index: int, args: Sequence[Array], in_f64: bool) -> Array:
-    if call.fit is None or call.kind in kernels.KERNELS:  # A user's kernel knows only its types.
+    if call.fit is None or kernels.user_kernel(call.kind):  # A user's kernel knows only its types.
         own = map(as_type, args, call.input_types) if in_f64 else args
         return kernels.evaluate(call, [*own])[index]
     results, type = kernels.evaluate_fit(call.fit, args, in_f64), call.output_types[index]

@@ -20,17 +20,17 @@ from . import resizing as resizing
 from . import windows as windows
 from .calling import MissingKernel, call_kernel, connected_by_port, port_label
 from .evaluation import computes, evaluate_fit
-from .registry import KERNELS, Call, kernel, plain_kernel
+from .registry import Call, kernel, plain_kernel, user_kernel
 
 __all__ = [
-    "KERNELS", "Call", "MissingKernel", "computes", "connected_by_port", "evaluate",
-    "evaluate_fit", "has_kernel", "kernel", "plain_kernel", "port_label",
+    "Call", "MissingKernel", "computes", "connected_by_port", "evaluate",
+    "evaluate_fit", "has_kernel", "kernel", "plain_kernel", "port_label", "user_kernel",
 ]  # fmt: skip
 
 
 def has_kernel(node: NodeOp) -> bool:
     """Whether `evaluate` knows this node. A framework's op may mean something else by its name."""
-    if node.kind in KERNELS:
+    if user_kernel(node.kind):
         return type(node) is not FrameworkOp and node.is_genuine
     fit = node.fit
     if fit is None or fit.definition.role or Trait.PURE not in fit.definition.traits:
@@ -40,8 +40,8 @@ def has_kernel(node: NodeOp) -> bool:
 
 def evaluate(call: Call, inputs: Sequence[Array]) -> list[Array]:
     """The outputs of a pure op, in their declared types, from its connected inputs."""
-    if call.kind in KERNELS:
-        results = call_kernel(KERNELS[call.kind], call, inputs)
+    if own := user_kernel(call.kind):
+        results = call_kernel(own, call, inputs)
     elif call.fit is not None:
         results = evaluate_fit(call.fit, inputs)
     else:

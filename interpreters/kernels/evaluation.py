@@ -16,10 +16,9 @@ from ...dialects.definitions.fitting import Fit
 from ...dialects.dtypes import ALL_FLOATS, DTYPE_BY_NUMPY_NAME, INEXACT, SHORT_FLOATS, DType
 from ...dialects.ir.attributes import DenseAttr
 from ..runtime.arrays import Array, expect_room_for, has_numpy_dtype, numpy_dtype, to_array
+from .registry import KERNELS, Takes, register
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-
-COMPUTED_BY: dict[Definition[Any], Callable[..., Any]] = {}
 
 
 def computes(*definitions: Definition[Any]) -> Callable[[_Function], _Function]:
@@ -30,12 +29,11 @@ def computes(*definitions: Definition[Any]) -> Callable[[_Function], _Function]:
     With a parameter `result_shape`, it gets the inferred shape of its first result.
     """
 
-    def register(function: _Function) -> _Function:
-        COMPUTED_BY.update(dict.fromkeys(definitions, function))
+    def add(function: _Function) -> _Function:
         _program_of.cache_clear()
-        return function
+        return register(definitions, Takes.OPERANDS)(function)
 
-    return register
+    return add
 
 
 class _Step(NamedTuple):
@@ -78,7 +76,7 @@ class Program:
         definition = op.definition
         if self._in_f64 and definition.name == "Cast" and op.results[0].dtype in ALL_FLOATS:
             op = definition.apply(op.operands, {"dst_type": DType.DOUBLE})
-        if definition not in COMPUTED_BY:
+        if definition not in KERNELS:
             if definition.form == "composite":
                 return None
             raise InterpretationError(f"no kernel runs {definition.name}")
@@ -89,7 +87,7 @@ class Program:
         widens = has_short and definition.traits.isdisjoint(_WITHOUT_ARITHMETIC)
         results = range(len(self._values), len(self._values) + len(op.results))
         self._values += [None] * len(results)
-        kernel = COMPUTED_BY[definition]
+        kernel = KERNELS[definition].function
         if isfunction(kernel) and "result_shape" in getfullargspec(kernel).kwonlyargs:
             kernel = partial(kernel, result_shape=static(op.results[0].dims))
         self._steps.append(_Step(op, kernel, operands, results, widens))

@@ -1,17 +1,18 @@
-"""Kernels for whole nodes, which need no definition of their op."""
+"""The one table of what runs each op."""
 
 from collections.abc import Callable, Mapping, Sequence
+from enum import Enum, auto
 from typing import Any, NamedTuple, TypeVar
 
 from xdsl.ir import Attribute
 from xdsl.utils.exceptions import InterpretationError
 
+from ...dialects.definitions import Definition
 from ...dialects.definitions.fitting import Fit
 from ...dialects.ir.literals import to_python
 from ...dialects.ir.node import NodeOp
 from ...dialects.ir.ports import Port
 from ...dialects.ir.types import TensorType
-from ..runtime.arrays import Array
 
 
 class Call(NamedTuple):
@@ -44,33 +45,52 @@ class Call(NamedTuple):
         return self.get(key)
 
 
-Kernel = Callable[..., Array | Sequence[Array]]
-"""Takes the `Call`, then an input for each port. Returns an array, or a list or tuple of them."""
+class Takes(Enum):
+    """How a kernel is called."""
 
-_Kernel = TypeVar("_Kernel", bound=Kernel)
+    OPERANDS = auto()
+    """With the parameters of a definition. `@computes` registers these."""
+    CALL = auto()
+    """With the `Call`, then an array for each port. Users register these, with `@kernel`."""
+    ENVIRONMENT = auto()
+    """With the state of a run, the node and its inputs. The runtime's `@runs` registers these."""
 
-KERNELS: dict[str, Kernel] = {}
-"""By op type, the kernels that users have registered. They come before an op's definition."""
 
-PLAIN_ONLY: set[str] = set()
-"""The op types whose kernels refuse packed layouts."""
+class Kernel(NamedTuple):
+    function: Callable[..., Any]
+    takes: Takes
+    refuses_packed: bool = False
 
 
-def kernel(*kinds: str) -> Callable[[_Kernel], _Kernel]:
-    def register(function: _Kernel) -> _Kernel:
-        KERNELS.update(dict.fromkeys(kinds, function))
-        PLAIN_ONLY.difference_update(kinds)
+KERNELS: dict[str | Definition[Any], Kernel] = {}
+"""A kernel for an op type runs whole nodes, and comes before those of the op's definition."""
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def register(
+    ops: Sequence[str | Definition[Any]], takes: Takes, refuses_packed: bool = False
+) -> Callable[[_Function], _Function]:
+    """A later kernel replaces an earlier one."""
+
+    def add(function: _Function) -> _Function:
+        KERNELS.update(dict.fromkeys(ops, Kernel(function, takes, refuses_packed)))
         return function
 
-    return register
+    return add
 
 
-def plain_kernel(*kinds: str) -> Callable[[_Kernel], _Kernel]:
+def kernel(*kinds: str) -> Callable[[_Function], _Function]:
+    """Register a function that runs whole nodes, and returns an array or a list of them."""
+    return register(kinds, Takes.CALL)
+
+
+def plain_kernel(*kinds: str) -> Callable[[_Function], _Function]:
     """Like `kernel`, for ops that count axes, which in a packed layout are not the stored ones."""
+    return register(kinds, Takes.CALL, refuses_packed=True)
 
-    def register(function: _Kernel) -> _Kernel:
-        kernel(*kinds)(function)
-        PLAIN_ONLY.update(kinds)
-        return function
 
-    return register
+def user_kernel(kind: str) -> Kernel | None:
+    """The one from `@kernel`. The op's definition then says nothing about its values."""
+    found = KERNELS.get(kind)
+    return found if found and found.takes is Takes.CALL else None

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, cast
+from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 
 from ...dialects.ir.node import NodeOp
+from ..kernels.registry import Takes, register
 from .arrays import Array, viewed_as
 from .ops.subgraph_ops import Results
 from .state import Cell, read
@@ -28,6 +29,8 @@ class Environment(Protocol):
 Semantics = Callable[[Environment, NodeOp, list[Any]], Sequence[Any]]
 """Gives a node's outputs from its connected inputs, in which variables are still cells."""
 
+_OnValues = TypeVar("_OnValues", bound=Callable[..., Sequence[Any]])
+
 
 def seen_by(node: NodeOp, inputs: Sequence[Any]) -> list[Any]:
     """The connected inputs as they are now, and through the node's views."""
@@ -40,10 +43,16 @@ def through_view(node: NodeOp, operand: int, value: Any) -> Any:
     return viewed_as(cast(Array, value), view) if view and isinstance(value, np.ndarray) else value
 
 
-def on_values(function: Callable[..., Sequence[Any]]) -> Semantics:
+def runs(*kinds: str) -> Callable[[Semantics], Semantics]:
+    """Register what these op types do."""
+    return register(kinds, Takes.ENVIRONMENT)
+
+
+def runs_on_values(*kinds: str) -> Callable[[_OnValues], _OnValues]:
     """For a function that takes the node, and then each input as the node sees it."""
-    return lambda env, node, inputs: function(node, *seen_by(node, inputs))
 
+    def add(function: _OnValues) -> _OnValues:
+        runs(*kinds)(lambda env, node, inputs: function(node, *seen_by(node, inputs)))
+        return function
 
-def no_results(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
-    return []
+    return add

@@ -20,10 +20,17 @@ from ...dialects.ir.node import STATELESS, NodeOp
 from ...dialects.support.extras import needing_extra
 from .. import kernels
 from ..kernels import MissingKernel
+from ..kernels.registry import KERNELS, Takes
 from .arrays import Array, as_type, to_array
 from .dataflow import NOT_TAKEN
-from .environment import Environment, Semantics, no_results, on_values, seen_by, through_view
-from .ops import random_ops, stacks, tf_arrays, tf_lists, variable_ops
+from .environment import Environment, Semantics, runs, runs_on_values, seen_by, through_view
+
+# Importing a family registers its ops.
+from .ops import random_ops as random_ops
+from .ops import stacks as stacks
+from .ops import tf_arrays as tf_arrays
+from .ops import tf_lists as tf_lists
+from .ops import variable_ops
 from .ops.subgraph_ops import holds, is_subgraph_op, run_subgraph_op
 from .state import Cell, RunError, read
 
@@ -36,6 +43,7 @@ def _passed_on(node: NodeOp, inputs: Sequence[Any], operand: int) -> Any:
     return through_view(node, operand, value)
 
 
+@runs(*types_with(Role.CONSTANT), FILE_CONSTANT)
 def _constant(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     array = constant_data(node)
     return [
@@ -51,6 +59,7 @@ def constant_data(node: NodeOp) -> Array | None:
     return None if value is None else as_type(to_array(value), node.outputs[0].type)
 
 
+@runs(*types_with(*INPUTS))
 def _input(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     default = node.attributes.get(DEFAULT_VALUE)
     if isinstance(default, DenseAttr) and not default.is_stripped:
@@ -71,25 +80,35 @@ def _from_file(node: NodeOp) -> Array:
     return to_array(DenseAttr.of(type, content[: type.byte_size]))
 
 
+@runs(*types_with(*FORWARDERS), "Identity", "RefIdentity", "PlaceholderWithDefault")
 def _forward(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     return [_passed_on(node, inputs, 0)]
 
 
+@runs("Switch", "RefSwitch")
 def _switch(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     value = _passed_on(node, inputs, 0)
     return [NOT_TAKEN, value] if holds(read(inputs[1])) else [value, NOT_TAKEN]
 
 
+@runs(*types_with(Role.MERGE))
 def _merge(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     index = next(index for index, value in enumerate(inputs) if value is not NOT_TAKEN)
     port = node.ports.connected[index]
     return [_passed_on(node, inputs, index), np.array(port, np.int32)][: len(node.outputs)]
 
 
+@runs(*types_with(Role.NO_OP, Role.TRIGGER), "StackClose", "TensorArrayClose", "TensorArrayCloseV3")
+def _nothing(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    return []
+
+
+@runs("NetOutput")
 def _net_output(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     return [*seen_by(node, inputs), *[None] * len(node.outputs)][: len(node.outputs)]
 
 
+@runs_on_values("Assert")
 def _assert(node: NodeOp, condition: Array, *data: Array) -> Sequence[Any]:
     if not condition.all():
         count = kernels.Call.of(node).get("summarize", 3)
@@ -130,26 +149,6 @@ def _tensorflow_op(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequenc
     return run_tf_op(node.kind, node.attributes, seen_by(node, inputs), len(node.outputs))
 
 
-_BUILT_IN: dict[str, Semantics] = {
-    **variable_ops.SEMANTICS,
-    **stacks.SEMANTICS,
-    **random_ops.SEMANTICS,
-    **tf_arrays.SEMANTICS,
-    **tf_lists.SEMANTICS,
-    **dict.fromkeys(types_with(Role.CONSTANT), _constant),
-    **dict.fromkeys(types_with(*INPUTS), _input),
-    **dict.fromkeys(types_with(*FORWARDERS), _forward),
-    **dict.fromkeys(("Identity", "RefIdentity"), _forward),
-    **dict.fromkeys(("Switch", "RefSwitch"), _switch),
-    **dict.fromkeys(types_with(Role.MERGE), _merge),
-    **dict.fromkeys(types_with(Role.NO_OP, Role.TRIGGER), no_results),
-    FILE_CONSTANT: _constant,
-    "Assert": on_values(_assert),
-    "NetOutput": _net_output,
-    "PlaceholderWithDefault": _forward,
-}
-
-
 def semantics_of(node: NodeOp) -> Semantics:
     """How to run a node. Raises `MissingKernel` if there is no way."""
     kind = node.kind
@@ -161,12 +160,12 @@ def semantics_of(node: NodeOp) -> Semantics:
         return _subgraph_op
     if kind == "ResourceGather" and kernels.Call.of(node).get("batch_dims"):
         raise MissingKernel("ResourceGather with batch_dims")
-    if (misfit := node.misfit) is not None and kind not in kernels.KERNELS:
+    if (misfit := node.misfit) is not None and not kernels.user_kernel(kind):
         raise InterpretationError(f"{kind}: {misfit}")
-    if kind in _BUILT_IN:
+    if (found := KERNELS.get(kind)) and found.takes is Takes.ENVIRONMENT:
         if node.role is not Role.MERGE:
             _refuse_gaps(node)
-        return _BUILT_IN[kind]
+        return found.function
     if kernels.has_kernel(node):
         return _numpy_op
     if (fit := node.fit) is not None and not fit.has_meaning:
@@ -189,9 +188,9 @@ def semantics_of(node: NodeOp) -> Semantics:
 
 def verify_runnable(node: NodeOp) -> None:
     """Raise `MissingKernel` now, if a run of the node would."""
-    if semantics_of(node) is _numpy_op and node.kind in kernels.KERNELS:
+    if semantics_of(node) is _numpy_op and (own := kernels.user_kernel(node.kind)):
         call = kernels.Call.of(node)
-        kernels.connected_by_port(kernels.KERNELS[node.kind], call, len(call.input_types))
+        kernels.connected_by_port(own, call, len(call.input_types))
 
 
 def _refuse_gaps(node: NodeOp) -> None:

@@ -6,7 +6,7 @@ import pytest
 from xdsl_ge.dialects.ge import DenseAttr, GraphBuilder, tensor
 from xdsl_ge.formats import load, parse_mlir, save
 from xdsl_ge.interpreters import RunError, Session, kernel
-from xdsl_ge.interpreters.kernels import KERNELS
+from xdsl_ge.interpreters.kernels.registry import KERNELS
 
 PAIR = tensor([2], "f32")
 

@@ -18,7 +18,7 @@ from ....dialects.definitions.fitting import Fit
 from ....dialects.dtypes import ALL_FLOATS, ARITHMETIC, INTEGERS
 from ....dialects.ir.attributes import DenseAttr
 from ....dialects.ir.layouts import is_plain
-from ...kernels import KERNELS, Call
+from ...kernels import Call, user_kernel
 from ...runtime.arrays import to_array, to_dense
 from ..heads import (
     Op,
@@ -128,7 +128,7 @@ def _attributes(op: Application) -> Mapping[str, object]:
 def _plain_fit(term: Term) -> Fit | None:
     """The node's fit, if its definition says all that the node does."""
     call = term.source
-    if not isinstance(call, Call) or call.fit is None or call.kind in KERNELS:
+    if not isinstance(call, Call) or call.fit is None or user_kernel(call.kind):
         return None
     signature = term.signature
     types = (*call.input_types, *call.output_types)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import cast
 
-from ...kernels import KERNELS
+from ...kernels import user_kernel
 from ...runtime.arrays import Array, to_dense
 from ..findings import Finding, unlike
 from ..heads import (
@@ -237,6 +237,6 @@ class Prover:
 def _ignored_attribute(first: Term, second: Term) -> str | None:
     """One that differs, and that the op's definition does not compute with."""
     ours, theirs = (dict(op.signature.attributes) for op in (first, second))
-    used = first.fit.attributes if first.fit and first.kind not in KERNELS else ()
+    used = first.fit.attributes if first.fit and not user_kernel(first.kind) else ()
     keys = sorted((ours.keys() | theirs.keys()) - {*used})
     return next((key for key in keys if ours.get(key) != theirs.get(key)), None)

@@ -2,34 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ....dialects.ir.node import NodeOp
-from ..arrays import Array, epsilon, numpy_dtype
-from ..environment import Environment, Semantics, seen_by
+from ..arrays import epsilon, numpy_dtype
+from ..environment import Environment, runs, seen_by
 
 _TRUNCATION = 2
 """TruncatedNormal draws again beyond this many standard deviations."""
 
 
-def _truncated_normal(rng: np.random.Generator, shape: list[int]) -> Array:
+@runs("RandomStandardNormal", "TruncatedNormal")
+def _normal(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    rng = env.generator(node)
+    shape: list[int] = seen_by(node, inputs)[0].tolist()
     values = rng.standard_normal(shape)
-    while (outside := np.abs(values) > _TRUNCATION).any():
+    while node.kind == "TruncatedNormal" and (outside := np.abs(values) > _TRUNCATION).any():
         values[outside] = rng.standard_normal(np.count_nonzero(outside))
-    return values
+    return [values.astype(numpy_dtype(node.outputs[0].type.dtype))]
 
 
-def _random(draw: Callable[[np.random.Generator, list[int]], Array]) -> Semantics:
-    def run(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
-        values = draw(env.generator(node), seen_by(node, inputs)[0].tolist())
-        return [values.astype(numpy_dtype(node.outputs[0].type.dtype))]
-
-    return run
-
-
+@runs("RandomUniform")
 def _uniform(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     """Whole steps of the type, so that none rounds up to 1."""
     dtype = numpy_dtype(node.outputs[0].type.dtype)
@@ -38,29 +34,22 @@ def _uniform(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]
     return [np.asarray(values - values % epsilon(dtype)).astype(dtype)]
 
 
+@runs("RandomUniformInt")
 def _random_integers(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     shape, low, high = seen_by(node, inputs)
     return [env.generator(node).integers(low.item(), high.item(), shape.tolist(), low.dtype)]
 
 
+@runs("RandomShuffle")
 def _shuffle(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     (x,) = seen_by(node, inputs)
     return [env.generator(node).permutation(x) if x.ndim else x]
 
 
+@runs("Multinomial")
 def _multinomial(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     logits, count = seen_by(node, inputs)
     # With Gumbel noise, each class is the largest as often as the softmax says.
     noise = env.generator(node).gumbel(size=(count.item(), *logits.shape))
     classes = (logits.astype(np.float64) + noise).argmax(-1).T
     return [classes.astype(numpy_dtype(node.outputs[0].type.dtype))]
-
-
-SEMANTICS: dict[str, Semantics] = {
-    "RandomUniform": _uniform,
-    "RandomStandardNormal": _random(lambda rng, shape: rng.standard_normal(shape)),
-    "TruncatedNormal": _random(_truncated_normal),
-    "RandomUniformInt": _random_integers,
-    "RandomShuffle": _shuffle,
-    "Multinomial": _multinomial,
-}

@@ -6,10 +6,11 @@ from typing import Any
 from xdsl.utils.exceptions import InterpretationError
 
 from ....dialects.ir.node import NodeOp
-from ..environment import Environment, Semantics, no_results, seen_by
+from ..environment import Environment, runs, seen_by
 from ..state import Stack, read
 
 
+@runs("Stack")
 def _new_stack(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     return [Stack(int(read(inputs[0]).flat[0]) if inputs else -1)]
 
@@ -20,6 +21,7 @@ def _stack_of(handle: object) -> Stack:
     return handle
 
 
+@runs("StackPush")
 def _push(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     stack, element = _stack_of(read(inputs[0])), seen_by(node, inputs)[1]
     if len(stack.elements) == stack.capacity:
@@ -28,16 +30,9 @@ def _push(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     return [element][: len(node.outputs)]
 
 
+@runs("StackPop")
 def _pop(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     elements = _stack_of(read(inputs[0])).elements
     if not elements:
         raise InterpretationError("the stack is empty")
     return [elements.pop()]
-
-
-SEMANTICS: dict[str, Semantics] = {
-    "Stack": _new_stack,
-    "StackPush": _push,
-    "StackPop": _pop,
-    "StackClose": no_results,
-}

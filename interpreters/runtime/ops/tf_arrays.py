@@ -16,7 +16,7 @@ from ....dialects.ir.node import NodeOp
 from ....dialects.ir.types import shape_from_ints
 from ...kernels import Call
 from ..arrays import Array, numpy_dtype
-from ..environment import Semantics, no_results, on_values
+from ..environment import runs_on_values
 
 _FLOW = np.zeros((), np.float32)
 """Orders the ops on a TensorArray. Its value means nothing."""
@@ -79,6 +79,7 @@ def _no_elements(node: NodeOp, shape_attribute: str) -> Array:
     return element[np.newaxis][:0]
 
 
+@runs_on_values("TensorArray", "TensorArrayV3")
 def _new(node: NodeOp, size: Array) -> Sequence[Any]:
     call = Call.of(node)
     grows, are_equal = call.get("dynamic_size", False), call.get("identical_element_shapes", False)
@@ -86,6 +87,7 @@ def _new(node: NodeOp, size: Array) -> Sequence[Any]:
     return [_TensorArray(size.item(), grows, unset, are_equal), _FLOW]
 
 
+@runs_on_values("TensorArrayGrad", "TensorArrayGradV3", "TensorArrayGradWithShape")
 def _gradient(
     node: NodeOp, array: _TensorArray, flow: Array, leading_dims: Array | None = None
 ) -> Sequence[Any]:
@@ -95,10 +97,12 @@ def _gradient(
     return [array.gradients.setdefault(source, new), _FLOW]
 
 
+@runs_on_values("TensorArrayRead", "TensorArrayReadV3")
 def _read(node: NodeOp, array: _TensorArray, index: Array, flow: Array) -> Sequence[Any]:
     return [array.read(index.item())]
 
 
+@runs_on_values("TensorArrayWrite", "TensorArrayWriteV3")
 def _write(
     node: NodeOp, array: _TensorArray, index: Array, value: Array, flow: Array
 ) -> Sequence[Any]:
@@ -106,18 +110,21 @@ def _write(
     return [_FLOW]
 
 
+@runs_on_values("TensorArrayGather", "TensorArrayGatherV3")
 def _gather(node: NodeOp, array: _TensorArray, indices: Array, flow: Array) -> Sequence[Any]:
     if indices.size:
         return [np.stack([array.read(index) for index in indices.tolist()])]
     return [_no_elements(node, "element_shape")]
 
 
+@runs_on_values("TensorArrayConcat", "TensorArrayConcatV3")
 def _concat(node: NodeOp, array: _TensorArray, flow: Array) -> Sequence[Any]:
     pieces = [array.read(index) for index in range(array.size)]
     joined = np.concatenate(pieces) if pieces else _no_elements(node, "element_shape_except0")
     return [joined, np.array([len(piece) for piece in pieces], np.int64)]
 
 
+@runs_on_values("TensorArraySplit", "TensorArraySplitV3")
 def _split(
     node: NodeOp, array: _TensorArray, value: Array, lengths: Array, flow: Array
 ) -> Sequence[Any]:
@@ -134,6 +141,7 @@ def split_rows(value: Array, lengths: Array) -> list[Array]:
     return np.split(value, np.cumsum(lengths))[:-1]
 
 
+@runs_on_values("TensorArrayScatter", "TensorArrayScatterV3")
 def _scatter(
     node: NodeOp, array: _TensorArray, indices: Array, values: Array, flow: Array
 ) -> Sequence[Any]:
@@ -142,25 +150,6 @@ def _scatter(
     return [_FLOW]
 
 
+@runs_on_values("TensorArraySize", "TensorArraySizeV3")
 def _size(node: NodeOp, array: _TensorArray, flow: Array) -> Sequence[Any]:
     return [np.array(array.size, np.int32)]
-
-
-_TENSOR_ARRAYS: dict[str, Semantics] = {
-    "TensorArray": on_values(_new),
-    "TensorArrayGrad": on_values(_gradient),
-    "TensorArrayRead": on_values(_read),
-    "TensorArrayWrite": on_values(_write),
-    "TensorArrayGather": on_values(_gather),
-    "TensorArrayScatter": on_values(_scatter),
-    "TensorArrayConcat": on_values(_concat),
-    "TensorArraySplit": on_values(_split),
-    "TensorArraySize": on_values(_size),
-    "TensorArrayClose": no_results,
-}
-
-SEMANTICS: dict[str, Semantics] = {
-    **_TENSOR_ARRAYS,
-    "TensorArrayGradWithShape": on_values(_gradient),
-    **{f"{kind}V3": run for kind, run in _TENSOR_ARRAYS.items()},  # TensorFlow's names.
-}

@@ -12,7 +12,7 @@ from ....dialects.ir.node import NodeOp, Tensor
 from ....dialects.ir.types import shape_from_ints
 from ...kernels import Call
 from ..arrays import Array, numpy_dtype
-from ..environment import Semantics, on_values
+from ..environment import runs_on_values
 from .tf_arrays import split_rows, zeros
 
 _Dims = Sequence[int]
@@ -79,42 +79,51 @@ def _rows(x: Array) -> tuple[Array, ...]:
     return tuple([np.asarray(row, x.dtype) for row in x])
 
 
+@runs_on_values("EmptyTensorList")
 def _empty(node: NodeOp, element_shape: Array, capacity: Array) -> Sequence[Any]:
     return [_TensorList((), element_shape, capacity.item())]
 
 
+@runs_on_values("TensorListFromTensor")
 def _from_tensor(node: NodeOp, x: Array, element_shape: Array) -> Sequence[Any]:
     return [_TensorList(_rows(x), element_shape)]
 
 
+@runs_on_values("TensorListSplit")
 def _split(node: NodeOp, x: Array, element_shape: Array, lengths: Array) -> Sequence[Any]:
     return [_TensorList(tuple(split_rows(x, lengths)), element_shape)]
 
 
+@runs_on_values("TensorListReserve")
 def _reserve(node: NodeOp, element_shape: Array, count: Array) -> Sequence[Any]:
     return [_TensorList((), element_shape).resized(count.item())]
 
 
+@runs_on_values("TensorListResize")
 def _resize(node: NodeOp, items: _TensorList, size: Array) -> Sequence[Any]:
     return [items.resized(size.item())]
 
 
+@runs_on_values("TensorListGetItem")
 def _get_item(node: NodeOp, items: _TensorList, index: Array, shape: Array) -> Sequence[Any]:
     return [items.get(index.item(), shape, node.outputs[0])]
 
 
+@runs_on_values("TensorListSetItem")
 def _set_item(node: NodeOp, items: _TensorList, index: Array, item: Array) -> Sequence[Any]:
     if Call.of(node).get("resize_if_index_out_of_bounds", False):
         items = items.resized(max(len(items.elements), index.item() + 1))
     return [items.with_items([index.item()], [item])]
 
 
+@runs_on_values("TensorListPushBack")
 def _push_back(node: NodeOp, items: _TensorList, item: Array) -> Sequence[Any]:
     if 0 <= items.capacity <= len(items.elements):
         raise InterpretationError(f"the list is full at {items.capacity} elements")
     return [replace(items, elements=(*items.elements, item))]
 
 
+@runs_on_values("TensorListPopBack")
 def _pop_back(node: NodeOp, items: _TensorList, shape: Array) -> Sequence[Any]:
     if not items.elements:
         raise InterpretationError("the list is empty")
@@ -122,11 +131,13 @@ def _pop_back(node: NodeOp, items: _TensorList, shape: Array) -> Sequence[Any]:
     return [items.resized(last), items.get(last, shape, node.outputs[1])]
 
 
+@runs_on_values("TensorListScatterIntoExistingList")
 def _scatter_into(node: NodeOp, items: _TensorList, x: Array, indices: Array) -> Sequence[Any]:
     size = max(len(items.elements), int(indices.max(initial=-1)) + 1)
     return [items.resized(size).with_items(indices.tolist(), _rows(x))]
 
 
+@runs_on_values("TensorListScatter", "TensorListScatterV2")
 def _scatter(
     node: NodeOp, x: Array, indices: Array, element_shape: Array, count: Array | None = None
 ) -> Sequence[Any]:
@@ -136,6 +147,7 @@ def _scatter(
     return [items.resized(count.item()).with_items(indices.tolist(), _rows(x))]
 
 
+@runs_on_values("TensorListStack")
 def _stack(node: NodeOp, items: _TensorList, shape: Array) -> Sequence[Any]:
     rows = [element for element in items.elements if element is not None]
     if rows and len(rows) == len(items.elements):
@@ -144,11 +156,13 @@ def _stack(node: NodeOp, items: _TensorList, shape: Array) -> Sequence[Any]:
     return [np.stack([unset, *[unset if row is None else row for row in items.elements]])[1:]]
 
 
+@runs_on_values("TensorListGather")
 def _gather(node: NodeOp, items: _TensorList, indices: Array, shape: Array) -> Sequence[Any]:
     picked = tuple([items.elements[items.checked(index)] for index in indices.tolist()])
     return _stack(node, replace(items, elements=picked), shape)
 
 
+@runs_on_values("TensorListConcatV2")
 def _concat(node: NodeOp, items: _TensorList, shape: Array, lengths: Array) -> Sequence[Any]:
     """An unset element has its length from `lengths`, or else that of all others."""
     shapes = items.promised_shapes(shape) + items.seen_shapes()
@@ -164,37 +178,18 @@ def _concat(node: NodeOp, items: _TensorList, shape: Array, lengths: Array) -> S
     return [np.concatenate([row[:0], *pieces]), np.array([*map(len, pieces)], np.int64)]
 
 
+@runs_on_values("TensorListConcat")
 def _concat_by_attribute(node: NodeOp, items: _TensorList) -> Sequence[Any]:
     listed = as_ints(node.attributes.get("element_shape"))
     shape = None if listed is None else shape_from_ints(listed)
     return _concat(node, items, np.array(-1 if shape is None else shape), np.zeros(0, np.int64))
 
 
+@runs_on_values("TensorListLength")
 def _length(node: NodeOp, items: _TensorList) -> Sequence[Any]:
     return [np.array(len(items.elements), np.int32)]
 
 
+@runs_on_values("TensorListElementShape")
 def _element_shape(node: NodeOp, items: _TensorList) -> Sequence[Any]:
     return [items.element_shape.astype(numpy_dtype(node.outputs[0].type.dtype))]
-
-
-SEMANTICS: dict[str, Semantics] = {
-    "EmptyTensorList": on_values(_empty),
-    "TensorListConcat": on_values(_concat_by_attribute),
-    "TensorListConcatV2": on_values(_concat),
-    "TensorListElementShape": on_values(_element_shape),
-    "TensorListFromTensor": on_values(_from_tensor),
-    "TensorListGather": on_values(_gather),
-    "TensorListGetItem": on_values(_get_item),
-    "TensorListLength": on_values(_length),
-    "TensorListPopBack": on_values(_pop_back),
-    "TensorListPushBack": on_values(_push_back),
-    "TensorListReserve": on_values(_reserve),
-    "TensorListResize": on_values(_resize),
-    "TensorListScatter": on_values(_scatter),
-    "TensorListScatterIntoExistingList": on_values(_scatter_into),
-    "TensorListScatterV2": on_values(_scatter),
-    "TensorListSetItem": on_values(_set_item),
-    "TensorListSplit": on_values(_split),
-    "TensorListStack": on_values(_stack),
-}

@@ -21,10 +21,11 @@ from ....dialects.ir.ports import PortsAttr
 from ....dialects.ir.types import tensor
 from ... import kernels
 from ..arrays import as_type
-from ..environment import Environment, Semantics, seen_by
+from ..environment import Environment, runs, seen_by
 from ..state import Cell, Handle, read
 
 
+@runs(*types_with(*VARIABLES))
 def _variable(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     cell = env.variable(variable_name(node.outputs[0]) or node.node_name)
     if inputs and inputs[0] is not cell:  # A ref stores what was computed elsewhere.
@@ -61,6 +62,7 @@ def run_writer(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[An
     return [*refs, *others][: len(node.outputs)]
 
 
+@runs("VarHandleOp")
 def _resource_handle(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     return [Handle(env.variable(node.node_name))]
 
@@ -90,6 +92,7 @@ def _resource_fit(
     return Fit(cast(Any, writer_behind(kind)), ports, dict(attributes), edges, (), False)
 
 
+@runs("ResourceGather")
 def _resource_gather(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     table, indices = seen_by(node, _cells(inputs))
     if (indices < 0).any():
@@ -97,18 +100,16 @@ def _resource_gather(env: Environment, node: NodeOp, inputs: list[Any]) -> Seque
     return [np.asarray(table[indices])]
 
 
+@runs("VariableShape")
 def _variable_shape(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     return [as_type(np.array(_cells(inputs)[0].read().shape), node.outputs[0].type)]
 
 
-SEMANTICS: dict[str, Semantics] = {
-    **dict.fromkeys(types_with(*VARIABLES), _variable),
-    "VarHandleOp": _resource_handle,
-    "ResourceGather": _resource_gather,
-    "VariableShape": _variable_shape,
-    "ReadVariableOp": lambda env, node, inputs: [_cells(inputs)[0].read()],
-    **dict.fromkeys(
-        ("IsVariableInitialized", "VarIsInitializedOp"),
-        lambda env, node, inputs: [np.array(_cells(inputs)[0].value is not None)],
-    ),
-}
+@runs("ReadVariableOp")
+def _read_variable(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    return [_cells(inputs)[0].read()]
+
+
+@runs("IsVariableInitialized", "VarIsInitializedOp")
+def _is_initialized(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    return [np.array(_cells(inputs)[0].value is not None)]

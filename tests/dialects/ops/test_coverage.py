@@ -8,7 +8,8 @@ import pytest
 from xdsl_ge.dialects import ops
 from xdsl_ge.dialects.definitions import Definition, Trait, all_definitions, constant
 from xdsl_ge.dialects.definitions.registry import INTERNAL
-from xdsl_ge.interpreters.kernels.evaluation import COMPUTED_BY, Program
+from xdsl_ge.interpreters.kernels.evaluation import Program
+from xdsl_ge.interpreters.kernels.registry import KERNELS, Kernel, Takes
 
 BUILT_IN = [*all_definitions().values(), *INTERNAL.values()]
 
@@ -18,7 +19,7 @@ SAMPLES = {}
 
 def test_every_pure_primitive_has_a_kernel():
     pure = {d for d in BUILT_IN if d.form == "primitive" and Trait.PURE in d.traits and not d.role}
-    assert pure - COMPUTED_BY.keys() == {ops.UnknownConversion}
+    assert pure - KERNELS.keys() == {ops.UnknownConversion}
 
 
 def test_no_op_is_defined_twice():
@@ -38,15 +39,15 @@ def assert_kernel_equals_body(definition, shapes, attributes):
 
 
 def test_the_kernels_of_composites_equal_their_bodies():
-    assert {d.name for d in BUILT_IN if d.form == "composite" and d in COMPUTED_BY} == set(SAMPLES)
+    assert {d.name for d in BUILT_IN if d.form == "composite" and d in KERNELS} == set(SAMPLES)
     for op_type, calls in SAMPLES.items():
         for shapes, attributes in calls:
             assert_kernel_equals_body(getattr(ops, op_type), shapes, attributes)
 
 
 def test_a_kernel_that_differs_from_its_body_is_noticed(monkeypatch):
-    monkeypatch.setitem(COMPUTED_BY, ops.Square, np.square)
+    monkeypatch.setitem(KERNELS, ops.Square, Kernel(np.square, Takes.OPERANDS))
     assert_kernel_equals_body(ops.Square, [(2, 3)], {})
-    monkeypatch.setitem(COMPUTED_BY, ops.Square, np.abs)
+    monkeypatch.setitem(KERNELS, ops.Square, Kernel(np.abs, Takes.OPERANDS))
     with pytest.raises(AssertionError):
         assert_kernel_equals_body(ops.Square, [(2, 3)], {})
