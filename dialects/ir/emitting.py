@@ -1,5 +1,6 @@
 """Turn expressions into nodes."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
@@ -14,6 +15,8 @@ from .node import NodeOp, Tensor
 from .ports import UNSET_TYPE, Port, PortsAttr
 
 _FOLLOW_FROM_EDGES = (Mark.INPUT_COUNT, Mark.RESULT_TYPE)
+_PLAIN_PORT = re.compile(r"(x|y|input)\d*")
+"""Such a name says less than "Const" does."""
 
 
 class Emitter:
@@ -25,11 +28,19 @@ class Emitter:
     def __init__(self, add: Callable[[NodeOp], object]) -> None:
         self._add = add
         self.values: dict[Expr, Tensor] = {}
+        self.names: dict[Expr, str] = {}
+        """For constants that have a better name than their place gives them."""
 
     def emit(self, results: Sequence[Expr], name: str | None = None) -> list[Tensor]:
-        """With a name, the first result's node gets it, and other new nodes stand in its scope."""
+        """With a name, the first result's node gets it, and other new nodes stand in its scope.
+
+        There an op is called after its type, and a constant after the port that first reads it.
+        """
         first = results[0] if results else None
         last = first.application if isinstance(first, Result) else first
+
+        nodes: list[NodeOp] = []
+        unnamed: dict[Tensor | None, NodeOp] = {}
 
         def named(part: object, op_type: str) -> str:
             return op_type if name is None else name if part is last else f"{name}/{op_type}"
@@ -39,15 +50,28 @@ class Emitter:
                 return cast("Leaf[Tensor]", expr).handle
             attributes: dict[str, Attribute] = {"value": expr.dense()}
             node = new_node("Const", named(expr, "Const"), (), [expr.type], attributes=attributes)
-            self._add(node)
+            if expr is not last and expr in self.names:
+                node.node_name = self.names[expr]
+            elif expr is not last and name is not None:
+                unnamed[node.outputs[0]] = node
+            nodes.append(node)
             return node.outputs[0]
 
         def apply(op: Application, operands: list[Tensor | None]) -> Sequence[Tensor]:
             node = node_for(op, named(op, op.definition.name), operands)
-            self._add(node)
+            if unnamed:
+                ports = port_names(op.definition.signature.inputs, len(operands))
+                for port, operand in zip(ports, operands, strict=True):
+                    if (constant := unnamed.pop(operand, None)) and not _PLAIN_PORT.fullmatch(port):
+                        constant.node_name = f"{name}/{port}"
+            nodes.append(node)
             return node.outputs
 
-        return interpret(results, self.values, source, apply)
+        try:
+            return interpret(results, self.values, source, apply)
+        finally:  # `values` has them, whether or not a later op is refused.
+            for node in nodes:
+                self._add(node)
 
 
 def node_for(op: Application, name: str, operands: Sequence[Tensor | None]) -> NodeOp:

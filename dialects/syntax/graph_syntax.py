@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from xdsl.parser import Parser
 
 _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_]+")
+_WORD_START = re.compile(r"(?<=_)[A-Za-z]")
+_MAX_STEM = 32
 
 
 def parse_body(parser: Parser) -> list[Operation]:
@@ -42,6 +44,14 @@ def parse_body(parser: Parser) -> list[Operation]:
     return ops
 
 
+def _stem(name: str) -> str:
+    """A long name keeps its last words, which say most, and never less than one whole word."""
+    stem = _NOT_IN_NAMES.sub("_", name)
+    starts = [0, *(word.start() for word in _WORD_START.finditer(stem))]
+    stem = stem[next((at for at in starts if len(stem) - at <= _MAX_STEM), starts[-1]) :]
+    return f"%{stem}" if stem[:1].isidentifier() else f"%_{stem}"
+
+
 def _value_names(nodes: Iterable[PrintedNode]) -> dict[int, str]:
     """`%conv`, `%conv.1` and `%conv.done` for the results of a node "block/conv", by their ids."""
     names = defaultdict[int, str](lambda: "%<not in this graph>")
@@ -50,8 +60,7 @@ def _value_names(nodes: Iterable[PrintedNode]) -> dict[int, str]:
     for node in nodes:
         last_scope = node.node_name.rpartition("/")[2]
         if (stem := stems.get(last_scope)) is None:
-            stem = _NOT_IN_NAMES.sub("_", last_scope)[-32:]
-            stem = stems[last_scope] = f"%{stem}" if stem[:1].isidentifier() else f"%_{stem}"
+            stem = stems[last_scope] = _stem(last_scope)
         count = counts[stem] = counts.get(stem, 0) + 1
         name = stem if count == 1 else f"{stem}-{count}"
         *outputs, token = node.results

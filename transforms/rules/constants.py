@@ -36,8 +36,11 @@ def value_of(constant: Expr) -> Array:
     return Program([], [constant]).run([])[0]
 
 
-def with_constants_folded(results: Sequence[Expr]) -> tuple[list[Expr], list[Expr]]:
-    """The expressions with a constant for each part that depends on nothing else; those parts."""
+def with_constants_folded(results: Sequence[Expr]) -> tuple[list[Expr], dict[Expr, Expr]]:
+    """The expressions with a constant for each part that depends on nothing else.
+
+    The second result has each such part, with its constant.
+    """
     source_bytes: dict[Expr, int | None] = {}
 
     def of_source(expr: Expr) -> int | None:
@@ -52,16 +55,16 @@ def with_constants_folded(results: Sequence[Expr]) -> tuple[list[Expr], list[Exp
     interpret(results, source_bytes, of_source, of_op)
     wanted = _outermost_constants(results, source_bytes)
     if not wanted:
-        return list(results), []
+        return list(results), {}
     try:
         arrays = Program([], wanted).run([])
     except (InterpretationError, NotKnown):  # The nodes will say so when they run.
-        return list(results), []
+        return list(results), {}
     folded: dict[Expr, Expr] = {}
     for expr, array in zip(wanted, arrays, strict=True):
         dense = to_dense(array, Facts(expr.dtype, array.shape, expr.layout).type)
         folded[expr] = Literal(Facts.of(dense.type, dense), dense)
-    return interpret(results, folded, lambda source: source, _applied_again), wanted
+    return interpret(results, dict(folded), lambda source: source, _applied_again), folded
 
 
 def _outermost_constants(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, cast
@@ -10,6 +11,7 @@ from xdsl.ir import Attribute
 
 from ...dialects.definitions import Application, Expr, Facts, Trait, constant
 from ...dialects.definitions.expressions import Leaf, Literal, Result, interpret
+from ...dialects.dtypes import INEXACT
 from ...dialects.ir.bookkeeping import node_meaning
 from ...dialects.ir.node import STATELESS, NodeOp, Tensor, producer
 from .base import LocalRewrite, as_list
@@ -26,7 +28,7 @@ class Proposal:
     def __init__(self, match: Match, facts: Callable[[Tensor], Facts]) -> None:
         self.nodes, self.roots, self.match, self._facts = match.nodes, match.roots, match, facts
         self.results: list[Expr] = []
-        self._folded: list[Expr] = []
+        self._folded: dict[Expr, Expr] = {}
         self.new_ops: list[Application] = []
         self.new_constants: list[Literal] = []
         self.reused: dict[Expr, Tensor] = {}
@@ -75,9 +77,30 @@ class Proposal:
     def folded_arithmetic(self) -> list[Result]:
         """The steps by which new constants were computed."""
         steps: dict[Expr, None] = {}
-        interpret(self._folded, steps, lambda _: None, lambda op, _: [None] * len(op.results))
+        interpret([*self._folded], steps, lambda _: None, lambda op, _: [None] * len(op.results))
         results = [x for x in steps if isinstance(x, Result)]
         return [x for x in results if Trait.MOVES_DATA not in x.application.definition.traits]
+
+    def folded_names(self) -> dict[Expr, str]:
+        """New weights are called after their sources: `w` gives `w_folded`."""
+        names: dict[Expr, str] = {}
+        for literal in self.new_constants:
+            if literal.dtype in INEXACT and (source := self._source_of(literal)):
+                stem = re.sub(r"_folded(_\d+)?$", "", producer(source).node_name)
+                names[literal] = f"{stem}_folded"
+        return names
+
+    def _source_of(self, literal: Literal) -> Tensor | None:
+        """The largest constant that it was folded from, or else the one that it alone resembles."""
+        steps: dict[Expr, None] = {}
+        parts = [part for part, folded in self._folded.items() if folded is literal]
+        interpret(parts, steps, lambda _: None, lambda op, _: [None] * len(op.results))
+        floats = [value for value in self.inputs if value.type.dtype in INEXACT]
+        if read := [value for value in floats if self._expressions.get(value) in steps]:
+            return max(read, key=lambda value: value.type.size or 0)
+        constants = [value for value in floats if literal_of(value) is not None]
+        alike = [value for value in constants if value.type.size == literal.type.size != 1]
+        return alike[0] if len(alike) == 1 else None
 
     @cached_property
     def inputs(self) -> list[Tensor]:

@@ -69,6 +69,7 @@ class Replacer:
         added: list[NodeOp] = []
         emitter = Emitter(added.append)
         emitter.values.update(proposal.reused)
+        emitter.names.update(proposal.folded_names())
         values = emitter.emit(proposal.results, first.node_name)
         successors = [
             self._successor(root, value, added, is_alone=values.count(value) == 1)

@@ -38,8 +38,8 @@ ge.graph "joined_transposes" {
 
 // CHECK-LABEL: ge.graph "joined_by_constant_perms"
 // CHECK: "x"
-// CHECK-NEXT: "b/Const" value [2, 0, 1]
-// CHECK-NEXT: "b"(%x, %Const)
+// CHECK-NEXT: "b/perm" value [2, 0, 1]
+// CHECK-NEXT: "b"(%x, %perm)
 ge.graph "joined_by_constant_perms" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<2x3x4xf32>
   %p, %p.done = ge.const "p" value [1, 2, 0] : !ge.tensor<3xi32>

@@ -63,7 +63,7 @@ ge.graph "behind_elementwise" {
 // CHECK: ge.data "x" index 0
 // CHECK-NEXT: ge.const {{.*}} value [0, 0, 1, 1]
 // CHECK-NEXT: ge.const {{.*}} value [1]
-// CHECK-NEXT: GatherV2 "Reshape"(%x, %Const, %Const_1)
+// CHECK-NEXT: GatherV2 "Reshape"(%x, %indices, %axis)
 // CHECK-NEXT: ge.net_output "repeated_heads_output"(%Reshape)
 ge.graph "repeated_heads" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<{B}x2x3xf32>

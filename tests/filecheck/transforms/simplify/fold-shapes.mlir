@@ -20,7 +20,7 @@ ge.graph "static_dim" {
 // CHECK-LABEL: ge.graph "copied_dims"
 // CHECK: ge.data "x" index 0
 // CHECK-NEXT: ge.const {{.*}} value [0, 0, 4, 8]
-// CHECK-NEXT: Reshape "Reshape"(%x, %Const)
+// CHECK-NEXT: Reshape "Reshape"(%x, %shape)
 // CHECK-NEXT: ge.net_output "copied_dims_output"(%Reshape)
 ge.graph "copied_dims" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<{B}x{S}x32xf32>
@@ -43,7 +43,7 @@ ge.graph "copied_dims" {
 // CHECK-LABEL: ge.graph "one_dim_left_open"
 // CHECK: ge.data "x" index 0
 // CHECK-NEXT: ge.const {{.*}} value [-1, 8]
-// CHECK-NEXT: Reshape "Reshape"(%x, %Const)
+// CHECK-NEXT: Reshape "Reshape"(%x, %shape)
 // CHECK-NEXT: ge.net_output "one_dim_left_open_output"(%Reshape)
 ge.graph "one_dim_left_open" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<{B}x4x8xf32>
@@ -64,7 +64,7 @@ ge.graph "one_dim_left_open" {
 // CHECK-LABEL: ge.graph "open_dim_beside_a_copy"
 // CHECK: ge.data "x" index 0
 // CHECK-NEXT: ge.const {{.*}} value [0, -1, 2]
-// CHECK-NEXT: Reshape "Reshape"(%x, %Const)
+// CHECK-NEXT: Reshape "Reshape"(%x, %shape)
 // CHECK-NEXT: ge.net_output "open_dim_beside_a_copy_output"(%Reshape)
 ge.graph "open_dim_beside_a_copy" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<{B}x{S}x4xf32>
@@ -83,7 +83,7 @@ ge.graph "open_dim_beside_a_copy" {
 // CHECK-LABEL: ge.graph "expand"
 // CHECK: ge.data "x" index 0
 // CHECK-NEXT: ge.const {{.*}} value [1, 2, 8]
-// CHECK-NEXT: Expand "Expand"(%x, %Const)
+// CHECK-NEXT: Expand "Expand"(%x, %shape)
 // CHECK-NEXT: ge.net_output "expand_output"(%Expand)
 ge.graph "expand" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<{B}x1x8xf32>
@@ -124,7 +124,7 @@ ge.graph "tile" {
 // CHECK-NEXT: ge.const {{.*}} value [9223372036854775807]
 // CHECK-NEXT: ge.const {{.*}} value [0]
 // CHECK-NEXT: ge.const {{.*}} value [1]
-// CHECK-NEXT: StridedSliceV3 "StridedSliceV3"(%x, %Const, %Const_1, %Const_2, %Const_3)
+// CHECK-NEXT: StridedSliceV3 "StridedSliceV3"(%x, %begin, %end, %axes, %strides)
 // CHECK-NEXT: ge.net_output "to_the_end_output"(%StridedSliceV3)
 ge.graph "to_the_end" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<{B}x4xf32>
@@ -149,7 +149,7 @@ ge.graph "to_the_end" {
 // CHECK-NEXT: ge.const {{.*}} value [-1]
 // CHECK-NEXT: ge.const {{.*}} value [0]
 // CHECK-NEXT: ge.const {{.*}} value [1]
-// CHECK-NEXT: StridedSliceV3 "StridedSliceV3"(%ConcatD, %Const-2, %Const_1, %Const_2, %Const_3)
+// CHECK-NEXT: StridedSliceV3 "StridedSliceV3"(%ConcatD, %begin, %end, %axes, %strides)
 // CHECK-NEXT: ge.net_output "all_but_the_last_output"(%StridedSliceV3)
 ge.graph "all_but_the_last" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<{B}xf32>
@@ -169,7 +169,7 @@ ge.graph "all_but_the_last" {
 // CHECK: ge.data "x" index 0
 // CHECK-NEXT: ge.const {{.*}} value [0, 2]
 // CHECK-NEXT: ge.const {{.*}} value [-1, 4]
-// CHECK-NEXT: Slice "Slice"(%x, %Const, %Const-2)
+// CHECK-NEXT: Slice "Slice"(%x, %Const, %size)
 // CHECK-NEXT: ge.net_output "slice_size_output"(%Slice)
 ge.graph "slice_size" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<{B}x8xf32>
@@ -219,12 +219,12 @@ ge.graph "earliest_source" {
 // CHECK-NEXT: Shape "Add_2/Shape"(%x) {dtype = 9}
 // CHECK-NEXT: ge.const {{.*}} value [1]
 // CHECK-NEXT: ge.const {{.*}} value [0]
-// CHECK-NEXT: GatherV2 "Add_2/GatherV2"(%Shape, %Const, %Const_1)
+// CHECK-NEXT: GatherV2 "Add_2/GatherV2"(%Shape, %indices, %axis)
 // CHECK-NEXT: ge.const {{.*}} value [2]
-// CHECK-NEXT: Mul "Add_2/Mul"(%GatherV2, %Const_2)
+// CHECK-NEXT: Mul "Add_2/Mul"(%GatherV2, %Const)
 // CHECK-NEXT: ge.const {{.*}} value [0]
 // CHECK-NEXT: ge.const {{.*}} value [0]
-// CHECK-NEXT: GatherV2 "Add_2/GatherV2_1"(%Shape, %Const_3, %Const_4)
+// CHECK-NEXT: GatherV2 "Add_2/GatherV2_1"(%Shape, %indices_1, %axis_1)
 // CHECK-NEXT: Add "Add_2"(%Mul, %GatherV2_1)
 // CHECK-NEXT: Expand "Expand"(%y, %Add_2)
 // CHECK-NEXT: ge.net_output "formula_output"(%Expand)

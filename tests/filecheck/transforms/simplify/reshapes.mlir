@@ -15,7 +15,7 @@ ge.graph "idle" {
 // CHECK-LABEL: ge.graph "joined"
 // CHECK: ge.data "x" index 0
 // CHECK-NEXT: ge.const {{.*}} value [0, 8, 1]
-// CHECK-NEXT: Reshape "Unsqueeze"(%x, %Const)
+// CHECK-NEXT: Reshape "Unsqueeze"(%x, %shape)
 // CHECK-NEXT: ge.net_output "joined_output"(%Unsqueeze)
 ge.graph "joined" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<{B}x4x2xf32>
@@ -80,7 +80,7 @@ ge.graph "across_elementwise" {
 // CHECK-LABEL: ge.graph "transpose_of_joined_axes"
 // CHECK: ge.data "x" index 0
 // CHECK-NEXT: ge.const {{.*}} value [0, 1, 3, 2]
-// CHECK-NEXT: ge.transpose "Reshape_1"(%x, %Const)
+// CHECK-NEXT: ge.transpose "Reshape_1"(%x, %perm)
 // CHECK-NEXT: ge.net_output "transpose_of_joined_axes_output"(%Reshape_1)
 ge.graph "transpose_of_joined_axes" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<{B}x2x3x4xf32>
@@ -97,9 +97,9 @@ ge.graph "transpose_of_joined_axes" {
 // CHECK-LABEL: ge.graph "transpose_then_split"
 // CHECK: ge.data "x" index 0
 // CHECK-NEXT: ge.const {{.*}} value [0, 2, 3, 4]
-// CHECK-NEXT: Reshape "Reshape_1/Reshape"(%x, %Const)
+// CHECK-NEXT: Reshape "Reshape_1/Reshape"(%x, %shape)
 // CHECK-NEXT: ge.const {{.*}} value [0, 3, 1, 2]
-// CHECK-NEXT: ge.transpose "Reshape_1"(%Reshape, %Const_1)
+// CHECK-NEXT: ge.transpose "Reshape_1"(%Reshape, %perm)
 // CHECK-NEXT: ge.net_output "transpose_then_split_output"(%Reshape_1)
 ge.graph "transpose_then_split" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<{B}x24xf32>

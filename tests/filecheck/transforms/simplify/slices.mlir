@@ -21,7 +21,7 @@ ge.graph "idle" {
 // CHECK-NEXT: ge.const {{.*}} value [9223372036854775807, 2]
 // CHECK-NEXT: ge.const {{.*}} value [0, 1]
 // CHECK-NEXT: ge.const {{.*}} value [1, 1]
-// CHECK-NEXT: StridedSliceV3 "StridedSliceV3_1"(%x, %Const, %Const_1, %Const_2, %Const_3)
+// CHECK-NEXT: StridedSliceV3 "StridedSliceV3_1"(%x, %begin, %end, %axes, %strides)
 // CHECK-NEXT: ge.net_output "two_axes_output"(%StridedSliceV3_1)
 ge.graph "two_axes" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<{B}x4xf32>
@@ -59,7 +59,7 @@ ge.graph "bounds_in_attributes" {
 // CHECK-NEXT: ge.const {{.*}} value [-9223372036854775807]
 // CHECK-NEXT: ge.const {{.*}} value [0]
 // CHECK-NEXT: ge.const {{.*}} value [-2]
-// CHECK-NEXT: StridedSliceV3 "StridedSliceV3_1"(%x, %Const, %Const_1, %Const_2, %Const_3)
+// CHECK-NEXT: StridedSliceV3 "StridedSliceV3_1"(%x, %begin, %end, %axes, %strides)
 // CHECK-NEXT: ge.net_output "one_axis_twice_output"(%StridedSliceV3_1)
 ge.graph "one_axis_twice" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<8xf32>
@@ -82,7 +82,7 @@ ge.graph "one_axis_twice" {
 // CHECK: ge.data "x" index 0
 // CHECK-NEXT: ge.const {{.*}} value [4, 2]
 // CHECK-NEXT: ge.const {{.*}} value [1]
-// CHECK-NEXT: SplitV "StridedSliceV3_1"(%x, %Const, %Const_1) {num_split = 2}
+// CHECK-NEXT: SplitV "StridedSliceV3_1"(%x, %size_splits, %split_dim) {num_split = 2}
 // CHECK-NEXT: ge.net_output "into_a_split_output"(%StridedSliceV3_1.1, %StridedSliceV3_1)
 ge.graph "into_a_split" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<{B}x6xf32>
@@ -121,7 +121,7 @@ ge.graph "part_of_a_concat" {
 // CHECK-LABEL: ge.graph "gather_of_all"
 // CHECK: ge.data "x" index 0
 // CHECK-NEXT: ge.const {{.*}} value [0, 4]
-// CHECK-NEXT: Reshape "GatherV2"(%x, %Const)
+// CHECK-NEXT: Reshape "GatherV2"(%x, %shape)
 // CHECK-NEXT: ge.net_output "gather_of_all_output"(%GatherV2)
 ge.graph "gather_of_all" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<{B}x1x4xf32>
@@ -148,7 +148,7 @@ ge.graph "pad_by_nothing" {
 // CHECK-LABEL: ge.graph "two_pads"
 // CHECK: ge.data "x" index 0
 // CHECK-NEXT: ge.const {{.*}} value [0, 1, 2, 1]
-// CHECK-NEXT: Pad "Pad_1"(%x, %Const)
+// CHECK-NEXT: Pad "Pad_1"(%x, %paddings)
 // CHECK-NEXT: ge.net_output "two_pads_output"(%Pad_1)
 ge.graph "two_pads" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<{B}x4xf32>

@@ -3,10 +3,10 @@
 // CHECK-LABEL: ge.graph "heads"
 // CHECK: ge.data "x" index 0
 // CHECK-NEXT: ge.const {{.*}} value [0, 0, 3, 4]
-// CHECK-NEXT: Reshape "Reshape/Reshape"(%x, %Const)
+// CHECK-NEXT: Reshape "Reshape/Reshape"(%x, %shape)
 // CHECK-NEXT: ge.const {{.*}} value [2, 1]
 // CHECK-NEXT: ge.const {{.*}} value [2]
-// CHECK-NEXT: SplitV "Reshape_1"(%Reshape, %Const_1, %Const_2) {num_split = 2}
+// CHECK-NEXT: SplitV "Reshape_1"(%Reshape, %size_splits, %split_dim) {num_split = 2}
 // CHECK-NEXT: ge.net_output "heads_output"(%Reshape_1, %Reshape_1.1)
 ge.graph "heads" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<{B}x{S}x12xf32>
@@ -25,10 +25,10 @@ ge.graph "heads" {
 // CHECK-LABEL: ge.graph "transposed_parts"
 // CHECK: ge.data "x" index 0
 // CHECK-NEXT: ge.const {{.*}} value [0, 2, 1]
-// CHECK-NEXT: ge.transpose "TransposeD/Transpose"(%x, %Const)
+// CHECK-NEXT: ge.transpose "TransposeD/Transpose"(%x, %perm)
 // CHECK-NEXT: ge.const {{.*}} value [2, 2]
 // CHECK-NEXT: ge.const {{.*}} value [1]
-// CHECK-NEXT: SplitV "TransposeD_1"(%Transpose, %Const_1, %Const_2) {num_split = 2}
+// CHECK-NEXT: SplitV "TransposeD_1"(%Transpose, %size_splits, %split_dim) {num_split = 2}
 // CHECK-NEXT: ge.net_output "transposed_parts_output"(%TransposeD_1, %TransposeD_1.1)
 ge.graph "transposed_parts" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<{B}x3x4xf32>

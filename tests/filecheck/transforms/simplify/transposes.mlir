@@ -14,7 +14,7 @@ ge.graph "idle" {
 // CHECK-LABEL: ge.graph "only_unit_dims"
 // CHECK: ge.data "x" index 0
 // CHECK-NEXT: ge.const {{.*}} value [0, 4, 1]
-// CHECK-NEXT: Reshape "TransposeD"(%x, %Const)
+// CHECK-NEXT: Reshape "TransposeD"(%x, %shape)
 // CHECK-NEXT: ge.net_output "only_unit_dims_output"(%TransposeD)
 ge.graph "only_unit_dims" {
   %x, %x.done = ge.data "x" index 0 : !ge.tensor<{B}x1x4xf32>
@@ -40,7 +40,7 @@ ge.graph "joined" {
 // CHECK-LABEL: ge.graph "across_elementwise"
 // CHECK: ge.data "x" index 0
 // CHECK-NEXT: ge.const {{.*}} value [1.0, 2.0]
-// CHECK-NEXT: Add "TransposeD_1/Add"(%x, %Const)
+// CHECK-NEXT: Add "TransposeD_1/Add"(%x, %Const_folded)
 // CHECK-NEXT: Relu "TransposeD_1"(%Add)
 // CHECK-NEXT: ge.net_output "across_elementwise_output"(%TransposeD_1)
 ge.graph "across_elementwise" {
