@@ -9,8 +9,9 @@ from support import PROJECT
 
 FOLDERS = ("dialects", "formats", "interpreters", "tools", "transforms")
 
-# Classes that name each other in their annotations. These imports never run.
+# Classes that name each other in annotations, and the lazy names. These imports never run.
 FOR_TYPES_ONLY = {
+    ("transforms", "transforms.typed_names"),
     ("dialects.ir.node", "dialects.ir.graph"),
     ("dialects.definitions.expressions", "dialects.definitions.definition"),
     ("dialects.definitions.registry", "dialects.definitions.definition"),

@@ -4,8 +4,8 @@ import argparse
 import logging
 import sys
 import time
-from collections.abc import Callable, Generator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,7 +20,7 @@ from ..dialects.ir.graph import graphs_in, root_graphs
 from ..formats.files import load, save
 from ..formats.mlir.text import GeContext, print_mlir
 from ..formats.source import Source, is_stream
-from ..transforms import PASSES
+from ..transforms import is_built_in
 from .check_options import checker_for
 from .overwriting import overwrites, refuse_overwriting
 from .pipeline import build_passes
@@ -65,13 +65,12 @@ class PassRunner:
 
     def _apply(self, each: ModulePass, module: ModuleOp, is_last: bool) -> float:
         """Returns how many seconds the pass took."""
-        options, is_ours = self._options, each.name in PASSES
+        options, is_ours = self._options, is_built_in(each)
         if not is_ours:
             self._context.register_all_dialects()
         start = time.perf_counter()
         try:
-            with _watching(module, is_ours, options.check):
-                each.apply(self._context, module)
+            self._apply_audited(each, module, is_ours)
             seconds = time.perf_counter() - start
             # Our passes edit through one editor that keeps graphs well formed: once is enough.
             if (is_last or options.check or not is_ours) and not options.disable_verify:
@@ -83,6 +82,19 @@ class PassRunner:
         except Exception as error:
             raise PassCrash(f"{each.name} crashed on {Source(options.input).name}") from error
         return seconds
+
+    def _apply_audited(self, each: ModulePass, module: ModuleOp, is_ours: bool) -> None:
+        from ..transforms.rewriting.graph_pass import auditing
+
+        if is_ours:
+            with auditing() if self._options.check else nullcontext():
+                each.apply(self._context, module)
+        else:  # It may be no `GraphPass`, which would see to this itself.
+            from ..transforms.rewriting.audit import Audit
+
+            audit = Audit(module)
+            each.apply(self._context, module)
+            audit.finish()
 
     def check_written(self, module: ModuleOp, format: str) -> None:
         """With --check, hold a draft of the output file to the ONNX source."""
@@ -126,27 +138,3 @@ def _holdings(module: ModuleOp) -> _Holdings:
     graphs = list(graphs_in(module))
     attrs = (attr for g in graphs for node in g.nodes() for attr in node.attributes.values())
     return _Holdings(bool(graphs), sum(type(a) is DenseAttr and a.is_stripped for a in attrs))
-
-
-@contextmanager
-def _refusing_new_misfits(module: ModuleOp) -> Generator[None]:
-    """For a pass that may be no `GraphPass`, which would see to this itself."""
-    from ..transforms.rewriting.new_misfits import refuse_new_misfits
-    from ..transforms.rewriting.snapshot import Snapshot
-
-    snapshots = {graph: Snapshot(graph) for graph in graphs_in(module)}
-    yield
-    touched = [
-        op
-        for graph in graphs_in(module)
-        for op in (snapshots[graph].changed_ops() if graph in snapshots else graph.nodes())
-    ]
-    refuse_new_misfits(touched, snapshots)
-
-
-def _watching(module: ModuleOp, is_ours: bool, is_checked: bool) -> AbstractContextManager[None]:
-    from ..transforms.rewriting.graph_pass import auditing
-
-    if not is_ours:
-        return _refusing_new_misfits(module)
-    return auditing() if is_checked else nullcontext()

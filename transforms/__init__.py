@@ -126,6 +126,13 @@ LOCATIONS = {
 }
 
 
+_STEPS_OF_OPTIMIZE = {
+    "_AllRules": "optimize:_AllRules",
+    "RebuildShapeCode": "shapes.shape_code:RebuildShapeCode",
+}
+"""The passes that have no flag of their own."""
+
+
 def _imported(location: str) -> Any:
     module, _, name = location.partition(":")
     return getattr(import_module(f".{module}", __package__), name)
@@ -145,6 +152,12 @@ else:  # A type checker would take `__getattr__` to mean that every name exists.
 def get_pass(name: str) -> type[ModulePass]:
     """The class of the pass that has this flag."""
     return _imported(PASSES[name].location)
+
+
+def is_built_in(each: ModulePass) -> bool:
+    """Not so a user's pass that derives from one of ours, or that takes its name."""
+    location = (LOCATIONS | _STEPS_OF_OPTIMIZE).get(type(each).__name__)
+    return location is not None and _imported(location) is type(each)
 
 
 def pass_factories() -> dict[str, Callable[[], type[ModulePass]]]:

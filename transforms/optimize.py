@@ -10,6 +10,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import PassFailedException
 
+from ..dialects.analysis.manager import AnalysisManager
 from ..dialects.ir.graph import root_graphs
 from ..dialects.support.collector import garbage_collector_paused
 from .control.dead_branches import RemoveDeadBranches
@@ -28,7 +29,6 @@ from .layouts.transdata_transpose import TransDataTranspose
 from .layouts.transpose_transdata import TransposeTransData
 from .rewriting.device_kernels import DEVICE_KERNELS
 from .rewriting.graph_pass import GraphPass, each_remark_once
-from .rewriting.shared_analyses import sharing_analyses
 from .shapes.fold_shapes import FoldShapes
 from .shapes.infer_shapes import InferShapes, awaits_inference
 from .shapes.shape_code import RebuildShapeCode
@@ -87,7 +87,6 @@ class Optimize(ModulePass):
     kernels: tuple[str, ...] = DEVICE_KERNELS
 
     @garbage_collector_paused()
-    @sharing_analyses()
     @each_remark_once()
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         simplifications = (
@@ -107,30 +106,35 @@ class Optimize(ModulePass):
             PropagateLayouts(self.kernels),
             RemoveRedundantControl(),
         )
-        SubgraphIoMapping().apply(ctx, op)
+        analyses = AnalysisManager()
+        SubgraphIoMapping().rewrite(op, analyses)
         if any(map(awaits_inference, root_graphs(op))):
             with suppress(PassFailedException):  # The other passes are safe without types.
-                InferShapes().apply(ctx, op)
-        _until_settled(simplifications, op)
-        VariablePrepare().apply(ctx, op)
+                InferShapes().rewrite(op, analyses)
+        _until_settled(simplifications, op, analyses)
+        VariablePrepare().rewrite(op, analyses)
         has_changed = False
         for each in (
             VariableRefUselessControlOutDelete(),
             RefIdentityDelete(),
             VariableRefDelete(),
         ):
-            has_changed |= each.rewrite(op)
+            has_changed |= each.rewrite(op, analyses)
         if has_changed:
-            RemoveRedundantControl().apply(ctx, op)  # It is most of what the refs leave to do.
-            _until_settled(simplifications, op)
+            RemoveRedundantControl().rewrite(
+                op, analyses
+            )  # It is most of what the refs leave to do.
+            _until_settled(simplifications, op, analyses)
 
 
-def _until_settled(passes: Sequence[GraphPass], module: ModuleOp) -> None:
+def _until_settled(
+    passes: Sequence[GraphPass], module: ModuleOp, analyses: AnalysisManager
+) -> None:
     """Run the passes in a circle, until each has had a turn in which nothing changed."""
     idle = turn = 0
     while idle < len(passes):
         current = passes[turn % len(passes)]
-        idle = 0 if current.rewrite(module) else idle + 1
+        idle = 0 if current.rewrite(module, analyses) else idle + 1
         turn += 1
         if not idle and turn > MAX_ROUNDS * len(passes):
             message = f"{current.name} still changes the graph after {MAX_ROUNDS} rounds"

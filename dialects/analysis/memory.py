@@ -46,10 +46,10 @@ def original_type(variable: Tensor) -> TensorType:
     return original.data.type if isinstance(original, DescriptorAttr) else variable.type
 
 
-def same_memory(values: Iterable[Tensor]) -> dict[int, Tensor]:
-    """By their ids, these values and all that ref ports link them to, in either direction."""
-    found = {id(value): value for value in values}
-    pending = list(found.values())
+def same_memory(values: Iterable[Tensor]) -> set[Tensor]:
+    """These values and all that ref ports link them to, in either direction."""
+    found = set(values)
+    pending = list(found)
     while pending:
         value = pending.pop()
         node = producer(value)
@@ -61,8 +61,8 @@ def same_memory(values: Iterable[Tensor]) -> dict[int, Tensor]:
                 if any(output is value for output in handed_on(node, operand))
             ]
         for other in linked:
-            if id(other) not in found:
-                found[id(other)] = other
+            if other not in found:
+                found.add(other)
                 pending.append(other)
     return found
 
@@ -77,8 +77,8 @@ def _directly_written(node: NodeOp) -> list[Tensor]:
     return written
 
 
-def mutable_values(graph: GraphOp) -> dict[int, Tensor]:
-    """By their ids, the values of a graph that a node of it, or of its subgraphs, may overwrite.
+def mutable_values(graph: GraphOp) -> set[Tensor]:
+    """The values of a graph that a node of it, or of its subgraphs, may overwrite.
 
     When such a value is read matters, so a rewrite cannot move a read of it past other nodes.
     """
@@ -87,11 +87,11 @@ def mutable_values(graph: GraphOp) -> dict[int, Tensor]:
     for node in nodes:
         written += _written_by_subgraphs(node) if node.regions else ()
     found = same_memory(written)
-    names = {variable_name(value) for value in found.values()} - {None}
+    names = {variable_name(value) for value in found} - {None}
     namesakes = [v for node in nodes for v in node.outputs if names and variable_name(v) in names]
     if names and graph.parent_node is not None:  # Its parent may pass in one of those variables.
         namesakes += [v for node in graph.nodes() if node.kind == "Data" for v in node.outputs]
-    return found | same_memory(value for value in namesakes if id(value) not in found)
+    return found | same_memory(value for value in namesakes if value not in found)
 
 
 def _touching_memory(graph: GraphOp) -> list[NodeOp]:
@@ -108,7 +108,7 @@ def _touching_memory(graph: GraphOp) -> list[NodeOp]:
 def _written_by_subgraphs(node: NodeOp) -> list[Tensor]:
     """A subgraph can write the variables that it names, and what it is given."""
     writers = (other for graph in graphs_in(node) for other in _touching_memory(graph))
-    inner = list(same_memory(v for other in writers for v in _directly_written(other)).values())
+    inner = [*same_memory(v for other in writers for v in _directly_written(other))]
     if not any(producer(value).role in INPUTS for value in inner):
         return inner
     has_selector = node.role in BRANCHES
@@ -124,17 +124,17 @@ def may_be_written_through(value: Tensor) -> bool:
     )
 
 
-def variables_behind(graph: GraphOp) -> dict[int, str]:
-    """By their ids, the values that are certainly the memory of one variable, with its name."""
-    names: dict[int, str] = {}
+def variables_behind(graph: GraphOp) -> dict[Tensor, str]:
+    """The values that are certainly the memory of one variable, with its name."""
+    names: dict[Tensor, str] = {}
     pending = [node.outputs[0] for node in graph.nodes() if type(node) is VariableOp]
     for value in pending:
-        names[id(value)] = variable_name(value) or ""
+        names[value] = variable_name(value) or ""
     while pending:
         value = pending.pop()
         for user, operand in consumers(value):
             for output in () if user.role is Role.MERGE else handed_on(user, operand):
-                if id(output) not in names:
-                    names[id(output)] = names[id(value)]
+                if output not in names:
+                    names[output] = names[value]
                     pending.append(output)
     return names

@@ -70,8 +70,8 @@ class Shapes:
         self._arguments: dict[NodeOp, Known] = {}
         self._carried: dict[NodeOp, list[Carried]] = {}
         self._failures: dict[GraphOp, dict[NodeOp, str]] = {}
-        self._mutable: dict[int, Tensor] = {}
-        self._resized: dict[int, Tensor] = {}
+        self._mutable: set[Tensor] = set()
+        self._resized: set[Tensor] = set()
         self._distinct, self._remembered = _memory_for(self._is_compiled)
         self._graph = graph
         self._forced: dict[Dim, Dim] = {}
@@ -92,7 +92,7 @@ class Shapes:
     def known(self, value: Tensor) -> Known:
         """Like `facts`, with the logical tensor of a packed one."""
         node = producer(value)
-        if id(value) in self._resized:  # Each read may find another shape.
+        if value in self._resized:  # Each read may find another shape.
             return Known.declared(value.type.unnamed, node.output_ports[value.index])
         if (outputs := self._outputs.get(node)) is None:
             outputs = self._record(node, self._declared(node))
@@ -268,11 +268,11 @@ class Shapes:
         """Elements that may change are not known. Other unknown integers get their symbols."""
         stored = known.stored
         if stored.elements is not None:
-            return self._shared(known.with_elements(None)) if id(value) in self._mutable else known
+            return self._shared(known.with_elements(None)) if value in self._mutable else known
         if stored.dtype not in HOLD_DIMS or not is_small(stored.shape):
             return known
         node, size = producer(value), stored.size
-        is_memory = id(value) in self._mutable or node.role in VARIABLES or node.forwards_ref
+        is_memory = value in self._mutable or node.role in VARIABLES or node.forwards_ref
         if is_memory or node in self._arguments or DEFAULT_VALUE in node.attributes:
             return known
         if not isinstance(size, int) or size > _MAX_SYMBOLS:

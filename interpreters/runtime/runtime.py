@@ -51,7 +51,7 @@ class Runtime:
         self._on_node, self._intercept = on_node, intercept
         self._interpreter = Interpreter(module)
         self._interpreter.register_implementations(GeFunctions(self))
-        self._mutable = {key for graph in graphs_in(module) for key in mutable_values(graph)}
+        self._mutable = {value for graph in graphs_in(module) for value in mutable_values(graph)}
         self._plans: dict[object, Plan] = {}
         self._generators: dict[NodeOp, np.random.Generator] = {}
         self._net_inputs: dict[NodeOp, list[Any]] = {}
@@ -137,7 +137,7 @@ class Runtime:
 
     def _in_memory(self, output: Tensor, value: Any) -> Any:
         """A tensor that is written in place needs a cell, like a variable."""
-        if id(output) in self._mutable and isinstance(value, np.ndarray):
+        if output in self._mutable and isinstance(value, np.ndarray):
             return Cell(producer(output).node_name, value)
         return value
 

@@ -9,8 +9,7 @@ from xdsl.utils.exceptions import PassFailedException
 from xdsl_ge.dialects.ge import to_attribute
 from xdsl_ge.formats import FormatError, load, parse_mlir
 from xdsl_ge.tools import ge_opt
-from xdsl_ge.transforms import Prune, Simplify
-from xdsl_ge.transforms.rewriting.graph_pass import is_built_in
+from xdsl_ge.transforms import Optimize, Prune, Simplify, is_built_in
 from xdsl_ge.transforms.rules import pass_of
 
 GRAPH = """ge.graph "g" {
@@ -75,3 +74,12 @@ def test_the_garbage_collector_pauses_and_gets_its_setting_back(monkeypatch, tmp
 def test_a_rule_that_takes_the_name_of_a_built_in_pass_is_a_users():
     assert is_built_in(Prune())
     assert not is_built_in(pass_of(*Simplify.rules, name=Simplify.name)())
+
+
+def test_a_pass_is_not_built_in_by_the_name_of_its_class_or_module():
+    assert not is_built_in(type("Prune", (Prune,), {"__module__": Prune.__module__})())
+
+
+def test_optimize_runs_only_built_in_passes(monkeypatch):
+    monkeypatch.setattr("xdsl_ge.transforms.rewriting.audit.Audit", None)
+    as_a_user(Optimize().apply, None, parse_mlir(GRAPH))

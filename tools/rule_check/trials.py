@@ -11,6 +11,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import PassFailedException
 
 from ...dialects.analysis.interface import DEFAULT_VALUE, inputs_of
+from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.definitions import Facts, Misfit, NotKnown, Trait, all_definitions, constant
 from ...dialects.ir.graph import root_graphs
 from ...dialects.ir.node import producer
@@ -138,7 +139,7 @@ def _other_shape(rule: Rule, instance: Instance) -> str | None:
             choices = {variable: own._replace(shape=shape)}
             module = build(instance._replace(choices=choices, named_size=0)).module
             root = root_graphs(module)[0].outputs()[0]
-            for match in rule.matches(producer(root)):
+            for match in rule.matches(producer(root), AnalysisManager()):
                 proposal = Proposal(match, lambda value: Facts.of(value.type))
                 if proposal.ask(rule) and (new := proposal.results[0]).shape != root.type.shape:
                     sizes = f"// before: {root.type.summary}\n// after:  {new.type.summary}"

@@ -118,10 +118,8 @@ class _Inlining:
         for value in results:
             _unmark(value)
         # A result that is a variable is read when the branch has ended, and before the If has.
-        reads = {
-            id(v): self._copy("read", v, v.type, done) for v in results if editor.is_mutable(v)
-        }
-        results = [reads[id(v)].outputs[0] if id(v) in reads else v for v in results]
+        reads = {v: self._copy("read", v, v.type, done) for v in results if editor.is_mutable(v)}
+        results = [reads[v].outputs[0] if v in reads else v for v in results]
         done = self._barrier("results", [*reads.values()]) or done
         outputs = [
             self._output(port, value, view, done)

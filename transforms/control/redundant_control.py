@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...dialects.analysis.order import topological_order
+from ...dialects.analysis.manager import sorted_nodes
 from ...dialects.definitions.traits import FRAME_CHANGES, Role
 from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.literals import quote
@@ -31,10 +31,9 @@ class RemoveRedundantControl(GraphPass):
     name = "remove-redundant-control"
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
-        nodes = graph.nodes()
-        if not any(map(_has_control_inputs, nodes)):
+        if not any(map(_has_control_inputs, graph.nodes())):
             return
-        nodes = topological_order(nodes)
+        nodes = editor.analyses.get(sorted_nodes, graph)
         positions = {node: position for position, node in enumerate(nodes)}
         for node in filter(_has_control_inputs, nodes):
             editor.drop_repeated_controls(node)

@@ -12,7 +12,7 @@ from ...dialects.analysis.subgraph_ports import (
 )
 from ...dialects.ir.declared import new_node
 from ...dialects.ir.graph import GraphOp
-from ...dialects.ir.node import producer
+from ...dialects.ir.node import Tensor, producer
 from ...dialects.ir.ports import PARENT_INDEX
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
@@ -62,12 +62,12 @@ def _is_mapped(graph: GraphOp, maps: IndexMaps) -> bool:
 
 def map_subgraph_io(graph: GraphOp, input_map: IndexMap, output_map: IndexMap) -> None:
     """Mark a graph with these maps, from a Data node's index and from a result's position."""
-    seen: set[int] = set()
+    seen: set[Tensor] = set()
     with GraphEditor(graph) as editor:
         for position, value in enumerate(graph.returned):
-            if id(value) in seen:  # An output holds one mark, so each result needs its own.
+            if value in seen:  # An output holds one mark, so each result needs its own.
                 name = f"{producer(value).node_name}_result_{position}"
                 copy = new_node("Identity", name, [value], [value.type])
                 editor.set_returned(position, editor.insert(copy, producer(value)).outputs[0])
-            seen.add(id(value))
+            seen.add(value)
     mark_parent_ports(graph, input_map, output_map)

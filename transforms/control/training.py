@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...dialects import ops
+from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.analysis.shapes import Shapes
 from ...dialects.definitions import Application, Expr, Trait, constant
 from ...dialects.definitions.facts import static
@@ -52,7 +53,7 @@ class _OneOfIdentityN(Rule):
     def may_match(self, fit: Fit) -> bool:
         return fit.definition is ops.IdentityN
 
-    def matches(self, node: NodeOp) -> Iterator[Match]:
+    def matches(self, node: NodeOp, analyses: AnalysisManager) -> Iterator[Match]:
         read = [output for output in node.outputs if output.first_use is not None]
         if len(read) == 1:
             yield Match({}, (node,), tuple(read))
@@ -103,7 +104,7 @@ class SimplifyTraining(RulePass):
         # Rules leave alone what is written in place, but a write seldom changes a shape.
         readers = [node for node in graph.nodes() if _reads_shape_of_state(node, editor)]
         if readers:
-            shapes, order = Shapes(graph), InheritedOrder(editor)
+            shapes, order = editor.analyses.get(Shapes, graph), InheritedOrder(editor)
             for node in readers:
                 self._fold_shape(node, shapes, order, editor)
 

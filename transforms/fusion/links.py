@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
+from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.definitions import Application, Definition, Expr, Trait
 from ...dialects.definitions.facts import size_of
 from ...dialects.definitions.fitting import Fit
@@ -15,9 +16,8 @@ from ...dialects.ir.node import NodeOp, Tensor, producer
 from ...dialects.ops import Transpose
 from ..rules.base import AsExpression, Replacement
 from ..rules.clusters import FitTest, application_of, is_a, node_satisfies, read_as
-from ..rules.equivalent_forms import simpler_forms
+from ..rules.equivalent_forms import fit_for_rules, simpler_forms
 from ..rules.matching import Match
-from ..rules.remembering import fit_for_rules
 from ..rules.rule import Rule
 
 _MAX_MOVES = 4
@@ -111,7 +111,7 @@ class LinkRule(Rule):
     def may_match(self, fit: Fit) -> bool:
         return self._last(fit) and bool(simpler_forms(fit))
 
-    def matches(self, node: NodeOp) -> Iterator[Match]:
+    def matches(self, node: NodeOp, analyses: AnalysisManager) -> Iterator[Match]:
         for value in dict.fromkeys(node.inputs):
             if above := self._path_to(value):
                 yield Match({}, (node, *above), (node.outputs[0],))

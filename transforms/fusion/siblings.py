@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ...dialects import ops
+from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.definitions import Expr, constant
 from ...dialects.definitions.fitting import Fit
 from ...dialects.ir.node import NodeOp, producer
@@ -41,7 +42,7 @@ class MergeSiblings(Rule):
     def may_match(self, fit: Fit) -> bool:
         return is_matrix_product(fit)
 
-    def matches(self, node: NodeOp) -> Iterator[Match]:
+    def matches(self, node: NodeOp, analyses: AnalysisManager) -> Iterator[Match]:
         users = [use.operation for use in islice(node.inputs[0].uses, _MAX_SEARCHED_USES)]
         if len(users) >= _MIN_SIBLINGS and (key := _sibling_key(node)) is not None:
             found = {

@@ -25,9 +25,9 @@ class LayoutCluster:
     shape: Shape
     """The shape of all their outputs, without unit dims."""
 
-    def values(self) -> dict[int, Tensor]:
-        """The full-size inputs and outputs, by `id`. Another cluster's move may change them."""
-        return {id(value): value for node in self.nodes for value in _full_values(node)}
+    def values(self) -> dict[Tensor, None]:
+        """The full-size inputs and outputs, in order. Another cluster's move may change them."""
+        return dict.fromkeys(value for node in self.nodes for value in _full_values(node))
 
 
 def is_full(node: NodeOp, operand: int) -> bool:
@@ -93,8 +93,8 @@ def find_clusters(graph: GraphOp, editor: GraphEditor) -> list[LayoutCluster]:
     """Nodes of one shape are connected if one feeds the other, or if they share a full input."""
     movable = producers_first(node for node in graph.nodes() if _is_movable(node, editor))
     shapes = {node: squeezed(node.outputs[0].type.shape) for node in movable}
-    touched = {node: [(id(v), shapes[node]) for v in _full_values(node)] for node in movable}
-    sharing: dict[tuple[int, Shape], list[NodeOp]] = {}
+    touched = {node: [(v, shapes[node]) for v in _full_values(node)] for node in movable}
+    sharing: dict[tuple[Tensor, Shape], list[NodeOp]] = {}
     for node, keys in touched.items():
         for key in keys:
             sharing.setdefault(key, []).append(node)

@@ -63,14 +63,13 @@ class Demand:
     """Its conversions to the other layout."""
 
 
-Demands = dict[int, Demand]
-"""By the `id` of the tensor."""
+Demands = dict[Tensor, Demand]
 
 
 def find_crossings(cluster: LayoutCluster, editor: GraphEditor) -> list[Crossing]:
     values, members = cluster.values(), set(cluster.nodes)
-    ends = [(producer(value), True) for value in values.values()]
-    ends += [(user, False) for v in values.values() for user, i in consumers(v) if i == 0]
+    ends = [(producer(value), True) for value in values]
+    ends += [(user, False) for v in values for user, i in consumers(v) if i == 0]
     return [
         Crossing(node, is_incoming, layout)
         for node, is_incoming in ends
@@ -78,7 +77,7 @@ def find_crossings(cluster: LayoutCluster, editor: GraphEditor) -> list[Crossing
         and (layout := _layout_across(node, is_incoming, editor)) is not None
         and squeezed(layout.current.shape) == cluster.shape
         # A transpose from the cluster back into it has no far side.
-        and id(node.inputs[0] if is_incoming else node.outputs[0]) not in values
+        and (node.inputs[0] if is_incoming else node.outputs[0]) not in values
     ]
 
 
@@ -118,11 +117,11 @@ def find_demands(cluster: LayoutCluster, crossings: list[Crossing]) -> Demands:
     """The cluster's tensors, given its conversions from and to one layout."""
     members, crossing = set(cluster.nodes), {each.node for each in crossings}
     demands: Demands = {}
-    for key, value in cluster.values().items():
+    for value in cluster.values():
         source = producer(value)
         owner = source if source in members else None
         incoming = source if source in crossing else None
-        demand = demands[key] = Demand(value, owner, incoming, is_returned(value))
+        demand = demands[value] = Demand(value, owner, incoming, is_returned(value))
         for user, operand in consumers(value):
             if user in members:
                 demand.inside.append((user, operand))

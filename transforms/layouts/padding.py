@@ -74,11 +74,11 @@ def _dirty_outputs(
         if view.size == 1:
             scalar = constant_input(node, operand, editor)
             return Unknown.ANY if scalar is None else scalar.reshape(())
-        return given(demands.get(id(value))) or np.zeros((), numpy_dtype(view.dtype))
+        return given(demands.get(value)) or np.zeros((), numpy_dtype(view.dtype))
 
     for node in nodes:
         found[node] = _output_padding(node, [padding_of(node, i) for i in range(len(node.inputs))])
-    return [demands[id(node.outputs[0])] for node in nodes if not _is_zero(found[node])]
+    return [demands[node.outputs[0]] for node in nodes if not _is_zero(found[node])]
 
 
 def may_stop_on_padding(node: NodeOp) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...dialects.analysis.conversions import pads
 from ...dialects.dtypes import INTEGER_RANGES
-from ...dialects.ir.node import NodeOp
+from ...dialects.ir.node import NodeOp, Tensor
 from ...dialects.ir.types import TensorType
 from ...interpreters.runtime.arrays import has_numpy_dtype
 from ..rewriting.constants import constant_input
@@ -81,12 +81,12 @@ class Pricing:
 
     def of_broadcasts(self, nodes: list[NodeOp]) -> list[Conversion]:
         """The conversions of operands that are neither full-size, scalar nor constant."""
-        readers: dict[tuple[int, Repacking], list[NodeOp]] = {}
+        readers: dict[tuple[Tensor, Repacking], list[NodeOp]] = {}
         for node in nodes:
             for operand, value in enumerate(node.inputs):
                 is_broadcast = value.type.size != 1 and not is_full(node, operand)
                 if is_broadcast and constant_input(node, operand, self.editor) is None:
-                    key = id(value), repacking(node, operand, self.layout)
+                    key = value, repacking(node, operand, self.layout)
                     readers.setdefault(key, []).append(node)
         found: list[Conversion] = []
         for (_, way), users in readers.items():

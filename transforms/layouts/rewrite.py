@@ -18,7 +18,7 @@ from .operands import Repacking, repacking
 
 def apply_choice(choice: Choice, editor: GraphEditor) -> None:
     mover = _Mover(choice, editor)
-    demands = [choice.demands[id(node.outputs[0])] for node in choice.moved]
+    demands = [choice.demands[node.outputs[0]] for node in choice.moved]
     sources = {producer(value): None for node in choice.moved for value in node.inputs}
     # Operands are aligned with a node's output, so inputs move before outputs.
     for node in choice.moved:
@@ -71,12 +71,12 @@ class _Mover:
         self.moved = set(choice.moved)
         self.copies: list[NodeOp] = []
         """Identity nodes that keep an order, or the type that `ge.return` takes."""
-        self._made: dict[tuple[int, Repacking], Tensor] = {}
+        self._made: dict[tuple[Tensor, Repacking], Tensor] = {}
 
     def move_inputs(self, node: NodeOp) -> None:
         for operand, value in enumerate(node.inputs):
             self.editor.set_retyped_input(node, operand, *self._moved_input(node, operand))
-            demand = self.demands.get(id(value))
+            demand = self.demands.get(value)
             if demand is not None and demand.incoming is not None:
                 self.editor.order_all(map(producer, demand.incoming.control_inputs), node)
 
@@ -86,7 +86,7 @@ class _Mover:
         view, source = node.input_type(operand), producer(value)
         proposed, demand = (
             self.layout.proposed.replace(dtype=view.dtype),
-            self.demands.get(id(value)),
+            self.demands.get(value),
         )
         if view.size == 1:
             return value, view if len(view.shape or ()) <= 1 else view.replace((1,))
@@ -100,7 +100,7 @@ class _Mover:
         way = repacking(node, operand, self.layout)
         if array is None and way.is_view:
             return value, way.proposed
-        key = id(value), way
+        key = value, way
         if key not in self._made:
             if array is None:
                 made = self._convert(value, way.current, way.proposed, self.layout.perm)

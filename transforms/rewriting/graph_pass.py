@@ -2,7 +2,7 @@
 
 import logging
 from abc import abstractmethod
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -11,12 +11,13 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import PassFailedException
 
+from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.ir.graph import GraphOp, root_graphs
 from ...dialects.ir.node import NodeOp
 from ...dialects.ir.wiring import ops_with_regions
 from ...dialects.support.collector import garbage_collector_paused
+from .. import is_built_in
 from .editor import GraphEditor
-from .shared_analyses import forget_analyses, shared_result
 
 REMARKS = logging.getLogger("xdsl_ge.remarks")
 """At level INFO, what each pass changes, and which guard makes it decline."""
@@ -32,12 +33,6 @@ def auditing() -> Generator[None]:
         yield
     finally:
         _is_auditing.reset(token)
-
-
-def is_built_in(each: ModulePass) -> bool:
-    """Not so a user's pass that derives from one of ours, nor one that `rules` makes for a user."""
-    module = type(each).__module__
-    return module.startswith("xdsl_ge.transforms.") and ".rules." not in module
 
 
 def remark(speaker: str, node: NodeOp, message: str) -> None:
@@ -78,34 +73,35 @@ class GraphPass(ModulePass):
 
     @garbage_collector_paused()
     @each_remark_once()
-    def rewrite(self, module: ModuleOp) -> bool:
-        """Run the pass, and return whether it changed anything, through the editor or not."""
-        is_ours = is_built_in(self)
+    def rewrite(self, module: ModuleOp, analyses: AnalysisManager | None = None) -> bool:
+        """Run the pass, and return whether it changed anything, through the editor or not.
+
+        A pipeline of built-in passes gives each the same `analyses`.
+        """
+        analyses, is_ours = analyses or AnalysisManager(), is_built_in(self)
         if is_ours and not _is_auditing.get():
-            return self._run_on_graphs(module)
+            return any(editor.has_changed for editor in self._run_on_graphs(module, analyses))
         from .audit import Audit
 
         audit = Audit(module)
-        is_reported = self._run_on_graphs(module, audit.note_changes)
-        has_changed = audit.finish() or is_reported
-        if is_ours and has_changed and not is_reported:
+        editors = self._run_on_graphs(module, analyses)
+        is_reported, changes = any(editor.has_changed for editor in editors), audit.finish()
+        if is_ours and changes and not is_reported:
             raise PassFailedException("the pass changed a graph, and did not tell its editor")
-        return has_changed
+        for editor in editors:
+            for op in changes.get(editor.graph, ()):
+                editor.notify_changed(op)
+        return is_reported or bool(changes)
 
-    def _run_on_graphs(
-        self, module: ModuleOp, after_each: Callable[[GraphEditor], None] = lambda _: None
-    ) -> bool:
-        """Whether an editor made a change, or was told of one."""
-        has_changed, pending = False, root_graphs(module)[::-1]
+    def _run_on_graphs(self, module: ModuleOp, analyses: AnalysisManager) -> list[GraphEditor]:
+        editors, pending = list[GraphEditor](), root_graphs(module)[::-1]
         while pending:
-            with GraphEditor(graph := pending.pop()) as editor:
+            with GraphEditor(graph := pending.pop(), analyses=analyses) as editor:
                 self.run(graph, editor)
-            has_changed |= editor.has_changed
-            after_each(editor)
-            if editor.has_changed:
-                forget_analyses()
-            pending += reversed(shared_result(_subgraphs_of, graph))
-        return has_changed
+            editors.append(editor)
+            pending += reversed(analyses.get(_subgraphs_of, graph))
+        analyses.end_pass()
+        return editors
 
     @abstractmethod
     def run(self, graph: GraphOp, editor: GraphEditor) -> None: ...

@@ -1,13 +1,20 @@
 """The editor for an xDSL rewrite pattern."""
 
-from weakref import finalize, proxy
+from weakref import proxy
 
+from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter
 
 from ...dialects.ir.graph import GraphOp
 from .editor import GraphEditor
 
-_editors: dict[tuple[int, GraphOp], GraphEditor] = {}
+
+class _Editors(dict[Operation | None, GraphEditor]):
+    """Those of one rewriter, which holds this as a handler of its insertions."""
+
+    def __call__(self, inserted: Operation) -> None:
+        if editor := self.get(inserted.parent_op()):
+            editor.reserve_name(inserted)
 
 
 def editor_for(graph: GraphOp, rewriter: PatternRewriter) -> GraphEditor:
@@ -15,9 +22,11 @@ def editor_for(graph: GraphOp, rewriter: PatternRewriter) -> GraphEditor:
 
     An editor surveys its whole graph, so it lasts as long as the walk, not for one match.
     """
-    key = id(rewriter), graph
-    if key not in _editors:
-        editor = _editors[key] = GraphEditor(graph, proxy(rewriter))
-        rewriter.operation_insertion_handler.append(editor.reserve_name)
-        finalize(rewriter, _editors.pop, key)
-    return _editors[key]
+    handlers = rewriter.operation_insertion_handler
+    editors = next((each for each in handlers if isinstance(each, _Editors)), None)
+    if editors is None:
+        handlers.append(editors := _Editors())
+    if graph not in editors:
+        editors[graph] = GraphEditor(graph, proxy(rewriter))
+    editors[graph].analyses.invalidate()  # Other patterns edit without it.
+    return editors[graph]

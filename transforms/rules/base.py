@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias, TypeVar, cast
 
+from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.definitions import Expr, Operand
 from ...dialects.definitions.fitting import Fit
 from ...dialects.ir.node import NodeOp, Tensor
@@ -54,7 +55,7 @@ class LocalRewrite(ABC):
         """A quick test, whose answer is kept for all nodes of this fit."""
 
     @abstractmethod
-    def matches(self, node: NodeOp) -> Iterator[Match]: ...
+    def matches(self, node: NodeOp, analyses: AnalysisManager) -> Iterator[Match]: ...
 
     @abstractmethod
     def replacement(self, match: Match, expression: AsExpression) -> Replacement: ...

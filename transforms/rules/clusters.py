@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, cast
 
+from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.definitions import Application, Definition, Expr, NotKnown, Trait
 from ...dialects.definitions.expressions import Literal, Result
 from ...dialects.definitions.fitting import Fit
 from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
 from .base import AsExpression, Replacement
-from .equivalent_forms import equivalent_form, families_of, family_of, simpler_forms
+from .equivalent_forms import equivalent_form, families_of, family_of, fit_for_rules, simpler_forms
 from .matching import Match
-from .remembering import fit_for_rules
 from .rule import Rule
 
 FitTest = Callable[[Fit], bool]
@@ -42,7 +42,7 @@ class ClusterRule(Rule):
     def may_match(self, fit: Fit) -> bool:
         return bool(simpler_forms(fit)) and self._fits(fit)
 
-    def matches(self, node: NodeOp) -> Iterator[Match]:
+    def matches(self, node: NodeOp, analyses: AnalysisManager) -> Iterator[Match]:
         for nodes in self._find(node):
             read = {producer(value) for each in nodes for value in each.inputs}
             roots = [value for each in nodes if each not in read for value in each.outputs]

@@ -5,12 +5,10 @@ from __future__ import annotations
 import inspect
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, ClassVar, cast
 
-from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import PassFailedException
 
 from ...dialects.analysis.order import producers_first
@@ -22,23 +20,14 @@ from ...dialects.ir.node import NodeOp
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass, remark
 from .base import LocalRewrite, MatchFailure
-from .equivalent_forms import families_of
+from .equivalent_forms import families_of, fit_for_rules
 from .guards import GUARDS, GUARDS_OF_EVALUATIONS, expect_no_jump
 from .jumps import FloatChange, Jumps
 from .matching import Match
 from .proposals import Proposal
-from .remembering import Answers, fit_for_rules, remembering
 from .replacing import Replacer
 
 _MAX_REWRITES_A_NODE = 20
-_MAX_ANSWERS = 4096
-
-_shared_jumps = ContextVar[Mapping[FloatChange, Jumps] | None]("shared_jumps", default=None)
-"""Values lead out of their subgraph, so the drivers of one pass share what they have followed."""
-
-
-def _new_jumps() -> Mapping[FloatChange, Jumps]:
-    return {change: Jumps(change) for change in FloatChange}
 
 
 def _fits_of_nodes(graph: GraphOp) -> dict[NodeOp, Fit | None]:
@@ -89,25 +78,22 @@ class Driver:
 
     def __init__(self, index: RuleIndex, editor: GraphEditor, label: str = "") -> None:
         self._index, self._editor, self._label = index, editor, label
-        self._jumps = _shared_jumps.get() or _new_jumps()
+        # Values lead out of their subgraph, so the drivers of a pass share what they have followed.
+        self._jumps = {change: editor.analyses.preserved(Jumps, change) for change in FloatChange}
         self._replacer = Replacer(editor)
         self._failed_matches: dict[NodeOp, None] = {}
         self._last_rule = ""
 
     def run(self) -> None:
         """Rewrite until no rule applies."""
-        fits = self._editor.result_of(_fits_of_nodes)
+        fits = self._editor.analyses.get(_fits_of_nodes, self._editor.graph)
         allowed = _MAX_REWRITES_A_NODE * len(fits) + 100
         rules_for = self._index.rules_for
         pending = deque(producers_first(n for n, fit in fits.items() if rules_for(fit)))
         waiting, has_changed = set(pending), False
-        answers: Answers = {}
         while pending:
             waiting.discard(node := pending.popleft())
-            if len(answers) > _MAX_ANSWERS:
-                answers.clear()
-            if node.parent is not None and (proposal := self._first_safe(node, answers)):
-                answers.clear()
+            if node.parent is not None and (proposal := self._first_safe(node)):
                 users, added = node.users(), self._replacer.replace(proposal)
                 has_changed, allowed = True, allowed - 1
                 if allowed < 0:
@@ -134,24 +120,23 @@ class Driver:
 
     def rewrite(self, node: NodeOp) -> list[NodeOp] | None:
         """Apply the first rule that matches here and is safe. Returns the nodes that it added."""
-        proposal = self._first_safe(node, {})
+        proposal = self._first_safe(node)
         return proposal and self._replacer.replace(proposal)
 
-    def _first_safe(self, node: NodeOp, answers: Answers) -> Proposal | None:
-        with remembering(answers):
-            self._replacer.catch_up(node)
-            for rule in self._index.rules_for(_fit_as_root(node)):
-                reason = None
-                for match in rule.matches(node):
-                    proposal = self._propose(rule, match)
-                    if isinstance(proposal, Proposal):
-                        self._remark(rule, node, "rewritten")
-                        self._last_rule = rule.name
-                        return proposal
-                    reason = reason or proposal
-                if reason:
-                    self._remark(rule, node, f"left alone: {reason}")
-                    self._failed_matches[node] = None
+    def _first_safe(self, node: NodeOp) -> Proposal | None:
+        self._replacer.catch_up(node)
+        for rule in self._index.rules_for(_fit_as_root(node)):
+            reason = None
+            for match in rule.matches(node, self._editor.analyses):
+                proposal = self._propose(rule, match)
+                if isinstance(proposal, Proposal):
+                    self._remark(rule, node, "rewritten")
+                    self._last_rule = rule.name
+                    return proposal
+                reason = reason or proposal
+            if reason:
+                self._remark(rule, node, f"left alone: {reason}")
+                self._failed_matches[node] = None
         return None
 
     def _remark(self, rule: LocalRewrite, node: NodeOp, message: str) -> None:
@@ -181,13 +166,6 @@ class RulePass(GraphPass):
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         Driver(index_of(tuple(self.rules)), editor, self.name).run()
-
-    def rewrite(self, module: ModuleOp) -> bool:
-        token = _shared_jumps.set(_new_jumps())
-        try:
-            return super().rewrite(module)
-        finally:
-            _shared_jumps.reset(token)
 
 
 def pass_of(*rules: LocalRewrite, name: str | None = None) -> type[RulePass]:

@@ -17,6 +17,7 @@ from ...dialects.definitions import Application, Definition, Expr, Facts, Misfit
 from ...dialects.definitions.expressions import Leaf, Literal, Result
 from ...dialects.definitions.fitting import Fit
 from ...dialects.ir.layouts import UNPACKED_LAYOUTS
+from ...dialects.ir.node import NodeOp
 
 _IF_NO_AXES = "noop_with_empty_axes"
 
@@ -25,6 +26,11 @@ class EquivalentForm(NamedTuple):
     operands: Sequence[int | Literal | None]
     """By port: the index of one of the node's operands, or a constant that it has in no operand."""
     attributes: Mapping[str, Any]
+
+
+def fit_for_rules(node: NodeOp) -> Fit | None:
+    """Rules leave alone the nodes that make up the structure of a graph."""
+    return None if node.role else node.fit
 
 
 @cache

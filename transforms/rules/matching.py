@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.definitions import Definition, Expr, Trait
 from ...dialects.definitions.attribute_values import checked_value
 from ...dialects.definitions.expressions import Literal
@@ -18,7 +19,7 @@ from ...dialects.dtypes import ALL_FLOATS, DType
 from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
 from ...interpreters.runtime.arrays import epsilon, numpy_dtype
 from .constants import literal_of, value_of
-from .equivalent_forms import equivalent_form
+from .equivalent_forms import equivalent_form, fit_for_rules
 from .patterns import (
     OTHER_ATTRIBUTES,
     Binds,
@@ -31,7 +32,6 @@ from .patterns import (
     repeated_variable,
 )
 from .products import PRODUCT_OPS, Factorization
-from .remembering import fit_for_rules, remembered
 
 Operand: TypeAlias = "Tensor | Literal | None"
 """A value of the graph, a constant that a node holds in an attribute, or an unset input."""
@@ -67,9 +67,15 @@ def _is_same(first: Any, second: Any) -> bool:
 class Matcher:
     """With `regroups`, products of floats match in any grouping, and constants up to rounding."""
 
-    def __init__(self, regroups: bool) -> None:
-        self._regroups = regroups
-        self._products: dict[PatternResult, Factorization[Any]] = {}
+    def __init__(
+        self,
+        regroups: bool,
+        products: dict[PatternResult, Factorization[Any]],
+        analyses: AnalysisManager,
+    ) -> None:
+        self._regroups, self._analyses = regroups, analyses
+        self._products = products
+        """The parts of the pattern that have been taken apart, which its rule keeps."""
 
     def matches(self, patterns: Sequence[PatternResult], node: NodeOp) -> Iterator[Match]:
         """Each way in which the first of the patterns ends in this node, and the others nearby."""
@@ -200,7 +206,7 @@ class Matcher:
         return bool(given.flat[0] == expected.flat[0] and (given == expected).all())
 
     def _product(self, pattern: PatternResult, value: Tensor, match: Match) -> Iterator[Match]:
-        given = _product_at(value)
+        given = self._analyses.get(_product_at, value)
         if (wanted := self._products.get(pattern)) is None:
             wanted = self._products[pattern] = Factorization(
                 pattern, _split_pattern, _pattern_number
@@ -226,7 +232,6 @@ class Matcher:
                     yield from self._operands(parts, operands, [None] * len(parts), start)
 
 
-@remembered
 def _product_at(value: Tensor) -> Factorization[Operand]:
     def split(part: Operand) -> tuple[Definition[Any], Sequence[Operand]] | None:
         if part is None or isinstance(part, Literal):
@@ -273,10 +278,7 @@ def _variable(
 def _literal(operand: Tensor | Literal) -> Literal | None:
     if isinstance(operand, Literal):
         return None if operand.is_symbolic else operand
-    return _literal_of(operand)
-
-
-_literal_of = remembered(literal_of)
+    return literal_of(operand)
 
 
 def _scalar(operand: Operand) -> float | None:

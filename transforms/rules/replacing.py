@@ -36,7 +36,7 @@ class Replacer:
     def facts(self, value: Tensor) -> Facts:
         if value.type.size is not None and value.type.dtype in INEXACT:
             return Facts.of(value.type)
-        self._shapes = self._shapes or self._editor.result_of(Shapes)
+        self._shapes = self._shapes or self._editor.analyses.get(Shapes, self._editor.graph)
         return self._shapes.facts(value)
 
     def catch_up(self, node: NodeOp) -> None:

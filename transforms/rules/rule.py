@@ -6,20 +6,22 @@ import inspect
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, cast, get_args, overload
-from weakref import WeakKeyDictionary, proxy
+from weakref import proxy
 
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
+from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.definitions import Application, Expr
 from ...dialects.definitions.definition import recording
 from ...dialects.definitions.fitting import Fit
+from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.node import NodeOp, producer
 from ..rewriting.editor import GraphEditor
 from ..rewriting.pattern_editor import editor_for
 from .base import AsExpression, LocalRewrite, Replacement, as_list
 from .driver import Driver, index_of
-from .equivalent_forms import families_of, family_of, simpler_forms
+from .equivalent_forms import families_of, family_of, fit_for_rules, simpler_forms
 from .matching import Match, Matcher
 from .patterns import (
     OTHER_ATTRIBUTES,
@@ -32,8 +34,7 @@ from .patterns import (
     parts_of,
     record,
 )
-from .products import PRODUCT_OPS
-from .remembering import fit_for_rules, remembered
+from .products import PRODUCT_OPS, Factorization
 
 ConstantInput = Annotated[Expr, Binds.CONSTANT]
 """Annotates a variable that matches only a constant."""
@@ -56,15 +57,16 @@ class Rule(LocalRewrite, RewritePattern):
                 driver_for((self,), editor).rewrite(op)
 
 
-_drivers = WeakKeyDictionary[GraphEditor, dict[tuple[LocalRewrite, ...], Driver]]()
-
-
 def driver_for(rules: Sequence[LocalRewrite], editor: GraphEditor) -> Driver:
-    """For a walker of xDSL's, which asks node by node. The driver lasts as long as the editor."""
-    drivers, key = _drivers.setdefault(editor, {}), tuple(rules)
+    """For a walker of xDSL's, which asks node by node. The driver lasts as long as the walk."""
+    drivers, key = editor.analyses.preserved(_drivers_of, editor.graph), tuple(rules)
     if key not in drivers:
         drivers[key] = Driver(index_of(key), proxy(editor))
     return drivers[key]
+
+
+def _drivers_of(graph: GraphOp) -> dict[tuple[LocalRewrite, ...], Driver]:
+    return {}
 
 
 class PatternRule(Rule):
@@ -73,7 +75,7 @@ class PatternRule(Rule):
     def __init__(self, function: Callable[..., Any], regroups: bool) -> None:
         super().__init__(function)
         self.regroups = regroups
-        self._matcher = Matcher(regroups)
+        self._products: dict[PatternResult, Factorization[Any]] = {}
 
     @cached_property
     def variables(self) -> Sequence[Variable]:
@@ -140,11 +142,15 @@ class PatternRule(Rule):
     def may_match(self, fit: Fit) -> bool:
         return not self.families.isdisjoint(families_of(fit))
 
-    def matches(self, node: NodeOp) -> Iterator[Match]:
+    def matches(self, node: NodeOp, analyses: AnalysisManager) -> Iterator[Match]:
         first, second = self._families_above
-        if not first <= _feeding_families(node) or (second and not second <= _two_above(node)):
+        if first and not first <= analyses.get(_feeding_families, node):
             return iter(())
-        return self._matcher.matches(self.patterns, node)
+        if second:
+            above = [analyses.get(_feeding_families, producer(value)) for value in node.inputs]
+            if not second <= set[str]().union(*above):
+                return iter(())
+        return Matcher(self.regroups, self._products, analyses).matches(self.patterns, node)
 
     def replacement(self, match: Match, expression: AsExpression) -> Replacement:
         def given(value: Any) -> Any:
@@ -169,15 +175,9 @@ def _feeding(ops: Sequence[PatternOp]) -> list[PatternOp]:
     return [each.op for op in ops for each in op.operands if isinstance(each, PatternResult)]
 
 
-@remembered
 def _feeding_families(node: NodeOp) -> set[str]:
     fits = filter(None, map(fit_for_rules, map(producer, node.inputs)))
     return {family for fit in fits for family in families_of(fit)}
-
-
-@remembered
-def _two_above(node: NodeOp) -> set[str]:
-    return {family for value in node.inputs for family in _feeding_families(producer(value))}
 
 
 def _stand_in(variable: Variable) -> Any:
@@ -246,7 +246,7 @@ class NodeRule(Rule):
     def may_match(self, fit: Fit) -> bool:
         return bool(simpler_forms(fit)) and self._fits(fit)
 
-    def matches(self, node: NodeOp) -> Iterator[Match]:
+    def matches(self, node: NodeOp, analyses: AnalysisManager) -> Iterator[Match]:
         if self._nodes(node):
             yield Match({}, (node,), node.outputs)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.analysis.order import topological_order
 from ...dialects.definitions import Dim, Expr, Symbolic, Trait, constant
 from ...dialects.definitions.dim_formulas import computed_from_parts
@@ -124,7 +125,7 @@ class _Rebuilding(LocalRewrite):
         type = fit.outputs[0].stored
         return type.dtype in (DType.INT32, DType.INT64) and (type.size or 0) <= _MAX_NODES
 
-    def matches(self, node: NodeOp) -> Iterator[Match]:
+    def matches(self, node: NodeOp, analyses: AnalysisManager) -> Iterator[Match]:
         if self._sources is None or node in self._sources.places:
             yield Match({}, (node,), node.outputs)
 

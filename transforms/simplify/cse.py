@@ -1,11 +1,11 @@
 """Merge nodes that compute the same."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ...dialects.analysis.conversions import is_conversion
 from ...dialects.analysis.fingerprints import Fingerprints
-from ...dialects.analysis.order import topological_order
+from ...dialects.analysis.manager import sorted_nodes
 from ...dialects.definitions.traits import Role
 from ...dialects.ir.declared import ConstantLikeOp
 from ...dialects.ir.graph import GraphOp
@@ -33,7 +33,7 @@ class Cse(GraphPass):
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         fingerprints = Fingerprints()
         kept_by_key: dict[object, NodeOp] = {}
-        for place, node in _with_shared_inputs(graph):
+        for place, node in _with_shared_inputs(editor.analyses.get(sorted_nodes, graph)):
             if reason := _why_keep(node, editor):
                 self.decline(node, reason)
                 continue
@@ -44,13 +44,13 @@ class Cse(GraphPass):
                 editor.erase(node)
 
 
-def _with_shared_inputs(graph: GraphOp) -> Iterator[tuple[object, NodeOp]]:
+def _with_shared_inputs(nodes: Sequence[NodeOp]) -> Iterator[tuple[object, NodeOp]]:
     """The pure nodes that share their type and inputs with another, each with a key for those.
 
     Most nodes do not, and need no closer look. Merges made on the way are taken into account.
     """
     held_back: dict[object, NodeOp | None] = {}
-    for node in topological_order(graph.nodes()):
+    for node in nodes:
         if not (node.may_be_pure and node.outputs):
             continue
         place = node.kind, *map(id, node.inputs), frozenset(map(id, node.control_inputs))

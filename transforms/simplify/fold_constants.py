@@ -8,6 +8,7 @@ from typing import ClassVar, cast
 import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
+from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.definitions import Expr, Facts, Role, Trait, constant
 from ...dialects.definitions.facts import MAX_KNOWN_ELEMENTS
 from ...dialects.definitions.fitting import Fit
@@ -43,7 +44,7 @@ class Evaluation(LocalRewrite):
         traits = fit.definition.traits
         return Trait.PURE in traits and Trait.IDENTITY not in traits
 
-    def matches(self, node: NodeOp) -> Iterator[Match]:
+    def matches(self, node: NodeOp, analyses: AnalysisManager) -> Iterator[Match]:
         if node.outputs and _reads_only_constants(node):
             yield Match({}, (node,), node.outputs)
 

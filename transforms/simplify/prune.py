@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from ...dialects.analysis.manager import sorted_nodes
 from ...dialects.analysis.memory import variable_name
-from ...dialects.analysis.order import topological_order
 from ...dialects.definitions import Trait
 from ...dialects.definitions.traits import BRANCHES, Role
 from ...dialects.ir.declared import DataOp, NetOutputOp, VariableOp
@@ -32,7 +32,7 @@ class Prune(GraphPass):
         keeps_ends = not graph.has_outputs()
         nodes = graph.nodes()
         if any(_is_needless(node, keeps_ends) for node in nodes):
-            for node in reversed(topological_order(nodes)):
+            for node in reversed(editor.analyses.get(sorted_nodes, graph)):
                 if _is_needless(node, keeps_ends) and not editor.is_end(node):
                     self._remove(node, editor)
         for node in () if keeps_ends else _unused_variables(graph):

@@ -72,13 +72,13 @@ class VariableLayout(GraphPass):
         table, named = DeviceKernels(self.kernels), _values_by_variable(graph)
         is_root = graph.parent_node is None
         shared = _used_elsewhere(graph) if is_root else set[str]()
-        outputs = {*map(id, graph.returned), *(id(output.value) for output in outputs_of(graph))}
+        outputs = {*graph.returned, *(output.value for output in outputs_of(graph))}
         for variable in variables:
             if not is_root or variable.node_name in shared:
                 self.decline(variable, "another graph may use it too")
             elif isinstance(accesses := _accesses(variable, named[variable.node_name]), str):
                 self.decline(variable, accesses)
-            elif not outputs.isdisjoint(map(id, accesses.memory)):
+            elif not outputs.isdisjoint(accesses.memory):
                 self.decline(variable, "it is an output of the graph")
             elif (reason := _why_not(variable, accesses, table, editor)) is not None:
                 self.decline(variable, reason)
@@ -105,7 +105,7 @@ def _used_elsewhere(root: GraphOp) -> set[str]:
 def _accesses(variable: NodeOp, named: list[Tensor]) -> _Accesses | str:
     """The accesses, or why they are not all conversions and linear writes."""
     found = _Accesses([value for value in named if type(producer(value)) is VariableOp])
-    plain, seen = variable.outputs[0].type, set(map(id, found.memory))
+    plain, seen = variable.outputs[0].type, set(found.memory)
     for value in found.memory:  # It grows as ref ports lead on.
         if value.type != plain:
             return f"{quote(producer(value).node_name)} gives it as another type"
@@ -119,14 +119,14 @@ def _accesses(variable: NodeOp, named: list[Tensor]) -> _Accesses | str:
                 found.readers.append(user)
             elif is_writer and len(user.ports.connected) == 2:
                 found.stores.append((user, 1))
-            elif not is_passed or (type(user) is VariableOp and id(onward[0]) not in seen):
+            elif not is_passed or (type(user) is VariableOp and onward[0] not in seen):
                 return f"{quote(user.node_name)} uses it as it is"
-            found.memory += [output for output in onward if id(output) not in seen]
-            seen.update(map(id, onward))
-    if any(id(value) not in seen for value in named):
+            found.memory += [output for output in onward if output not in seen]
+            seen.update(onward)
+    if any(value not in seen for value in named):
         return "an output is stored in it directly"
     refs = [node for node in map(producer, named) if type(node) is VariableOp and node.inputs]
-    found.stores += [(ref, 0) for ref in refs if id(ref.inputs[0]) not in seen]
+    found.stores += [(ref, 0) for ref in refs if ref.inputs[0] not in seen]
     return found if found.readers else "no TransData reads it"
 
 

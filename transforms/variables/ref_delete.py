@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import PassFailedException
 
+from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.ir.declared import VariableOp
 from ...dialects.ir.graph import GraphOp, graphs_in, root_graphs
 from ...dialects.ir.literals import as_text, quote
@@ -32,10 +33,10 @@ class VariableRefDelete(GraphPass):
 
     name = "variable-ref-delete"
 
-    def rewrite(self, module: ModuleOp) -> bool:
+    def rewrite(self, module: ModuleOp, analyses: AnalysisManager | None = None) -> bool:
         for root in root_graphs(module):
             _expect_known_variables(root)
-        return super().rewrite(module)
+        return super().rewrite(module, analyses)
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         aliases = Aliases(graph)

@@ -7,7 +7,7 @@ from ...dialects.analysis.memory import variables_behind
 from ...dialects.definitions.traits import Role
 from ...dialects.ir.declared import VariableOp
 from ...dialects.ir.graph import GraphOp
-from ...dialects.ir.node import NodeOp, consumers, producer
+from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
 from ..rewriting.editor import GraphEditor
 
 
@@ -22,11 +22,11 @@ class Aliases:
         self._graph = graph
 
     @cached_property
-    def _names(self) -> dict[int, str]:
+    def _names(self) -> dict[Tensor, str]:
         return variables_behind(self._graph)
 
     def variable_at(self, ref: VariableOp) -> str | None:
-        return self._names.get(id(ref.inputs[0]))
+        return self._names.get(ref.inputs[0])
 
     def only_marks(self, ref: VariableOp) -> bool:
         """Whether a ref's input is its variable already. Any other ref stores its input there."""

@@ -67,12 +67,12 @@ class Scope:
             )
 
     @cached_property
-    def _mutable(self) -> Container[int]:
+    def _mutable(self) -> Container[Tensor]:
         """Few graphs write anything but variables, and only those pay for this."""
         return mutable_values(self.graph)
 
     def _is_mutable(self, value: Tensor) -> bool:
-        return may_be_written_through(value) and id(value) in self._mutable
+        return may_be_written_through(value) and value in self._mutable
 
     def start_of(self, node: NodeOp, conditions: Conditions) -> Moment:
         """When a node can run that needs all its inputs."""
