@@ -12,7 +12,6 @@ from support import PROJECT, run
 
 from xdsl_ge.dialects.ops import Trait
 from xdsl_ge.formats import parse_mlir
-from xdsl_ge.transforms import get_pass
 
 DOCS = PROJECT / "docs"
 PAGES = [*sorted(PROJECT.glob("*.md")), *sorted(DOCS.rglob("*.md"))]
@@ -112,22 +111,12 @@ def test_the_readme_links_every_page():
     assert [path for path in paths if f"({path})" not in table] == []
 
 
-def test_every_pass_is_listed_with_its_class_and_a_link():
-    flags = re.findall(r"^  --(\S+)", run("ge-opt", "--help").stdout.split("\npasses:")[1], re.M)
-    rows = re.findall(
-        r"^\| \[`--(\S+)`\]\((.+?)\) .* `(\w+)` \|$", prose(DOCS / "reference/passes.md"), re.M
-    )
-    assert flags
-    assert sorted(flag for flag, _, _ in rows) == sorted(flags)
-    for flag, link, class_name in rows:
-        assert get_pass(flag).__name__ == class_name
-        assert link.endswith(f"#{flag}") or f"`--{flag}`" in prose(DOCS / "reference" / link)
-
-
-def test_the_op_reference_is_current():
-    generated = run(sys.executable, DOCS / "generate_ops.py").stdout
-    is_current = generated == (DOCS / "reference/ops.md").read_text(encoding="utf-8")
-    assert is_current, "run: python docs/generate_ops.py > docs/reference/ops.md"
+@pytest.mark.parametrize("name", ["ops", "passes"])
+def test_the_generated_reference_is_current(name):
+    script, page = f"docs/generate_{name}.py", f"docs/reference/{name}.md"
+    generated = run(sys.executable, PROJECT / script).stdout
+    is_current = generated == (PROJECT / page).read_text(encoding="utf-8")
+    assert is_current, f"run: python {script} > {page}"
 
 
 def test_every_trait_is_explained():
@@ -135,18 +124,31 @@ def test_every_trait_is_explained():
     assert [trait for trait in Trait if f"| `{trait.name}` |" not in page] == []
 
 
-def test_the_readme_starts_with_commands_that_work(scratch):
-    lines = blocks(PROJECT / "README.md", "sh")[0].splitlines()
-    commands = [line for line in lines if line.startswith("ge-")]
-    assert commands
-    # A small model stands in for the one that the README downloads.
-    (scratch / "onnx").mkdir()
+def readme_commands():
+    lines = "".join(blocks(PROJECT / "README.md", "sh")).splitlines()
+    return [line for line in lines if line.startswith("ge-")]
+
+
+def test_the_readme_shows_what_its_first_command_does(scratch):
+    [diff] = blocks(PROJECT / "README.md", "diff")
+    before, after = (
+        "".join(line[1:] for line in diff.splitlines(keepends=True) if line[0] != other)
+        for other in "+-"
+    )
+    (scratch / "input.mlir").write_text(before, encoding="utf-8")
+    result = run("bash", "-c", readme_commands()[0], cwd=scratch)
+    assert matches(f"builtin.module {{\n{textwrap.indent(after, '  ')}}}", result.stdout)
+
+
+def test_the_readmes_command_for_a_real_model_works(scratch):
+    # A small model stands in for the one that the README names.
     text = """<ir_version: 8, opset_import: ["" : 17]>
         net (float[n, 4] x) => (float[n, 4] y) { s = Shape(x)  r = Reshape(x, s)  y = Relu(r) }"""
-    onnx.save(onnx.parser.parse_model(text), scratch / "onnx" / "model.onnx")
-    for command in commands:
-        result = run("bash", "-c", command, cwd=scratch)
-        assert result.returncode == 0, result.stderr
+    onnx.save(onnx.parser.parse_model(text), scratch / "model.onnx")
+    [command] = readme_commands()[1:]
+    result = run("bash", "-c", command, cwd=scratch)
+    assert result.returncode == 0, result.stderr
+    assert (scratch / "model.air").exists()
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Read an ONNX model. docs/how-to/onnx.md describes the result."""
+"""Read an ONNX model. docs/reference/onnx.md describes the result."""
 
 from xdsl.dialects.builtin import ModuleOp
 

@@ -1,4 +1,4 @@
-"""Write an ONNX model. docs/how-to/onnx-export.md describes the result."""
+"""Write an ONNX model. docs/reference/onnx-export.md describes the result."""
 
 from typing import Any, cast
 

@@ -1,1 +1,1 @@
-"""Turn a graph into ONNX nodes. docs/how-to/onnx-export.md describes the result."""
+"""Turn a graph into ONNX nodes. docs/reference/onnx-export.md describes the result."""
