@@ -8,7 +8,7 @@ INSTALLED = .venv/installed
 INSTALLED_DEV = .venv/installed-dev
 endif
 
-.PHONY: demo test lint lit pytest bench
+.PHONY: demo test lint lit pytest docs bench
 
 demo: $(INSTALLED)
 	$(BIN)/ge-opt examples/train.mlir --remarks \
@@ -27,6 +27,10 @@ lit: $(INSTALLED_DEV)
 
 pytest: $(INSTALLED_DEV)
 	$(BIN)/pytest -n auto
+
+docs: $(INSTALLED)
+	$(BIN)/python docs/generate_ops.py > docs/reference/ops.md
+	$(BIN)/python docs/generate_passes.py > docs/reference/passes.md
 
 # For example: make bench ARGS="--only four-passes --sizes 1000"
 bench: $(INSTALLED)
