@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from xdsl.ir import Operation
 
-from ..dialects.analysis.lint import Mistake
+from ..dialects.analysis.lint import LintFinding
 from ..formats.errors import FormatError
 
 MAX_SHOWN = 20
@@ -13,7 +13,7 @@ MAX_SHOWN = 20
 LineFinder = Callable[[Operation], int | None]
 
 
-def _lines(mistakes: Iterable[Mistake], file: str, line_of: LineFinder | None) -> list[str]:
+def _lines(mistakes: Iterable[LintFinding], file: str, line_of: LineFinder | None) -> list[str]:
     """The search ends with the first mistake that is not shown."""
     lines: list[str] = []
     for mistake in mistakes:
@@ -24,11 +24,11 @@ def _lines(mistakes: Iterable[Mistake], file: str, line_of: LineFinder | None) -
     return lines
 
 
-def warn_of(mistakes: Iterable[Mistake], file: str, line_of: LineFinder) -> None:
+def warn_of(mistakes: Iterable[LintFinding], file: str, line_of: LineFinder) -> None:
     for line in _lines(mistakes, file, line_of):
         print(f"warning: {line}", file=sys.stderr)
 
 
-def refuse(mistakes: Iterable[Mistake], file: str, line_of: LineFinder | None = None) -> None:
+def refuse(mistakes: Iterable[LintFinding], file: str, line_of: LineFinder | None = None) -> None:
     if lines := _lines(mistakes, file, line_of):
         raise FormatError("\n".join(lines))

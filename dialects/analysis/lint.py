@@ -19,7 +19,7 @@ from ..support.suggestions import is_slip_for
 _SESSION_MARK = "_session_graph_id"
 
 
-class Mistake(NamedTuple):
+class LintFinding(NamedTuple):
     node: NodeOp
     cause: str
 
@@ -27,7 +27,7 @@ class Mistake(NamedTuple):
         return f"{self.node.describe()}: {self.cause}"
 
 
-def lint(module: Operation) -> Iterator[Mistake]:
+def lint(module: Operation) -> Iterator[LintFinding]:
     """At most one for each node. Graphs that GE's compiler has taken have none."""
     for root in root_graphs(module):
         for graph in () if is_accepted_by_ge(root) else graphs_in(root):
@@ -35,7 +35,7 @@ def lint(module: Operation) -> Iterator[Mistake]:
             for node in graph.nodes():
                 cause = _misspelt_layout(node) or _wrong_op(node) or _taken_index(node, inputs)
                 if cause:
-                    yield Mistake(node, cause)
+                    yield LintFinding(node, cause)
 
 
 def is_accepted_by_ge(root: GraphOp) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, cast
 from xdsl.ir import Attribute, Operation
 from xdsl.utils.exceptions import PassFailedException
 
-from ...dialects.analysis.lint import Mistake, misfit_of
+from ...dialects.analysis.lint import LintFinding, misfit_of
 from ...dialects.definitions import Definition, Trait, definition_of
 from ...dialects.definitions.expressions import constant_value
 from ...dialects.definitions.node_fits import fit_of
@@ -128,5 +128,5 @@ def _refuse_new_misfits(
                 spoilt.append(op)
     if spoilt:
         first = min(spoilt, key=lambda node: node.node_name)
-        mistake = Mistake(first, misfit_of(first) or "")
-        raise PassFailedException(f"the pass left a node that does not fit its op: {mistake}")
+        finding = LintFinding(first, misfit_of(first) or "")
+        raise PassFailedException(f"the pass left a node that does not fit its op: {finding}")
