@@ -10,7 +10,7 @@ from xdsl_ge.transforms import PASSES, get_pass
 INTRODUCTION = """# Passes
 
 `docs/generate_passes.py` writes this page from the docstrings. Each pass is a flag of
-[`ge-opt`](ge-opt.md#running-passes) and a class of `xdsl_ge.transforms`, and reaches into subgraphs.
+[`ge-opt`](ge-opt.md#running-passes) and a class of `xdsl_ge.transforms`, and covers subgraphs.
 All uphold [what every pass keeps](../design/architecture.md#what-every-pass-keeps), and those with
 rules have [the driver's guards](../how-to/rules.md#what-the-driver-guarantees). `--remarks` names
 the guard that stopped a change. The [glossary](glossary.md) explains the words.
