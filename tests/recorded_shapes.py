@@ -41,11 +41,11 @@ def erase(node, origins):
 
 
 def is_recovered(node, recorded, shapes):
-    found = [shapes.known(value) for value in node.outputs]
+    found = [shapes.facts(value) for value in node.outputs]
     return all(
         stored.type.shape == shape
-        and (origin is None or (logical and logical.type.shape) == origin)
-        for (stored, logical), (shape, origin) in zip(found, recorded, strict=True)
+        and (origin is None or (stored.logical and stored.logical.type.shape) == origin)
+        for stored, (shape, origin) in zip(found, recorded, strict=True)
     )
 
 

@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
 from ..dialects.analysis.interface import DEFAULT_VALUE, inputs_of
-from ..dialects.analysis.known import contradicts, implies
+from ..dialects.analysis.lattice import contradicts, implies
 from ..dialects.analysis.order import reachable, topological_order
 from ..dialects.analysis.shapes import Shapes
 from ..dialects.analysis.subgraph_ports import data_nodes

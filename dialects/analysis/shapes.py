@@ -19,7 +19,7 @@ from ..ir.node import NodeOp, Tensor, producer
 from ..ir.wiring import type_of
 from .forced_dims import forced_dims
 from .interface import DEFAULT_VALUE
-from .known import MAX_ROUNDS, NOTHING, Carried, Known, one_of
+from .lattice import MAX_ROUNDS, NOTHING, Carried, declared_facts, join, with_logical
 from .memory import mutable_values, same_memory
 from .node_shapes import found_by_definition, held_to, seen_through, with_declared
 from .order import is_back_edge, topological_order
@@ -29,15 +29,15 @@ from .subgraph_shapes import Results, rule_for
 _MAX_SYMBOLS = 16
 """An unknown integer tensor with more elements is taken for data, and not for dims."""
 
-_INDEX = Known(Facts(DType.INT32, []))
+_INDEX = Facts(DType.INT32, [])
 _HAND_ON = FORWARDERS | {Role.SWITCH, Role.MERGE}
 
 
 class _Memory(NamedTuple):
     """What holds of equal nodes in any graph. A pipeline infers much the same again and again."""
 
-    distinct: dict[object, Known]
-    results: dict[object, tuple[Sequence[Known], object]]
+    distinct: dict[object, Facts]
+    results: dict[object, tuple[Sequence[Facts], object]]
     """The keys hold ids, so each entry keeps the objects behind them alive."""
 
 
@@ -66,8 +66,8 @@ class Shapes:
         self, graph: GraphOp, fit_of: Callable[[NodeOp], Fit | None] = attrgetter("fit")
     ) -> None:
         self._fit_of, self._is_compiled = fit_of, graph.is_compiled
-        self._outputs: dict[NodeOp, Sequence[Known]] = {}
-        self._arguments: dict[NodeOp, Known] = {}
+        self._outputs: dict[NodeOp, Sequence[Facts]] = {}
+        self._arguments: dict[NodeOp, Facts] = {}
         self._carried: dict[NodeOp, list[Carried]] = {}
         self._failures: dict[GraphOp, dict[NodeOp, str]] = {}
         self._mutable: set[Tensor] = set()
@@ -83,24 +83,17 @@ class Shapes:
 
     def facts(self, value: Tensor) -> Facts:
         """Of the tensor as it is stored. For a node that was not inferred, what it declares."""
-        return self.known(value).stored
-
-    def input_facts(self, node: NodeOp, operand: int) -> Facts:
-        """Of a data operand as its node sees it, which may be through a view."""
-        return self.known_input(node, operand).stored
-
-    def known(self, value: Tensor) -> Known:
-        """Like `facts`, with the logical tensor of a packed one."""
         node = producer(value)
         if value in self._resized:  # Each read may find another shape.
-            return Known.declared(value.type.unnamed, node.output_ports[value.index])
+            return declared_facts(value.type.unnamed, node.output_ports[value.index])
         if (outputs := self._outputs.get(node)) is None:
             outputs = self._record(node, self._declared(node))
         return outputs[value.index]
 
-    def known_input(self, node: NodeOp, operand: int) -> Known:
+    def input_facts(self, node: NodeOp, operand: int) -> Facts:
+        """Of a data operand as its node sees it, which may be through a view."""
         port = node.input_ports[node.ports.connected[operand]]
-        return seen_through(port, self.known(node.all_inputs[operand]))
+        return seen_through(port, self.facts(node.all_inputs[operand]))
 
     @property
     def failure(self) -> tuple[NodeOp, str] | None:
@@ -119,12 +112,12 @@ class Shapes:
 
     # For the rules of nodes that run subgraphs.
 
-    def enter(self, node: NodeOp, slot: int, inputs: Sequence[Known]) -> Results:
+    def enter(self, node: NodeOp, slot: int, inputs: Sequence[Facts]) -> Results:
         graph, bindings = node.subgraphs[slot], port_bindings(node, slot)
         self._arguments.update({data: inputs[port] for data, port in bindings.arguments})
         self._infer_graph(graph)
         results = [known for end in graph.net_outputs() for known in self._inputs(end)]
-        results = results or list(map(self.known, graph.returned))
+        results = results or list(map(self.facts, graph.returned))
         return dict(zip(bindings.results, results, strict=True))
 
     def can_work(self, node: NodeOp, slot: int) -> bool:
@@ -148,7 +141,7 @@ class Shapes:
             for node in ordered:
                 self.infer(node)
             holding = [
-                self.carried(merge, 1)[0].holds_for(self.known_input(merge, operand))
+                self.carried(merge, 1)[0].holds_for(self.input_facts(merge, operand))
                 for merge in headers
                 for operand in _back_edges(merge)
             ]
@@ -158,10 +151,10 @@ class Shapes:
                 for merge in headers:
                     self.carried(merge, 1)[0].give_up()
 
-    def _inputs(self, node: NodeOp) -> list[Known]:
-        return [self.known_input(node, operand) for operand in range(len(node.ports.connected))]
+    def _inputs(self, node: NodeOp) -> list[Facts]:
+        return [self.input_facts(node, operand) for operand in range(len(node.ports.connected))]
 
-    def _found(self, node: NodeOp) -> Sequence[Known]:
+    def _found(self, node: NodeOp) -> Sequence[Facts]:
         role = node.role
         if node.regions:
             return self._with_declared(node, self._by_subgraphs(node))
@@ -179,12 +172,12 @@ class Shapes:
         fit = self._fit_of(node)
         if fit is None:
             return self._once(self._declared, node)
-        operands = map(self.known, node.inputs)
+        operands = map(self.facts, node.inputs)
         return self._once(lambda node: self._by_definition(node, fit), node, fit, *operands)
 
     def _once(
-        self, find: Callable[[NodeOp], Sequence[Known]], node: NodeOp, *causes: object
-    ) -> Sequence[Known]:
+        self, find: Callable[[NodeOp], Sequence[Facts]], node: NodeOp, *causes: object
+    ) -> Sequence[Facts]:
         """Nodes with the same ports, types and causes share a result that has no new unknowns."""
         parts = node.ports, *map(type_of, node.results), *causes
         if (remembered := self._remembered.get(key := tuple(map(id, parts)))) is not None:
@@ -195,7 +188,7 @@ class Shapes:
             self._remembered[key] = outputs, parts
         return outputs
 
-    def _by_definition(self, node: NodeOp, fit: Fit) -> Sequence[Known]:
+    def _by_definition(self, node: NodeOp, fit: Fit) -> Sequence[Facts]:
         before, inputs = unknowns_made(), self._inputs(node)
         found = found_by_definition(node, fit.definition, inputs, self._is_compiled)
         is_new = unknowns_made() != before
@@ -205,22 +198,22 @@ class Shapes:
             for known, value, port in zip(found, node.outputs, node.output_ports, strict=False)
         ]
 
-    def _constant(self, node: NodeOp) -> Sequence[Known]:
+    def _constant(self, node: NodeOp) -> Sequence[Facts]:
         value = node.attributes.get("value")
         if not isinstance(value, DenseAttr) or len(node.outputs) != 1:
             return self._declared(node)
-        held = Known.declared(*value.data.descriptor, constant_value(node.outputs[0]))
+        held = declared_facts(*value.data.descriptor, constant_value(node.outputs[0]))
         return self._with_declared(node, [held])
 
-    def _handed_on(self, node: NodeOp) -> list[Known]:
+    def _handed_on(self, node: NodeOp) -> list[Facts]:
         if node.role is not Role.MERGE:
-            return [self.known_input(node, 0)] * len(node.outputs)
+            return [self.input_facts(node, 0)] * len(node.outputs)
         back = _back_edges(node)
-        forward = [self.known_input(node, i) for i in range(len(node.inputs)) if i not in back]
-        first = one_of(forward) if forward else NOTHING
+        forward = [self.input_facts(node, i) for i in range(len(node.inputs)) if i not in back]
+        first = join(forward) if forward else NOTHING
         return [self.carried(node, 1)[0].enter(first) if back else first, _INDEX]
 
-    def _by_subgraphs(self, node: NodeOp) -> list[Known]:
+    def _by_subgraphs(self, node: NodeOp) -> list[Facts]:
         rule, results = rule_for(node), None
         if rule is not None and node.is_genuine and _has_bindings(node):
             by_port = dict(zip(node.ports.connected, self._inputs(node), strict=True))
@@ -230,48 +223,46 @@ class Shapes:
             if results is None:
                 self._infer_graph(graph)
             self._failures.setdefault(node.graph, {}).update(self._failures[graph])
-        given: Mapping[int | None, Known] = results or {}
+        given: Mapping[int | None, Facts] = results or {}
         return [given.get(output, NOTHING) for output in range(len(node.outputs))]
 
-    def _declared(self, node: NodeOp) -> list[Known]:
+    def _declared(self, node: NodeOp) -> list[Facts]:
         pairs = zip(node.outputs, node.output_ports, strict=True)
-        return [self._shared(Known.declared(value.type, port)) for value, port in pairs]
+        return [self._shared(declared_facts(value.type, port)) for value, port in pairs]
 
-    def _with_declared(self, node: NodeOp, found: Sequence[Known]) -> list[Known]:
+    def _with_declared(self, node: NodeOp, found: Sequence[Facts]) -> list[Facts]:
         found = [*found, *[NOTHING] * (len(node.outputs) - len(found))]
         return [
             self._shared(with_declared(known, value.type, port))
             for known, value, port in zip(found, node.outputs, node.output_ports, strict=False)
         ]
 
-    def _shared(self, known: Known) -> Known:
+    def _shared(self, known: Facts) -> Facts:
         """One object for equal facts, so that equal nodes are found by ids."""
-        stored, logical = known
-        signs = repr(stored.elements) if stored.dtype in ALL_FLOATS else None  # 0.0 == -0.0
-        return self._distinct.setdefault((stored.key, signs, logical and logical.key), known)
+        signs = repr(known.elements) if known.dtype in ALL_FLOATS else None  # 0.0 == -0.0
+        key = known.key, signs, known.logical and known.logical.key
+        return self._distinct.setdefault(key, known)
 
-    def _record(self, node: NodeOp, outputs: Sequence[Known]) -> Sequence[Known]:
+    def _record(self, node: NodeOp, outputs: Sequence[Facts]) -> Sequence[Facts]:
         if self._forced:
             outputs = list(map(self._with_forced_dims, outputs))
         pairs = zip(node.outputs, outputs, strict=True)
         recorded = self._outputs[node] = [self._for_users(value, known) for value, known in pairs]
         return recorded
 
-    def _with_forced_dims(self, known: Known) -> Known:
-        stored = known.stored
-        if stored.shape is None or self._forced.keys().isdisjoint(stored.shape):
+    def _with_forced_dims(self, known: Facts) -> Facts:
+        if known.shape is None or self._forced.keys().isdisjoint(known.shape):
             return known
-        dims = [self._forced.get(dim, dim) for dim in stored.shape]
-        return self._shared(Known(stored.with_shape(dims), known.logical))
+        dims = [self._forced.get(dim, dim) for dim in known.shape]
+        return self._shared(with_logical(known.with_shape(dims), known.logical))
 
-    def _for_users(self, value: Tensor, known: Known) -> Known:
+    def _for_users(self, value: Tensor, known: Facts) -> Facts:
         """Elements that may change are not known. Other unknown integers get their symbols."""
-        stored = known.stored
-        if stored.elements is not None:
+        if known.elements is not None:
             return self._shared(known.with_elements(None)) if value in self._mutable else known
-        if stored.dtype not in HOLD_DIMS or not is_small(stored.shape):
+        if known.dtype not in HOLD_DIMS or not is_small(known.shape):
             return known
-        node, size = producer(value), stored.size
+        node, size = producer(value), known.size
         is_memory = value in self._mutable or node.role in VARIABLES or node.forwards_ref
         if is_memory or node in self._arguments or DEFAULT_VALUE in node.attributes:
             return known

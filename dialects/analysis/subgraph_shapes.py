@@ -4,20 +4,20 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
 from ..definitions.dims import Dim, unknown_dim
-from ..definitions.facts import Facts, axis_in
+from ..definitions.facts import Facts
 from ..definitions.traits import Role
 from ..dtypes import DType
 from ..frameworks.onnx_conventions import CAPTURED_INPUTS, ONNX_PREFIX, without_opset
 from ..ir.literals import as_int, as_ints
 from ..ir.node import NodeOp
-from .known import MAX_ROUNDS, NOTHING, Carried, Known, one_of
+from .lattice import MAX_ROUNDS, NOTHING, Carried, join, stacked
 
-Results = Mapping[int | None, Known]
+Results = Mapping[int | None, Facts]
 """By the parent's output that they stand for. A loop's condition stands for none."""
 
 
 class Subgraphs(Protocol):
-    def enter(self, node: NodeOp, slot: int, inputs: Sequence[Known]) -> Results:
+    def enter(self, node: NodeOp, slot: int, inputs: Sequence[Facts]) -> Results:
         """Infer a subgraph, from what is known of each input port of its parent."""
         ...
 
@@ -30,20 +30,20 @@ class Subgraphs(Protocol):
         ...
 
 
-_Rule = Callable[[Subgraphs, NodeOp, Sequence[Known]], Results]
+_Rule = Callable[[Subgraphs, NodeOp, Sequence[Facts]], Results]
 
 
-def _branches(shapes: Subgraphs, node: NodeOp, inputs: Sequence[Known]) -> Results:
+def _branches(shapes: Subgraphs, node: NodeOp, inputs: Sequence[Facts]) -> Results:
     slots = range(len(node.subgraphs))
     results = [shapes.enter(node, slot, inputs) for slot in slots]
-    taken = _slots_that_may_run(node, inputs[0].stored)
+    taken = _slots_that_may_run(node, inputs[0])
     # A branch may be there for other shapes than these, as `if batch == 1: squeeze` is.
     if working := [slot for slot in taken if shapes.can_work(node, slot)]:
         for slot in slots:
             if not shapes.can_work(node, slot):
                 results[slot] = shapes.enter(node, slot, [NOTHING] * len(inputs))
     choices = [results[slot] for slot in (taken if working else slots)]
-    return {j: one_of([choice.get(j, NOTHING) for choice in choices]) for j in choices[0]}
+    return {j: join([choice.get(j, NOTHING) for choice in choices]) for j in choices[0]}
 
 
 def _slots_that_may_run(node: NodeOp, selector: Facts) -> Sequence[int]:
@@ -54,16 +54,16 @@ def _slots_that_may_run(node: NodeOp, selector: Facts) -> Sequence[int]:
     return [int(index) if index in slots else slots[-1]]
 
 
-def _call(shapes: Subgraphs, node: NodeOp, inputs: Sequence[Known]) -> Results:
+def _call(shapes: Subgraphs, node: NodeOp, inputs: Sequence[Facts]) -> Results:
     return shapes.enter(node, 0, inputs)
 
 
 def _settled(
     shapes: Subgraphs,
     node: NodeOp,
-    first: Sequence[Known],
-    step: Callable[[list[Known]], Results],
-) -> tuple[list[Known], Results]:
+    first: Sequence[Facts],
+    step: Callable[[list[Facts]], Results],
+) -> tuple[list[Facts], Results]:
     """What holds of the carried values in every iteration, and of the results of each."""
     carried, rounds = shapes.carried(node, len(first)), 0
     while True:
@@ -77,42 +77,34 @@ def _settled(
                 each.give_up()
 
 
-def _while(shapes: Subgraphs, node: NodeOp, inputs: Sequence[Known]) -> Results:
+def _while(shapes: Subgraphs, node: NodeOp, inputs: Sequence[Facts]) -> Results:
     state, _ = _settled(shapes, node, inputs, lambda state: shapes.enter(node, 1, state))
     shapes.enter(node, 0, state)
     return dict(enumerate(state))
 
 
-def _for(shapes: Subgraphs, node: NodeOp, inputs: Sequence[Known]) -> Results:
-    bounds = [Known(Facts(inputs[0].stored.dtype, [])), *inputs[1:3]]
+def _for(shapes: Subgraphs, node: NodeOp, inputs: Sequence[Facts]) -> Results:
+    bounds = [Facts(inputs[0].dtype, []), *inputs[1:3]]
     state, _ = _settled(shapes, node, inputs[3:], lambda s: shapes.enter(node, 0, [*bounds, *s]))
     return dict(enumerate(state))
 
 
-def _split_captures(node: NodeOp, inputs: Sequence[Known]) -> tuple[list[Known], list[Known]]:
+def _split_captures(node: NodeOp, inputs: Sequence[Facts]) -> tuple[list[Facts], list[Facts]]:
     own = len(inputs) - (as_int(node.attributes.get(CAPTURED_INPUTS)) or 0)
     return [*inputs[:own]], [*inputs[own:]]
 
 
-def _stacked(element: Known, count: Dim, axis: int = 0) -> Known:
-    facts = element.stored
-    if facts.shape is None:
-        return Known(facts.with_shape(None))
-    axis = axis_in(facts.rank + 1, axis)
-    return Known(facts.with_shape([*facts.dims[:axis], count, *facts.dims[axis:]]))
-
-
-def _onnx_loop(shapes: Subgraphs, node: NodeOp, inputs: Sequence[Known]) -> Results:
+def _onnx_loop(shapes: Subgraphs, node: NodeOp, inputs: Sequence[Facts]) -> Results:
     own, captured = _split_captures(node, inputs)
-    head = [Known(Facts(DType.INT64, [])), Known(Facts(DType.BOOL, None))]
+    head = [Facts(DType.INT64, []), Facts(DType.BOOL, None)]
     state, results = _settled(
         shapes, node, own[2:], lambda state: shapes.enter(node, 0, [*head, *state, *captured])
     )
     steps, scanned = unknown_dim(), range(len(state), len(node.outputs))
-    return dict(enumerate([*state, *[_stacked(results.get(j, NOTHING), steps) for j in scanned]]))
+    return dict(enumerate([*state, *[stacked(results.get(j, NOTHING), steps) for j in scanned]]))
 
 
-def _onnx_scan(shapes: Subgraphs, node: NodeOp, inputs: Sequence[Known]) -> Results:
+def _onnx_scan(shapes: Subgraphs, node: NodeOp, inputs: Sequence[Facts]) -> Results:
     own, captured = _split_captures(node, inputs)
     state_count = len(own) - (as_int(node.attributes.get("num_scan_inputs")) or 0)
 
@@ -120,18 +112,18 @@ def _onnx_scan(shapes: Subgraphs, node: NodeOp, inputs: Sequence[Known]) -> Resu
         axes = as_ints(node.attributes.get(key)) or ()
         return axes[index] if index < len(axes) else 0
 
-    items: list[Known] = []
+    items: list[Facts] = []
     steps: Dim = unknown_dim()
-    for index, (sequence, _) in enumerate(own[state_count:]):
+    for index, sequence in enumerate(own[state_count:]):
         dims = None if sequence.shape is None else [*sequence.shape]
         if dims is not None:
             steps = dims.pop(sequence.axis(axis("scan_input_axes", index)))
-        items.append(Known(sequence.with_shape(dims)))
+        items.append(sequence.with_shape(dims))
     state, results = _settled(
         shapes, node, own[:state_count], lambda s: shapes.enter(node, 0, [*s, *items, *captured])
     )
     scanned = [
-        _stacked(results.get(j, NOTHING), steps, axis("scan_output_axes", j - state_count))
+        stacked(results.get(j, NOTHING), steps, axis("scan_output_axes", j - state_count))
         for j in range(state_count, len(node.outputs))
     ]
     return dict(enumerate([*state, *scanned]))

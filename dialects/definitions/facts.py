@@ -50,6 +50,9 @@ class Facts:
 
     __slots__ = ("dtype", "elements", "layout", "shape")
 
+    logical: Facts | None = None
+    """The tensor that this stored one stands for, if that is another and inference knows it."""
+
     def __init__(
         self,
         dtype: DType,

@@ -163,7 +163,7 @@ class Origins:
         with suppress(VerifyException):
             if root not in self._shapes:
                 self._shapes[root] = Shapes(root)
-            logical = self._shapes[root].known(value).logical
+            logical = self._shapes[root].facts(value).logical
             return None if logical is None or logical.shape is None else logical.type
         return None
 

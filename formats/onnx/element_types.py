@@ -13,7 +13,7 @@ from ...dialects.frameworks.onnx_conventions import DTYPE_BY_ONNX
 from ...dialects.frameworks.onnx_package import TensorProto, defs
 from .scopes import Graph, Node, OnnxValue
 from .signatures import signature_of
-from .value_types import UNKNOWN, ValueType, declared_type
+from .value_types import declared_type, without_shape
 
 _Group = Sequence[OnnxValue | DType | None]
 """Values of one type, and that type where a node fixes it."""
@@ -25,23 +25,23 @@ class ForcedTypes:
     def __init__(self, root: Graph) -> None:
         self._root = root
 
-    def completed(self, found: ValueType, value: OnnxValue | None) -> ValueType:
-        if found.facts.dtype is not DType.UNDEFINED or value is None:
+    def completed(self, found: Facts, value: OnnxValue | None) -> Facts:
+        if found.dtype is not DType.UNDEFINED or value is None:
             return found
         return self._types.get(value) or _stated(value)
 
     @cached_property
-    def _types(self) -> dict[OnnxValue, ValueType]:
+    def _types(self) -> dict[OnnxValue, Facts]:
         groups_of: dict[OnnxValue, list[list[OnnxValue]]] = {}
-        pending: list[tuple[list[OnnxValue], ValueType]] = []
+        pending: list[tuple[list[OnnxValue], Facts]] = []
         for group in _groups_in(self._root):
             values = [each for each in group if isinstance(each, OnnxValue)]
             for value in values:
                 groups_of.setdefault(value, []).append(values)
             stated = (_stated(each) for each in group if each is not None)
-            known = next((each for each in stated if each.facts.dtype is not DType.UNDEFINED), None)
+            known = next((each for each in stated if each.dtype is not DType.UNDEFINED), None)
             pending += [(values, known)] if known else []
-        types: dict[OnnxValue, ValueType] = {}
+        types: dict[OnnxValue, Facts] = {}
         while pending:
             values, type = pending.pop()
             while values:  # A group is emptied, so that it is walked once.
@@ -51,12 +51,12 @@ class ForcedTypes:
         return types
 
 
-def _stated(source: OnnxValue | DType) -> ValueType:
+def _stated(source: OnnxValue | DType) -> Facts:
     if isinstance(source, DType):
-        return ValueType(Facts(source, None))
+        return Facts(source, None)
     if (data := source.constant) is not None:
         return _stated(data.type.dtype)
-    return declared_type(source).without_shape() if source.declared else UNKNOWN
+    return without_shape(declared_type(source))
 
 
 def _groups_in(graph: Graph) -> Iterator[_Group]:

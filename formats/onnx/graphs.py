@@ -9,7 +9,6 @@ from ...dialects.analysis.subgraph_ports import index_maps, mark_parent_ports
 from ...dialects.definitions import Expr, Facts
 from ...dialects.definitions.expressions import Leaf, Literal, Result
 from ...dialects.dtypes import DType
-from ...dialects.frameworks.onnx_package import TypeProto
 from ...dialects.ir import wiring
 from ...dialects.ir.attributes import DenseAttr
 from ...dialects.ir.declared import new_node
@@ -29,11 +28,11 @@ from .nonzero_dims import NonzeroDims, joined
 from .scopes import Graph, Node, OnnxValue
 from .subgraph_types import argument_types, may_run, output_types
 from .tensors import TensorReader
-from .value_types import ValueType
+from .value_types import Container, without_shape
 
 
 def root_graph(
-    name: str, graph: Graph, arguments: dict[OnnxValue, ValueType], tensors: TensorReader
+    name: str, graph: Graph, arguments: dict[OnnxValue, Facts], tensors: TensorReader
 ) -> GraphOp:
     graph_names = UniqueNames()
     builder = _GraphBuilder(tensors, ForcedTypes(graph), graph_names, prefix="")
@@ -50,14 +49,13 @@ class _GraphBuilder:
         self._tensors, self._graph_names, self._prefix = tensors, graph_names, prefix
         self._node_names = UniqueNames()
         self._values: dict[OnnxValue, Leaf[Tensor]] = {}
-        self._containers: dict[OnnxValue, TypeProto] = {}
-        self._constant_types: dict[int, ValueType] = {}
+        self._containers: dict[OnnxValue, Container] = {}
         self._nonzero_dims: dict[OnnxValue | None, NonzeroDims] = {}
         self._nodes: list[NodeOp] = []
 
-    def build(self, name: str, graph: Graph, arguments: dict[OnnxValue, ValueType]) -> GraphOp:
+    def build(self, name: str, graph: Graph, arguments: dict[OnnxValue, Facts]) -> GraphOp:
         for index, (value, type) in enumerate(arguments.items()):
-            types, attributes = [type.facts.type], {"index": to_attribute(index)}
+            types, attributes = [type.type], {"index": to_attribute(index)}
             if value.default is not None:
                 attributes[DEFAULT_VALUE] = value.default
             data = new_node("Data", self._name(value.name), (), types, attributes=attributes)
@@ -77,27 +75,25 @@ class _GraphBuilder:
         wiring.append_all(result.block, self._nodes)
         return result
 
-    def type_of(self, value: OnnxValue) -> ValueType:
-        return ValueType(self._values[value], self._containers.get(value))
+    def type_of(self, value: OnnxValue) -> Facts:
+        return self._containers.get(value) or self._values[value].copy()
 
     def _name(self, wanted: str) -> str:
         return self._node_names.take(self._prefix + wanted)
 
     def _define(
-        self, values: Sequence[OnnxValue | None], types: Sequence[ValueType], node: NodeOp
+        self, values: Sequence[OnnxValue | None], types: Sequence[Facts], node: NodeOp
     ) -> None:
         self._nodes.append(node)
         for value, type, output in zip(values, types, node.outputs, strict=True):
             if value is not None:
-                self._values[value] = Leaf(type.facts, output)
-                if type.container is not None:
-                    self._containers[value] = type.container
+                self._values[value] = Leaf(type, output)
+                if isinstance(type, Container):
+                    self._containers[value] = type
 
     def _const(self, name: str, value: OnnxValue | None, data: DenseAttr) -> None:
         node = new_node("Const", self._name(name), (), [data.type], attributes={"value": data})
-        if (type := self._constant_types.get(id(data))) is None:
-            type = self._constant_types[id(data)] = ValueType(Facts.of(data.type, data))
-        self._define([value], [type], node)
+        self._define([value], [Facts.of(data.type, data)], node)
 
     def _node(self, node: Node) -> None:
         if node.constant is not None:
@@ -153,14 +149,14 @@ class _GraphBuilder:
         inputs = [self._values[value].handle for value in node.reads()]
         given = [value and self.type_of(value) for value in node.inputs]
         subgraphs: list[GraphOp] = []
-        results: list[list[ValueType]] = []
+        results: list[list[Facts]] = []
         for slot, (attribute, body) in enumerate(node.subgraphs.items()):
             runs = may_run(node, slot, given)
             passed = map(self._forced.completed, argument_types(node, body, given), body.inputs)
             arguments = dict(zip(body.inputs, passed, strict=True))
             for value in node.captured:
                 type = self.type_of(value)
-                arguments[value] = type if runs else type.without_shape()
+                arguments[value] = type if runs else without_shape(type)
             graph_name = self._graph_names.take(f"{name}_{slot}_{attribute}")
             builder = _GraphBuilder(
                 self._tensors, self._forced, self._graph_names, prefix=f"{graph_name}/"
@@ -169,7 +165,7 @@ class _GraphBuilder:
             results += [[*map(builder.type_of, body.outputs)]] if runs else []
         found = output_types(node, given, results) if subgraphs else inferred_types(node, given)
         found = [*map(self._forced.completed, found, node.outputs)]
-        types = [each.facts.type for each in found]
+        types = [each.type for each in found]
         if node.kind.is_op("If"):
             inputs[0] = self._scalar(inputs[0], f"{node.name}_cond")
             result = new_node("If", name, inputs, types, subgraphs=subgraphs)

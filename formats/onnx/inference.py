@@ -7,6 +7,7 @@ onnxruntime.
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from ...dialects.analysis.lattice import NOTHING
 from ...dialects.definitions import Dim, Facts, Misfit
 from ...dialects.definitions.facts import unknown_dims
 from ...dialects.dtypes import DType
@@ -17,7 +18,7 @@ from ...dialects.ir.attributes import DenseAttr
 from .attributes import kind_of
 from .scopes import Node
 from .signatures import signature_of
-from .value_types import UNKNOWN, ValueType, read_type
+from .value_types import Container, read_type, without_shape
 
 BODIES = frozenset({
     "Attention", "BlackmanWindow", "CenterCropPad", "HammingWindow", "HannWindow",
@@ -41,6 +42,8 @@ RANKS = frozenset({
 
 
 def type_proto(facts: Facts) -> TypeProto:
+    if isinstance(facts, Container):
+        return facts.proto
     return to_type_proto(facts, list(map(_temporary_name, facts.shape or ())))
 
 
@@ -49,39 +52,39 @@ def _temporary_name(dim: Dim) -> str:
     return str(id(dim))
 
 
-def inferred_types(node: Node, inputs: Sequence[ValueType | None]) -> list[ValueType]:
+def inferred_types(node: Node, inputs: Sequence[Facts | None]) -> list[Facts]:
     """Of the outputs of a node without subgraphs. Shapes count only as far as they are trusted."""
     found: Mapping[str, TypeProto] = {}
     given = {f"x{index}": each for index, each in enumerate(inputs) if each is not None}
-    is_typed = all(each.facts.dtype is not DType.UNDEFINED for each in given.values())
+    is_typed = all(each.dtype is not DType.UNDEFINED for each in given.values())
     if is_typed and (signature := signature_of(node.kind)) is not None:
         from onnx import checker, helper, shape_inference
 
-        types = {name: each.container or type_proto(each.facts) for name, each in given.items()}
-        data = {name: _tensor(each.facts) for name, each in given.items() if each.facts.is_constant}
+        types = {name: type_proto(each) for name, each in given.items()}
+        data = {name: _tensor(each) for name, each in given.items() if each.is_constant}
         opsets = [helper.make_opsetid(node.kind.proto_domain, node.kind.opset)]
         with suppress(shape_inference.InferenceError, checker.ValidationError, ValueError):
             found = shape_inference.infer_node_outputs(
                 signature.schema, _by_position(node), types, data, opset_imports=opsets
             )
-    shapes = [each.facts.shape or () for each in given.values()]
+    shapes = [each.shape or () for each in given.values()]
     dims = {_temporary_name(dim): dim for shape in shapes for dim in shape}
-    results: list[ValueType] = []
+    results: list[Facts] = []
     for index in range(len(node.outputs)):
-        result = UNKNOWN
+        result = NOTHING
         with suppress(KeyError, Misfit):
             result = read_type(found[f"y{index}"], dims)
         results.append(_trusted_part(node.kind, result))
     return results
 
 
-def _trusted_part(kind: OnnxKind, type: ValueType) -> ValueType:
+def _trusted_part(kind: OnnxKind, type: Facts) -> Facts:
     """Element types are safe: onnxruntime picks its kernels by the same inference."""
     if kind.is_standard and kind.op_type in SHAPES:
         return type
-    if kind.is_standard and kind.op_type in RANKS and type.facts.shape is not None:
-        return ValueType(type.facts.with_shape(unknown_dims(type.facts.rank)))
-    return type.without_shape()
+    if kind.is_standard and kind.op_type in RANKS and type.shape is not None:
+        return type.with_shape(unknown_dims(type.rank))
+    return without_shape(type)
 
 
 def _by_position(node: Node) -> NodeProto:

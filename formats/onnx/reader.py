@@ -39,6 +39,6 @@ def _model_info(model: ModelProto, opsets: dict[str, int], file_names: dict[str,
         for output in model.graph.output
         if output.type.tensor_type.HasField("shape")
     }
-    shapes = {each.name: read_type(each.type, {}).facts.type.shape for each in model.graph.output}
+    shapes = {each.name: read_type(each.type, {}).type.shape for each in model.graph.output}
     sizes = {name: shape for name, shape in shapes.items() if shape and max(shape) >= 0}
     return ModelInfo(opsets, fields, metadata, output_dims, file_names, sizes)

@@ -6,62 +6,62 @@ at first. `settle_loop_types` finds the shapes once the whole graph stands.
 
 from collections.abc import Sequence
 
-from ...dialects.analysis.known import Known, one_of
+from ...dialects.analysis.lattice import NOTHING, join, stacked
 from ...dialects.analysis.shapes import Shapes
-from ...dialects.definitions import Dim, Facts, unknown_dim
+from ...dialects.definitions import Facts, unknown_dim
 from ...dialects.dtypes import DType
 from ...dialects.ir import wiring
 from ...dialects.ir.graph import GraphOp, graphs_in
 from .scopes import Graph, Node
-from .value_types import UNKNOWN, ValueType
+from .value_types import Container, without_shape
 
 
-def may_run(node: Node, slot: int, inputs: Sequence[ValueType | None]) -> bool:
+def may_run(node: Node, slot: int, inputs: Sequence[Facts | None]) -> bool:
     """False for the branch that a known condition rules out. It may be for other shapes."""
     condition = inputs[0] if node.kind.is_op("If") else None
-    if condition is None or not condition.facts.is_constant or condition.facts.size != 1:
+    if condition is None or not condition.is_constant or condition.size != 1:
         return True
-    return slot == (0 if condition.facts.number() else 1)
+    return slot == (0 if condition.number() else 1)
 
 
-def argument_types(node: Node, body: Graph, inputs: Sequence[ValueType | None]) -> list[ValueType]:
-    given = [(each or UNKNOWN).without_shape() for each in inputs]
+def argument_types(node: Node, body: Graph, inputs: Sequence[Facts | None]) -> list[Facts]:
+    given = [without_shape(each or NOTHING) for each in inputs]
     if node.kind.is_op("Loop"):
-        given[:2] = ValueType(Facts(DType.INT64, [])), ValueType(Facts(DType.BOOL, None))
+        given[:2] = Facts(DType.INT64, []), Facts(DType.BOOL, None)
     elif _scans_first_axes(node):
         states = _state_count(node)
-        given[states:] = [_element(each or UNKNOWN) for each in inputs[states:]]
+        given[states:] = [_element(each or NOTHING) for each in inputs[states:]]
     elif node.kind.is_op("Scan"):
         given = given[len(given) - len(body.inputs) :]
     else:
-        given = [UNKNOWN] * len(body.inputs)
+        given = [NOTHING] * len(body.inputs)
     return given
 
 
 def output_types(
-    node: Node, inputs: Sequence[ValueType | None], results: Sequence[Sequence[ValueType]]
-) -> list[ValueType]:
+    node: Node, inputs: Sequence[Facts | None], results: Sequence[Sequence[Facts]]
+) -> list[Facts]:
     """`results` are those of each subgraph that may run."""
     if node.kind.is_op("If"):
         found = [
-            ValueType(one_of([Known(each.facts) for each in choices]).stored, choices[0].container)
+            choices[0] if isinstance(choices[0], Container) else join(choices)
             for choices in zip(*results, strict=True)
         ]
     elif node.kind.is_op("Loop"):
         carried = len(node.inputs) - 2
-        found = [each.without_shape() for each in results[0][1 : 1 + carried]]
-        found += [_stacked(each, unknown_dim()) for each in results[0][1 + carried :]]
+        found = [without_shape(each) for each in results[0][1 : 1 + carried]]
+        found += [stacked(each, unknown_dim()) for each in results[0][1 + carried :]]
     elif _scans_first_axes(node):
-        states, scanned = _state_count(node), (inputs[-1] or UNKNOWN).facts.shape
-        found = [each.without_shape() for each in results[0][:states]]
+        states, scanned = _state_count(node), (inputs[-1] or NOTHING).shape
+        found = [without_shape(each) for each in results[0][:states]]
         steps = scanned[0] if scanned else unknown_dim()
-        found += [_stacked(each, steps) for each in results[0][states:]]
+        found += [stacked(each, steps) for each in results[0][states:]]
     elif node.kind.is_op("Scan"):
-        found = [each.without_shape() for each in results[0]]
+        found = [without_shape(each) for each in results[0]]
     else:
-        found = [UNKNOWN] * len(node.outputs)
+        found = [NOTHING] * len(node.outputs)
     pairs = zip(found, node.outputs, strict=True)
-    return [type if value else UNKNOWN for type, value in pairs]
+    return [type if value else NOTHING for type, value in pairs]
 
 
 def _scans_first_axes(node: Node) -> bool:
@@ -76,14 +76,8 @@ def _state_count(scan: Node) -> int:
     return len(scan.inputs) - sum(counts)
 
 
-def _element(scanned: ValueType) -> ValueType:
-    shape = scanned.facts.shape
-    return ValueType(Facts(scanned.facts.dtype, shape[1:] if shape else None))
-
-
-def _stacked(element: ValueType, count: Dim) -> ValueType:
-    shape = element.facts.shape
-    return ValueType(Facts(element.facts.dtype, None if shape is None else [count, *shape]))
+def _element(scanned: Facts) -> Facts:
+    return scanned.with_shape(scanned.shape[1:] if scanned.shape else None)
 
 
 def settle_loop_types(root: GraphOp) -> None:

@@ -6,8 +6,8 @@ one traced run on other values, which is false for another branch or iteration.
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
+from ...dialects.analysis.lattice import NOTHING
 from ...dialects.definitions import Dim, Facts, unknown_dim
 from ...dialects.definitions.dims import named_dim
 from ...dialects.dtypes import DType
@@ -19,50 +19,48 @@ from .parsing import text
 from .scopes import OnnxValue
 
 
-class ValueType(NamedTuple):
-    facts: Facts
-    container: TypeProto | None = None
-    """For a sequence, a map or an optional, ONNX's type without shapes."""
+class Container(Facts):
+    """A sequence, a map or an optional. GE knows only that it is a variant."""
 
-    def without_shape(self) -> "ValueType":
-        return ValueType(Facts(self.facts.dtype, None), self.container)
+    __slots__ = ("proto",)
+
+    def __init__(self, type: TypeProto) -> None:
+        super().__init__(DType.VARIANT, None)
+        self.proto = inner = TypeProto()
+        """ONNX's type, without shapes."""
+        inner.CopyFrom(type)
+        while (kind := inner.WhichOneof("value")) in ("sequence_type", "optional_type"):
+            inner = getattr(inner, kind).elem_type
+        if kind == "tensor_type":
+            inner.tensor_type.ClearField("shape")
 
 
-UNKNOWN = ValueType(Facts(DType.UNDEFINED, None))
+def without_shape(facts: Facts) -> Facts:
+    return facts if isinstance(facts, Container) else Facts(facts.dtype, None)
 
 
-def declared_type(value: OnnxValue | None) -> ValueType:
-    return UNKNOWN if value is None or value.declared is None else read_type(value.declared, {})
+def declared_type(value: OnnxValue | None) -> Facts:
+    return NOTHING if value is None or value.declared is None else read_type(value.declared, {})
 
 
-def read_type(type: TypeProto, dims: Mapping[str, Dim]) -> ValueType:
+def read_type(type: TypeProto, dims: Mapping[str, Dim]) -> Facts:
     """`dims` says what the names of dims stand for. Any other name says nothing."""
     match type.WhichOneof("value"):
         case None:
-            return UNKNOWN
+            return NOTHING
         case "tensor_type":
             inner = type.tensor_type
             is_ranked = inner.HasField("shape") and len(inner.shape.dim) <= MAX_RANK
             shape = [_dim(dim, dims) for dim in inner.shape.dim] if is_ranked else None
-            return ValueType(Facts(DTYPE_BY_ONNX.get(inner.elem_type, DType.UNDEFINED), shape))
+            return Facts(DTYPE_BY_ONNX.get(inner.elem_type, DType.UNDEFINED), shape)
         case _:
-            return ValueType(Facts(DType.VARIANT, None), _without_shapes(type))
+            return Container(type)
 
 
 def _dim(dim: TensorShapeProto.Dimension, dims: Mapping[str, Dim]) -> Dim:
     if dim.HasField("dim_value") and dim.dim_value >= 0:
         return dim.dim_value
     return dims.get(dim.dim_param) or unknown_dim()
-
-
-def _without_shapes(type: TypeProto) -> TypeProto:
-    inner = copy = TypeProto()
-    copy.CopyFrom(type)
-    while (kind := inner.WhichOneof("value")) in ("sequence_type", "optional_type"):
-        inner = getattr(inner, kind).elem_type
-    if kind == "tensor_type":
-        inner.tensor_type.ClearField("shape")
-    return copy
 
 
 def dim_names(type: TypeProto | None) -> tuple[str, ...]:
@@ -83,12 +81,12 @@ class InputTypes:
         """Of the dims that got another name."""
         self.by_value = {value: self._type(value) for value in inputs}
 
-    def _type(self, value: OnnxValue) -> ValueType:
+    def _type(self, value: OnnxValue) -> Facts:
         type = declared_type(value)
-        if not type.facts.shape:
+        if not type.shape:
             return type
-        dims = map(self._named, type.facts.shape, dim_names(value.declared))
-        return ValueType(type.facts.with_shape(dims))
+        dims = map(self._named, type.shape, dim_names(value.declared))
+        return type.with_shape(dims)
 
     def _named(self, dim: Dim, file_name: str) -> Dim:
         if not file_name:

@@ -7,16 +7,18 @@ can be false: it trusts `_output_shapes`, a loop's first iteration and a variabl
 import heapq
 import math
 from collections.abc import Sequence
-from functools import partial, reduce
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
+from ...dialects.analysis.lattice import NOTHING, join
+from ...dialects.definitions import Facts
 from ...dialects.definitions.registry import types_with
 from ...dialects.definitions.traits import FRAME_CHANGES
 from ...dialects.dtypes import DType
 from ...dialects.frameworks.tf_conventions import TF_DTYPE_NAMES
 from ...dialects.ir.attributes import DenseAttr
 from ...dialects.ir.literals import FALSE, as_ints, as_text, quote
-from ...dialects.ir.types import UNKNOWN_DIM, shape_from_ints
+from ...dialects.ir.types import UNKNOWN_DIM, shape_from_ints, tensor
 from ..errors import FormatError
 from .api import DataType, tf, v1
 from .drafts import Draft
@@ -34,15 +36,7 @@ _FRAME_OPS = types_with(*FRAME_CHANGES)
 _FORWARDING = _FRAME_OPS | {"Switch", "RefSwitch", "Identity", "RefIdentity"}
 
 
-class _Fact(NamedTuple):
-    """What is known of a tensor. Small integer tensors may be the shapes of others."""
-
-    shape: Shape = None
-    elements: tuple[Any, ...] | None = None
-
-
-_UNKNOWN = _Fact()
-_Facts = tuple[_Fact, ...]
+_Outputs = tuple[Facts, ...]
 
 
 def infer_shapes(drafts: Sequence[Draft], producer_version: int) -> list[list[Shape]]:
@@ -68,7 +62,7 @@ def _propagate(
         for position in sources:
             users[position].append(draft.position)
         missing.append(min(len(sources), 1) if _is_merge(draft) else len(sources))
-    facts: dict[Draft, _Facts] = {}
+    facts: dict[Draft, _Outputs] = {}
     pending = [position for position, count in enumerate(missing) if not count]
     queued = set(pending)
     while pending:
@@ -79,8 +73,10 @@ def _propagate(
         new = functions.apply(
             draft, [facts[source][i] for source, i in draft.inputs if source in facts]
         )
-        if (old := facts.get(draft)) is not None and (new := tuple(map(_join, old, new))) == old:
-            continue
+        if (old := facts.get(draft)) is not None:
+            new = tuple(map(join, zip(old, new, strict=True)))
+            if [*map(_key, new)] == [*map(_key, old)]:
+                continue
         facts[draft] = new
         for user in users[position]:
             missing[user] -= old is None
@@ -88,7 +84,7 @@ def _propagate(
                 queued.add(user)
                 heapq.heappush(pending, user)
     return [
-        [fact.shape for fact in facts.get(draft) or [_UNKNOWN] * draft.output_count]
+        [each.type.shape for each in facts.get(draft) or [NOTHING] * draft.output_count]
         for draft in drafts
     ]
 
@@ -102,13 +98,14 @@ def _hands_on_first_ref(template: NodeDefTemplate) -> bool:
     return [first.is_ref for first in firsts] == [True, True]
 
 
-def _join(a: _Fact, b: _Fact) -> _Fact:
-    """What holds for a tensor that may be either."""
-    if a == b:
-        return a
-    if a.shape is None or b.shape is None or len(a.shape) != len(b.shape):
-        return _UNKNOWN
-    return _Fact(tuple(x if x == y else UNKNOWN_DIM for x, y in zip(a.shape, b.shape, strict=True)))
+def _facts(shape: Shape, dtype: DType, elements: Sequence[int] | None = None) -> Facts:
+    is_valid = shape is not None and is_valid_shape(shape)
+    return Facts.of(tensor(shape if is_valid else None, dtype)).with_elements(elements)
+
+
+def _key(facts: Facts) -> object:
+    """All that TensorFlow can be told: it has no way to say that two unknown dims are equal."""
+    return facts.type.shape, facts.elements
 
 
 def _resized_variables(drafts: Sequence[Draft]) -> set[Draft]:
@@ -155,48 +152,47 @@ class _ShapeFunctions:
         self._resized = resized
         self._is_old = producer_version <= _LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS
         self._scratch = tf.Graph()
-        self._stand_ins: dict[tuple[_Fact, DType], Any] = {}
-        self._answers: dict[object, _Facts] = {}
+        self._stand_ins: dict[tuple[object, DType], Any] = {}
+        self._answers: dict[object, _Outputs] = {}
 
-    def apply(self, draft: Draft, inputs: list[_Fact]) -> _Facts:
-        known = () if draft in self._resized else self._leading_outputs(draft, inputs)
-        return (*known, *[_UNKNOWN] * (draft.output_count - len(known)))[: draft.output_count]
+    def apply(self, draft: Draft, inputs: list[Facts]) -> _Outputs:
+        is_skipped = draft in self._resized or not draft.output_count
+        known = () if is_skipped else self._leading_outputs(draft, inputs)
+        return (*known, *[NOTHING] * (draft.output_count - len(known)))[: draft.output_count]
 
-    def _leading_outputs(self, draft: Draft, inputs: list[_Fact]) -> _Facts:
+    def _leading_outputs(self, draft: Draft, inputs: list[Facts]) -> _Outputs:
         template = draft.template
         op_type, attributes = template.op_type, template.attributes
         if op_type == "Const" and isinstance(value := attributes["value"], DenseAttr):
-            shape = value.type.shape
-            return (
-                _Fact(shape, value.elements() if _is_tracked(shape, value.type.dtype) else None),
-            )
+            is_tracked = _is_tracked(value.type.shape, value.type.dtype)
+            return (Facts.of(value.type, value if is_tracked else None),)
         if op_type in ("Data", "Variable"):
             dims = as_ints(attributes.get("shape"))
             # Before there was a spelling for an unknown rank, it was written as a scalar.
             is_legacy = self._is_old if op_type == "Data" else template.op == "Variable"
             shape = None if dims is None or (is_legacy and not dims) else shape_from_ints(dims)
-            return (_Fact(shape if shape is None or is_valid_shape(shape) else None),)
+            return (_facts(shape, draft.dtype(0)),)
         if inputs and _is_merge(draft):
-            return reduce(_join, inputs), _Fact(())
+            return join(inputs), Facts(DType.INT32, [])
         if inputs and template.is_defined and template.op in _FORWARDING:
             return (inputs[0],) * draft.output_count
         if inputs and _hands_on_first_ref(template):
-            return () if template.op == "RefSelect" else (_Fact(inputs[0].shape),)
+            return () if template.op == "RefSelect" else (inputs[0].with_elements(None),)
         if not template.has_shape_function:
             return ()
-        key = template, *inputs
+        key = template, *map(_key, inputs)
         if key not in self._answers:
             self._answers[key] = self._ask_tensorflow(template, inputs)
         return self._answers[key]
 
-    def _ask_tensorflow(self, template: NodeDefTemplate, inputs: list[_Fact]) -> _Facts:
+    def _ask_tensorflow(self, template: NodeDefTemplate, inputs: list[Facts]) -> _Outputs:
         try:
             with self._scratch.as_default():
                 pairs = zip(inputs, template.inputs, strict=True)
-                operands = [self._stand_in(fact, argument.dtype) for fact, argument in pairs]
+                operands = [self._stand_in(known, argument.dtype) for known, argument in pairs]
                 attrs = dict(v1.NodeDef.FromString(template.wire).attr)
                 op = self._scratch.create_op(template.op, operands, attrs=attrs)
-            return tuple(map(_fact_of, op.outputs, [output.dtype for output in template.outputs]))
+            return tuple(map(_facts_of, op.outputs, [output.dtype for output in template.outputs]))
         except (
             ValueError,
             TypeError,
@@ -207,28 +203,26 @@ class _ShapeFunctions:
         ):
             return ()  # This TensorFlow lacks the op, or the op would fail if it ran.
 
-    def _stand_in(self, fact: _Fact, dtype: DType) -> Any:
+    def _stand_in(self, known: Facts, dtype: DType) -> Any:
         """A tensor of which TensorFlow knows just this much."""
-        if (fact, dtype) not in self._stand_ins:
-            shape, tf_dtype = fact.shape, tf.as_dtype(DataType.Value(TF_DTYPE_NAMES[dtype]))
-            if fact.elements is not None:
-                stand_in = tf.constant(fact.elements, tf_dtype, shape)
+        if (key := (_key(known), dtype)) not in self._stand_ins:
+            shape, tf_dtype = known.type.shape, tf.as_dtype(DataType.Value(TF_DTYPE_NAMES[dtype]))
+            if known.elements is not None:
+                stand_in = tf.constant(known.elements, tf_dtype, shape)
             else:
                 if dtype in _INDEX_TYPES and shape and shape[0] > _MAX_INDEX_VECTOR:
                     shape = (UNKNOWN_DIM, *shape[1:])
                 dims = shape and [None if dim == UNKNOWN_DIM else dim for dim in shape]
                 stand_in = v1.placeholder(tf_dtype, dims)
-            self._stand_ins[fact, dtype] = stand_in
-        return self._stand_ins[fact, dtype]
+            self._stand_ins[key] = stand_in
+        return self._stand_ins[key]
 
 
-def _fact_of(output: Any, dtype: DType) -> _Fact:
+def _facts_of(output: Any, dtype: DType) -> Facts:
     if output.shape.rank is None:
-        return _UNKNOWN
+        return NOTHING
     shape = tuple(UNKNOWN_DIM if dim is None else dim for dim in output.shape.as_list())
-    if not is_valid_shape(shape):
-        return _UNKNOWN
     value = tf.get_static_value(output) if _is_tracked(shape, dtype) else None
     if value is None or getattr(value, "shape", None) != shape:
-        return _Fact(shape)
-    return _Fact(shape, tuple(value.ravel().tolist()))
+        return _facts(shape, dtype)
+    return _facts(shape, dtype, value.ravel().tolist())

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from xdsl.utils.exceptions import PassFailedException
 
-from ...dialects.analysis.known import Known
 from ...dialects.analysis.shapes import Shapes
 from ...dialects.definitions.facts import Facts
 from ...dialects.ir import wiring
@@ -66,7 +65,7 @@ def write_types(graph: GraphOp, shapes: Shapes) -> list[NodeOp]:
     for node in nodes:
         # Equal nodes share their ports, and the writers and the printer rely on that for speed.
         values = (*node.inputs, *node.outputs)
-        parts = node.ports, *map(shapes.known, values), *map(wiring.type_of, values)
+        parts = node.ports, *map(shapes.facts, values), *map(wiring.type_of, values)
         if (key := tuple(map(id, parts))) not in signatures:
             signatures[key] = (_ports(node, shapes), _types(node.outputs, shapes)), parts
         found.append(signatures[key][0])
@@ -95,21 +94,21 @@ def _declarable(facts: Facts, declared: TensorType) -> TensorType:
 def _ports(node: NodeOp, shapes: Shapes) -> PortsAttr:
     inputs = list(node.input_ports)
     for operand, (index, value) in enumerate(zip(node.ports.connected, node.inputs, strict=True)):
-        port, seen = inputs[index], shapes.known_input(node, operand)
+        port, seen = inputs[index], shapes.input_facts(node, operand)
         if port.type is not None:
-            view = _declarable(seen.stored, port.type)
+            view = _declarable(seen, port.type)
             port = port._replace(type=None if view.is_like(shapes.facts(value).type) else view)
         inputs[index] = _with_origin(port, seen)
     pairs = zip(node.output_ports, node.outputs, strict=True)
-    outputs = [_with_origin(port, shapes.known(value)) for port, value in pairs]
+    outputs = [_with_origin(port, shapes.facts(value)) for port, value in pairs]
     inputs, outputs = ([*map(stale.for_inferred_type, side)] for side in (inputs, outputs))
     is_same = (tuple(inputs), tuple(outputs)) == node.ports.data
     return node.ports if is_same else PortsAttr.of(inputs, outputs)
 
 
-def _with_origin(port: Port, known: Known) -> Port:
+def _with_origin(port: Port, known: Facts) -> Port:
     """A port whose origin says all that is known. A plain tensor needs none, if it has none."""
-    type, logical = known.stored.type, (known.logical or known.stored).type
+    type, logical = known.type, (known.logical or known).type
     declared = logical_type(type, port)
     if declared is type or logical.shape is None or not is_plain(logical.layout):
         return port

@@ -38,7 +38,7 @@ class Exporter:
         """The opsets of the FrameworkOps outside the standard domain."""
         self.defaults: dict[DraftValue, DenseAttr] = {}
         self.shapes = Shapes(root)
-        self._values: dict[int, DraftValue] = {}
+        self._values: dict[Tensor, DraftValue] = {}
         arguments = {node: self.add_input(self.graph, node) for node in inputs_of(root)}
         for node, value in arguments.items():
             if value.dtype not in ONNX_BY_DTYPE:
@@ -59,7 +59,7 @@ class Exporter:
         """Emit what a graph's outputs need, where the emitter now stands."""
         outputs, ends = outputs_of(graph), graph.net_outputs()
         for node, value in arguments.items():
-            self._values[id(node.outputs[0])] = value
+            self._values[node.outputs[0]] = value
         needed = topological_order([*ends, *[producer(output.value) for output in outputs]])
         in_order = set(needed).__contains__
         for node in topological_order(filter(in_order, graph.nodes())):
@@ -71,7 +71,7 @@ class Exporter:
         return [Port(output.name, self.out.value(x), x) for output, x in pairs]
 
     def _leaf(self, tensor: Tensor) -> Expr:
-        value, facts = self._values[id(tensor)], self.shapes.facts(tensor)
+        value, facts = self._values[tensor], self.shapes.facts(tensor)
         if value.constant is not None and facts.elements is None and facts.shape == value.shape:
             facts = facts.with_elements(Facts.of(value.constant.type, value.constant).elements)
         if facts.dtype is DType.UNDEFINED:
@@ -115,7 +115,7 @@ class Exporter:
             values = self._stand_in(node, cause, declared)
         for tensor, facts, value in zip(node.outputs, declared, values, strict=True):
             if value is not None:
-                self._values[id(tensor)] = value
+                self._values[tensor] = value
                 value.dtype = facts.dtype if value.dtype is DType.UNDEFINED else value.dtype
                 value.shape = facts.shape if value.constant is None else value.shape
 
@@ -125,7 +125,7 @@ class Exporter:
         failure = f"{node.describe()}: {cause}"
         if not node.is_pure:
             self.failures.append(failure)
-        inputs = [self._values.get(id(tensor)) for tensor in node.inputs]
+        inputs = [self._values.get(tensor) for tensor in node.inputs]
         stand_in = DraftNode(node.node_name, "", inputs, {}, is_verbatim=True, failure=failure)
         return self.out.add(stand_in, [facts.dtype for facts in declared]).outputs
 

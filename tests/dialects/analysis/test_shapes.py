@@ -240,5 +240,5 @@ def test_no_origin_is_made_up_for_a_packed_input(origin):
     if origin:
         x.op.set_output_port(0, with_logical_type(Port("y"), origin))
     y = g.op("SoftmaxV2", "y", [x], packed, axes=[1])
-    logical = Shapes(g.output(y)).known(y).logical
+    logical = Shapes(g.output(y)).facts(y).logical
     assert (logical and logical.type) == origin

@@ -1,13 +1,17 @@
-"""What shape inference knows of one value, and how two such accounts combine."""
+"""`Facts` as a lattice, for shape inference and the readers alike.
+
+`NOTHING` is its top. `join` is for a value that is one of several, `refined` for two accounts of
+one value, and `Carried` widens in loops.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any
 
 from ..definitions.dims import Dim, named_dim, unknown_dim
-from ..definitions.facts import Facts, Misfit, NotKnown
+from ..definitions.facts import Facts, Misfit, NotKnown, axis_in
 from ..definitions.packing import logical_shape
 from ..dtypes import DType
 from ..ir.attributes import DenseAttr
@@ -20,23 +24,43 @@ MAX_ROUNDS = 12
 """A loop that has not settled by then is given up, which keeps inference linear."""
 
 
-class Known(NamedTuple):
-    stored: Facts
-    logical: Facts | None = None
-    """The tensor that the stored one stands for, if that is another and is known."""
+NOTHING = Facts(DType.UNDEFINED, None)
 
-    @staticmethod
-    def declared(type: TensorType, port: Port, value: DenseAttr | None = None) -> Known:
-        stored, origin = Facts.of(type, value), logical_type(type, port)
-        if origin is None or origin.unnamed == type.unnamed:
-            return Known(stored)
-        logical = Facts.of(origin)
-        with suppress(NotKnown, Misfit):
-            logical = logical.with_shape(logical_shape(stored, origin, axes=origin_axes(port)))
-        return Known(stored, logical)
 
-    def with_elements(self, elements: Sequence[Dim] | None) -> Known:
-        return Known(self.stored.with_elements(elements), self.logical)
+class _Packed(Facts):
+    __slots__ = ("logical",)
+
+    def __init__(self, stored: Facts, logical: Facts) -> None:
+        self.dtype, self.shape, self.layout = stored.dtype, stored.shape, stored.layout
+        self.elements, self.logical = stored.elements, logical
+
+    def with_elements(self, elements: Iterable[Any] | None) -> Facts:
+        return with_logical(super().with_elements(elements), self.logical)
+
+
+def with_logical(stored: Facts, logical: Facts | None) -> Facts:
+    if logical is not None:
+        return _Packed(stored, logical)
+    return stored if stored.logical is None else stored.copy()
+
+
+def declared_facts(type: TensorType, port: Port, value: DenseAttr | None = None) -> Facts:
+    """What a type tells, and the origin on its port."""
+    stored, origin = Facts.of(type, value), logical_type(type, port)
+    if origin is None or origin.unnamed == type.unnamed:
+        return stored
+    logical = Facts.of(origin)
+    with suppress(NotKnown, Misfit):
+        logical = logical.with_shape(logical_shape(stored, origin, axes=origin_axes(port)))
+    return _Packed(stored, logical)
+
+
+def stacked(element: Facts, count: Dim, axis: int = 0) -> Facts:
+    """What a loop collects, if each of its iterations gives such an element."""
+    if element.shape is None:
+        return element.with_shape(None)
+    axis = axis_in(element.rank + 1, axis)
+    return element.with_shape([*element.dims[:axis], count, *element.dims[axis:]])
 
 
 def contradicts(facts: Facts, declared: TensorType) -> bool:
@@ -82,20 +106,17 @@ def _better(found: Dim, declared: int | str, is_new: bool) -> Dim:
     return named_dim(declared) if is_new and not (isinstance(found, int) or found.name) else found
 
 
-def one_of(choices: Sequence[Known]) -> Known:
+def join(choices: Sequence[Facts]) -> Facts:
     """What holds of a value that is one of these."""
     if all(choice is choices[0] for choice in choices):
         return choices[0]
     try:
-        stored = either(*[choice.stored for choice in choices])
+        stored = either(*choices)
     except Misfit:
         return NOTHING
     logical = [choice.logical for choice in choices if choice.logical is not None]
     is_alike = len(logical) == len(choices) and len({x.layout for x in logical}) == 1
-    return Known(stored, either(*logical) if is_alike else None)
-
-
-NOTHING = Known(Facts(DType.UNDEFINED, None))
+    return with_logical(stored, either(*logical) if is_alike else None)
 
 
 class Carried:
@@ -109,23 +130,23 @@ class Carried:
         self._changes_rank = self._changes_elements = False
         self._assumed = NOTHING
 
-    def enter(self, first: Known) -> Known:
+    def enter(self, first: Facts) -> Facts:
         """What is taken to hold in every iteration."""
-        stored, assumed = first.stored, first
-        if self._changes_rank or stored.shape is None:
-            assumed = Known(stored.with_shape(None))
+        assumed = first
+        if self._changes_rank or first.shape is None:
+            assumed = first.with_shape(None)
         elif self._changing_axes:
             axes = self._changing_axes
-            dims = [unknown_dim() if i in axes else dim for i, dim in enumerate(stored.shape)]
-            assumed = Known(stored.with_shape(dims))
+            dims = [unknown_dim() if i in axes else dim for i, dim in enumerate(first.shape)]
+            assumed = first.with_shape(dims)
         elif self._changes_elements:
             assumed = first.with_elements(None)
         self._assumed = assumed
         return assumed
 
-    def holds_for(self, following: Known) -> bool:
+    def holds_for(self, found: Facts) -> bool:
         """Whether the next iteration gets what was assumed. If not, less is assumed from now on."""
-        assumed, found = self._assumed.stored, following.stored
+        assumed = self._assumed
         if assumed.shape is None:
             return True
         if found.shape is None or len(found.shape) != len(assumed.shape):
