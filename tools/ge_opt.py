@@ -147,7 +147,7 @@ class _Run:
             if self.input_format == "onnx":
                 self.passes.check_written(module, self.output_format)
             if self.output_format in ("air", "txt"):
-                self._report_gaps(module)
+                self._report_illegalities(module)
             if self.output_format == "mlir":
                 chunks = [print_mlir(module, self.options.print_op_generic).encode()]
             else:
@@ -155,14 +155,14 @@ class _Run:
         files.copy_weight_files(module, self.options.output_file, self.output_format)
         return chunks
 
-    def _report_gaps(self, module: ModuleOp) -> None:
+    def _report_illegalities(self, module: ModuleOp) -> None:
         from ..formats.ge.legality import illegalities_in
 
-        if self.options.disable_verify or not (gaps := illegalities_in(module)):
+        if self.options.disable_verify or not (illegal := illegalities_in(module)):
             return
-        report = "\n  ".join(["atc cannot compile the result as it is:", *gaps[:MAX_SHOWN]])
-        if len(gaps) > MAX_SHOWN:
-            report += f"\n  and {len(gaps) - MAX_SHOWN:,} more"
+        report = "\n  ".join(["atc cannot compile the result as it is:", *illegal[:MAX_SHOWN]])
+        if len(illegal) > MAX_SHOWN:
+            report += f"\n  and {len(illegal) - MAX_SHOWN:,} more"
         if self.options.strict:
             raise FormatError(report)
         self.warnings.append(f"warning: {self.name}: {report}")

@@ -16,13 +16,18 @@ from xdsl.utils.exceptions import DiagnosticException
 from ..dialects.analysis.interface import Output, end_nodes, outputs_of, value_name
 from ..dialects.analysis.lint import lint
 from ..dialects.analysis.lookup import OutputIndex
+from ..dialects.ir.graph import root_graphs
+from ..dialects.ir.layouts import Shape
 from ..dialects.ir.literals import quote
+from ..dialects.ir.node import NodeOp
 from ..formats import files, npz
 from ..formats.source import Source
 from ..interpreters import Session
 from ..interpreters.kernels import user_kernel
 from ..interpreters.runtime.arrays import Array
+from ..interpreters.runtime.instrumentation import Compute, ValueRecorder
 from ..interpreters.runtime.logical import logical_array
+from ..interpreters.runtime.random_inputs import at_fitting_sizes
 from .command import argument_parser, run_command
 from .lint_reports import refuse
 from .overwriting import refuse_overwriting
@@ -93,17 +98,27 @@ def _summary(name: str, array: Array) -> str:
     return " ".join([f"{quote(name)}: {array.dtype}{list(array.shape)}", *elements, *more])
 
 
+class _Watcher(ValueRecorder):
+    def __init__(self, progress: Progress, keeps_values: bool) -> None:
+        super().__init__()
+        self.progress, self._keeps_values = progress, keeps_values
+
+    def run_node(self, node: NodeOp, inputs: Sequence[Any], compute: Compute) -> Sequence[Any]:
+        self.progress.count()
+        return super().run_node(node, inputs, compute) if self._keeps_values else compute(inputs)
+
+
 def _run_steps(
     session: Session,
     options: argparse.Namespace,
     inputs: Mapping[str, Array],
-    progress: Progress,
+    hooks: _Watcher,
 ) -> dict[str, Array]:
     """The results of the last step."""
     variables = {name: session.variable_named(name) for name in inputs}
     fed = {name: array for name, array in inputs.items() if variables[name] is None}
     if options.init:
-        progress.stage = "init"
+        hooks.progress.stage = "init"
         session.run(fed, [], options.init)
     if options.load_variables:
         for name, array in npz.read_npz(options.load_variables).items():
@@ -121,12 +136,12 @@ def _run_steps(
         fetches, targets = [], [node.node_name for node in end_nodes(session.graph)]
     values: list[Any] = []
     for step in range(options.steps):
-        progress.stage = f"step {step + 1} of {options.steps}"
+        hooks.progress.stage = f"step {step + 1} of {options.steps}"
         values = session.run(fed, fetches, targets)
     if options.fetch_all:
-        computed = [y for n in session.graph.nodes() for y in n.outputs if y in session.values]
+        computed = [y for n in session.graph.nodes() for y in n.outputs if y in hooks.values]
         outputs = [Output(value_name(y), y, y.type) for y in computed]
-        values = [session.values[y] for y in computed]
+        values = [hooks.values[y] for y in computed]
     elif fetches is None:
         outputs = outputs_of(session.graph)
     else:
@@ -165,14 +180,20 @@ def _main(arguments: Sequence[str]) -> int:
     gc.freeze()
     gc.enable()
     with Progress("ge-run", "nodes run") as progress:
-        session = Session(
-            module,
-            schedule_seed=options.schedule_seed,
-            input_seed=(options.seed or 0) if options.random_inputs else None,
-            on_node=progress.count,
-            keeps_values=options.fetch_all,
-        )
-        results = _run_steps(session, options, inputs, progress)
+        hooks = _Watcher(progress, keeps_values=options.fetch_all)
+
+        def run(shapes: Mapping[str, Shape]) -> tuple[Session, dict[str, Array]]:
+            session = Session(
+                module,
+                schedule_seed=options.schedule_seed,
+                input_seed=(options.seed or 0) if options.random_inputs else None,
+                input_shapes=shapes,
+                instrumentation=hooks,
+            )
+            return session, _run_steps(session, options, inputs, hooks)
+
+        graphs = root_graphs(module) if options.random_inputs else []
+        session, results = at_fitting_sizes(graphs[0], inputs, run) if graphs else run({})
     variables = session.variables()
     wanted = ((options.output_file, results), (options.save_variables, variables))
     for path, content in [(path, npz.npz_bytes(arrays)) for path, arrays in wanted if path]:

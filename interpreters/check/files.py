@@ -15,6 +15,7 @@ from ...dialects.analysis.interface import inputs_of, outputs_of
 from ...dialects.ir.literals import quote
 from ..runtime.arrays import Array, epsilon
 from ..runtime.ops.onnx_values import cause_of, run_session, session_of
+from ..runtime.random_inputs import likely_value
 from ..runtime.session import Session
 from ..runtime.sizes import FreeDims, InputDims, Sizes
 from .comparing.sampler import Options
@@ -28,7 +29,6 @@ from .sampling.rounding import (
     typical_size,
     wide,
 )
-from .sampling.runs import likely_value
 from .trace import Input
 
 _MAX_RUNS, _MAX_TRIES = 4, 12

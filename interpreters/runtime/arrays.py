@@ -147,23 +147,3 @@ def elements_limited_to(count: int) -> Generator[None]:
 def expect_room_for(shape: Sequence[int]) -> None:
     if prod(shape) > max_elements():
         raise InterpretationError(f"shape {list(shape)} is too large to fill")
-
-
-def random_array(
-    type: TensorType, rng: np.random.Generator, unknown_dim: int = 2, index_limit: int | None = None
-) -> Array:
-    """Normal floats, small non-negative integers, or booleans. An unknown rank gives a vector.
-
-    With `index_limit`, the elements are whole numbers below it, whatever their type.
-    """
-    dims = (UNKNOWN_DIM,) if type.shape is None else type.shape
-    shape = [unknown_dim if dim == UNKNOWN_DIM else dim for dim in dims]
-    if prod(shape) > max_elements():
-        raise InterpretationError(f"{type} is too large to fill")
-    dtype = numpy_dtype(type.dtype)
-    if dtype.kind == "O":
-        return np.asarray(np.char.encode(rng.integers(0, 100, shape).astype(str)), object)
-    if dtype.kind in "iub" or index_limit:
-        limit = 2 if dtype.kind == "b" else 4
-        return np.asarray(rng.integers(0, min(limit, index_limit or limit), shape), dtype)
-    return np.asarray(rng.standard_normal(shape, np.float32)).astype(dtype)

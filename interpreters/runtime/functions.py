@@ -164,7 +164,7 @@ def semantics_of(node: NodeOp) -> Semantics:
         raise InterpretationError(f"{kind}: {misfit}")
     if (found := KERNELS.get(kind)) and found.takes is Takes.ENVIRONMENT:
         if node.role is not Role.MERGE:
-            _refuse_gaps(node)
+            _refuse_unset_ports(node)
         return found.function
     if kernels.has_kernel(node):
         return _numpy_op
@@ -173,7 +173,7 @@ def semantics_of(node: NodeOp) -> Semantics:
     if fit is not None and fit.definition.written_ports:
         return variable_ops.run_writer
     if variable_ops.writer_behind(kind) is not None:
-        _refuse_gaps(node)
+        _refuse_unset_ports(node)
         return variable_ops.run_resource_writer
     if type(node) is FrameworkOp and "::" in kind:
         with needing_extra("onnx", f"running {kind}"):
@@ -181,7 +181,7 @@ def semantics_of(node: NodeOp) -> Semantics:
         if is_known_to_onnxruntime(kind):
             return _onnx_op
     elif type(node) is FrameworkOp and STATELESS in node.attributes:
-        _refuse_gaps(node)
+        _refuse_unset_ports(node)
         return _tensorflow_op
     raise MissingKernel(kind)
 
@@ -193,7 +193,7 @@ def verify_runnable(node: NodeOp) -> None:
         kernels.connected_by_port(own, call, len(call.input_types))
 
 
-def _refuse_gaps(node: NodeOp) -> None:
+def _refuse_unset_ports(node: NodeOp) -> None:
     """For ops without optional inputs, in which an operand's place is then its port."""
     connected = node.ports.connected
     if connected and connected[-1] >= len(connected):

@@ -76,7 +76,7 @@ def _indexed_dims(node: NodeOp, usual_axis: int) -> tuple[int, ...]:
     return tuple(dims[axis] for axis in axes if -len(dims) <= axis < len(dims)) or dims
 
 
-def _hands_on_first_input(definition: Definition[Any]) -> bool:
+def _forwards_first_input(definition: Definition[Any]) -> bool:
     """Floats that reach an index through such ops alone are indices, as Keras has them."""
     if definition.name == "Cast" or definition.role in (*FORWARDERS, Role.SWITCH):
         return True
@@ -89,7 +89,7 @@ def _sources(node: NodeOp) -> list[Tensor]:
     definition, values = definition_of(_bare_kind(node)), list(node.inputs)
     if definition is not None and Trait.READS_ONLY_SHAPES in definition.traits:
         return []
-    if definition is not None and _hands_on_first_input(definition):
+    if definition is not None and _forwards_first_input(definition):
         return values[:1]
     if node.role in INPUTS and (parent := node.graph.parent_node) is not None:
         values += parent.inputs

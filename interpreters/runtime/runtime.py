@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,16 +22,13 @@ from .arrays import Array, named_generator
 from .dataflow import Dead, Execution, NodeResult, Plan, node_result
 from .environment import seen_by
 from .functions import DONE, GeFunctions, verify_runnable
+from .instrumentation import RunInstrumentation
 from .ops.subgraph_ops import Results
 from .random_inputs import RandomInputs
 from .state import Cell, RunError, blaming, read
 from .variables import Variables
 
 Fed = Mapping[NodeResult, Any]
-
-Compute = Callable[[Sequence[Any]], Sequence[Any]]
-Intercept = Callable[[NodeOp, Sequence[Any], Compute], Sequence[Any]]
-"""Gives a node's outputs from its data inputs. `Compute` runs the node itself on any."""
 
 
 class Runtime:
@@ -43,16 +40,16 @@ class Runtime:
         variables: Variables,
         schedule: random.Random | None,
         random_inputs: RandomInputs | None,
-        on_node: Callable[[NodeOp], None] | None,
-        intercept: Intercept | None = None,
+        instrumentation: RunInstrumentation,
+        plans: dict[object, Plan] | None = None,
     ) -> None:
+        """Several runtimes of one module may share their `plans`."""
         self._variables, self._schedule = variables, schedule
-        self._random_inputs = random_inputs
-        self._on_node, self._intercept = on_node, intercept
+        self._random_inputs, self._instrumentation = random_inputs, instrumentation
         self._interpreter = Interpreter(module)
         self._interpreter.register_implementations(GeFunctions(self))
         self._mutable = {value for graph in graphs_in(module) for value in mutable_values(graph)}
-        self._plans: dict[object, Plan] = {}
+        self._plans = {} if plans is None else plans
         self._generators: dict[NodeOp, np.random.Generator] = {}
         self._net_inputs: dict[NodeOp, list[Any]] = {}
 
@@ -91,7 +88,10 @@ class Runtime:
         graph = parent.subgraphs[slot]
         arguments, result_ports = port_bindings(parent, slot)
         fed = {(node, 0): inputs[port] for node, port in arguments}
-        return dict(zip(result_ports, self.outputs(graph, _effects(graph), fed), strict=True))
+        results = dict(zip(result_ports, self.outputs(graph, _effects(graph), fed), strict=True))
+        if None in results:
+            results[None] = self._instrumentation.loop_condition(parent, results[None])
+        return results
 
     def _execute(
         self, wanted: list[NodeResult], targets: Sequence[NodeOp], fed: Fed
@@ -105,7 +105,8 @@ class Runtime:
         roots = tuple(port[0] for port in needed if port not in given)
         if (key := (roots, tuple(given))) not in self._plans:
             plan = Plan(roots, given)
-            self._refuse_missing_kernels(plan.nodes)
+            if not self._instrumentation.replaces_missing_kernels:
+                self._refuse_missing_kernels(plan.nodes)
             self._plans[key] = plan
         results = Execution(self._plans[key], self._run_node, self._schedule).run(wanted, given)
         for (node, _), value in results.items():
@@ -142,18 +143,15 @@ class Runtime:
         return value
 
     def _run_node(self, node: NodeOp, inputs: tuple[Any, ...]) -> Sequence[Any]:
-        if self._on_node is not None:
-            self._on_node(node)
-        with blaming(node):
-            if node.kind == "NetOutput":
-                self._net_inputs[node] = seen_by(node, inputs[: len(node.ports.connected)])
-            if self._intercept is None:
-                outputs = self._interpreter.run_op(node, inputs)[:-1]
-            else:
-                count, run = len(node.ports.connected), self._interpreter.run_op
-                outputs = self._intercept(
-                    node, inputs[:count], lambda data: run(node, (*data, *inputs[count:]))[:-1]
-                )
+        count = len(node.ports.connected)
+
+        def compute(data: Sequence[Any]) -> Sequence[Any]:
+            with blaming(node):
+                if node.kind == "NetOutput":
+                    self._net_inputs[node] = seen_by(node, data)
+                return self._interpreter.run_op(node, (*data, *inputs[count:]))[:-1]
+
+        outputs = self._instrumentation.run_node(node, inputs[:count], compute)
         return [*map(self._in_memory, node.outputs, outputs), DONE]
 
 

@@ -7,7 +7,7 @@ from support import SHARED, needs_shared
 from xdsl_ge.formats import load
 from xdsl_ge.formats.tf.api import v1
 from xdsl_ge.interpreters import Session
-from xdsl_ge.tools.inspection.accuracy.paired_runs import Trial, compare_with_source
+from xdsl_ge.tools.inspection.accuracy.paired_runs import PrecisionTrial, compare_with_source
 from xdsl_ge.transforms.compiled.unfuse import unfuse
 
 pytestmark = needs_shared
@@ -47,5 +47,7 @@ def test_one_damaged_number_in_an_om_is_traced_to_its_fused_node(tmp_path):
     weight = next(node for node in nodes if node.node_name == "dynamic_const_20661_26")
     content[content.index(weight.value.content) + 101] ^= 0x08
     (tmp_path / "damaged.om").write_bytes(content)
-    rows = compare_with_source(load(tmp_path / "damaged.om"), load(SHARED / A3C[1]), Trial({}))
+    rows = compare_with_source(
+        load(tmp_path / "damaged.om"), load(SHARED / A3C[1]), PrecisionTrial({})
+    )
     assert [row.source for row in rows if row.faults] == ["W_0/conv2/Relu"]

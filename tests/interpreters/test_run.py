@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from nodes_run import NodesRun
 from support import PROJECT, apply_passes, run
 from xdsl.utils.exceptions import DiagnosticException
 
@@ -62,10 +63,10 @@ def test_only_what_is_needed_runs(g):
     x, first = g.data("x", INT), g.node("NoOp", "first")
     g.op("Neg", "y", [x], after=[first])
     g.op("Mystery", "unused", [g.data("missing", INT)])
-    ran = []
-    session = Session(g.module(), on_node=lambda op: ran.append(op.node_name))
+    ran = NodesRun()
+    session = Session(g.module(), instrumentation=ran)
     assert session.run({"x": 2}, ["y"]) == [-2]
-    assert ran == ["first", "y"]
+    assert [node.node_name for node in ran.nodes] == ["first", "y"]
 
 
 def test_fed_node_needs_no_kernel_even_for_its_control_edges(g):
@@ -82,10 +83,10 @@ def test_missing_kernel_is_named_before_anything_runs(g, is_nested):
         g.output(*g.node("PartitionedCall", "call", [x], [INT], subgraphs=[body]).outputs)
     else:
         g.output(g.op("Mystery", "m", [x]))
-    ran = []
+    ran = NodesRun()
     with pytest.raises(RunError, match='"m": no kernel runs Mystery'):
-        Session(g.module(), on_node=ran.append).run()
-    assert not ran
+        Session(g.module(), instrumentation=ran).run()
+    assert not ran.nodes
 
 
 @pytest.mark.parametrize(("order", "seen"), [("read", {1}), ("write", {5}), (None, {1, 5})])

@@ -7,6 +7,7 @@ from xdsl_ge.dialects.ge import DenseAttr, GraphBuilder, tensor
 from xdsl_ge.formats import load, parse_mlir, save
 from xdsl_ge.interpreters import RunError, Session, kernel
 from xdsl_ge.interpreters.kernels.registry import KERNELS
+from xdsl_ge.tools import ge_inspect, ge_run
 
 PAIR = tensor([2], "f32")
 
@@ -155,3 +156,45 @@ def test_random_indices_are_in_range(kind, shape, attributes, drawn, dtype):
     g.output(ids, other)
     ids, other = Session(g.module(), input_seed=0).run()
     assert (set(ids), set(other)) == (drawn, {0, 1, 2, 3})
+
+
+def test_a_users_kernel_replaces_a_built_in_one(monkeypatch):
+    monkeypatch.setitem(KERNELS, "RandomShuffle", KERNELS["RandomShuffle"])
+    kernel("RandomShuffle")(lambda call, x: x + 10)
+    g = GraphBuilder()
+    g.output(g.op("RandomShuffle", "y", [g.data("x", PAIR)]))
+    assert Session(g.module()).run({"x": [1, 2]})[0].tolist() == [11, 12]
+
+
+def test_a_random_integer_matrix_that_indexes_nothing_is_a_mask():
+    g = GraphBuilder()
+    g.output(g.data("mask", tensor([2, 99], "i64")))
+    assert set(Session(g.module(), input_seed=0).run()[0].flat) == {0, 1}
+
+
+@pytest.fixture
+def decoder(tmp_path):
+    """Its mask must be as long as the cache and the new tokens together."""
+    g, rows = GraphBuilder(), tensor([1, -1], "f32")
+    cache, new, mask = (g.data(name, rows) for name in ("cache", "new", "mask"))
+    joined = g.op("ConcatD", "joined", [cache, new], rows, concat_dim=1, N=2)
+    g.output(g.op("Mul", "y", [joined, mask], rows))
+    save(g.module(), path := tmp_path / "decoder.mlir")
+    return str(path)
+
+
+def test_random_inputs_get_sizes_that_the_graph_takes(decoder, capsys):
+    assert ge_run._main([decoder, "--random-inputs"]) == 0
+    assert "float32[1, 10]" in capsys.readouterr().out
+    assert ge_inspect._main(["precision", decoder, "--dtype", "f16"]) == 0
+
+
+def test_random_sizes_are_2_if_the_graph_takes_that(decoder, capsys):
+    ge_run._main([decoder, "--random-inputs", "--fetch", "joined"])
+    assert "float32[1, 4]" in capsys.readouterr().out
+
+
+def test_an_input_of_the_wrong_rank_fits_no_sizes(decoder, tmp_path):
+    np.save(path := tmp_path / "new.npy", np.zeros(3, np.float32))
+    with pytest.raises(RunError, match=r"not float32 of shape \[3\]"):
+        ge_run._main([decoder, "--random-inputs", "--input", f"new={path}"])

@@ -5,6 +5,7 @@ import onnx
 import onnx.parser
 import onnxruntime
 import pytest
+from nodes_run import NodesRun
 from support import FIVE_PASSES, apply_passes, run, shared_files
 
 from xdsl_ge.formats import load, parse_mlir, print_mlir
@@ -121,10 +122,10 @@ def test_impure_body_gets_no_trial_step(tmp_path):
         each = RandomUniform<shape = [2]>()
       }>
     }"""
-    ran = []
-    [result] = Session(load(saved(tmp_path, text)), on_node=ran.append).run({"n": 0})
+    ran = NodesRun()
+    [result] = Session(load(saved(tmp_path, text)), instrumentation=ran).run({"n": 0})
     assert result.shape == (0, 2)
-    assert {node.graph.graph_name for node in ran} == {"g"}
+    assert {node.graph.graph_name for node in ran.nodes} == {"g"}
 
 
 def test_command_names_results_as_the_model_does(tmp_path):

@@ -16,7 +16,7 @@ from xdsl_ge.dialects.ir.literals import TRUE
 from xdsl_ge.formats import parse_mlir, save
 from xdsl_ge.interpreters import Session
 from xdsl_ge.tools.inspection.accuracy.narrow_runs import compare_with_narrow
-from xdsl_ge.tools.inspection.accuracy.paired_runs import Trial, compare_with_source
+from xdsl_ge.tools.inspection.accuracy.paired_runs import PrecisionTrial, compare_with_source
 from xdsl_ge.transforms.compiled.unfuse import unfuse
 
 W = weights()
@@ -31,7 +31,7 @@ def faults(rows):
 
 
 def faults_of(model, origin, x=X):
-    return faults(compare_with_source(model, origin, Trial({"x": x})))
+    return faults(compare_with_source(model, origin, PrecisionTrial({"x": x})))
 
 
 def test_a_fused_node_alone_is_an_error_that_lists_its_members():
@@ -69,7 +69,7 @@ def test_weights_that_could_go_in_either_place_are_not_guessed():
 
 def test_a_constant_of_the_compilers_own_is_a_note():
     model = compiled(W, more={"six": np.float16([6])})
-    rows = compare_with_source(model, source(W), Trial({"x": X}))
+    rows = compare_with_source(model, source(W), PrecisionTrial({"x": X}))
     assert faults(rows) == {}
     assert [note for row in rows for note in row.notes] == ['"six" matched nothing in the source']
 
@@ -140,7 +140,7 @@ def test_a_source_from_another_epoch_is_caught(changed, folds):
 
 
 def test_inherited_error_is_told_from_added_error():
-    rows = compare_with_source(compiled(W, damage="b"), source(W), Trial({"x": X}))
+    rows = compare_with_source(compiled(W, damage="b"), source(W), PrecisionTrial({"x": X}))
     assert rows[-1].source == "logits"
     assert rows[-1].error > 1e-2 > 10 * rows[-1].added
 
@@ -184,7 +184,7 @@ def test_errors_that_only_add_up_are_a_fault():
     ],
 )
 def test_the_nodes_that_should_keep_f32_are_named(steps, dtype, kept):
-    rows, names, left = compare_with_narrow(model_of(*steps), dtype, Trial({}))
+    rows, names, left = compare_with_narrow(model_of(*steps), dtype, PrecisionTrial({}))
     assert list(faults(rows)) == names == kept
     assert left < 1e-2
 
@@ -197,7 +197,7 @@ def test_the_nodes_that_should_keep_f32_are_named(steps, dtype, kept):
     ],
 )
 def test_the_nodes_whose_loss_another_magnifies_keep_f32_too(steps, kept):
-    rows, names, left = compare_with_narrow(model_of(*steps), DType.FLOAT16, Trial({}))
+    rows, names, left = compare_with_narrow(model_of(*steps), DType.FLOAT16, PrecisionTrial({}))
     assert (list(faults(rows)), names) == (kept[-1:], kept)
     assert left < 1e-2
 
@@ -217,14 +217,16 @@ def loop_of(last_step):
 @pytest.mark.parametrize(("peak", "kept"), [(30, []), (300, ["square", "root"])])
 def test_an_overflow_in_any_turn_of_a_loop_is_traced_to_its_node(peak, kept):
     model = loop_of(lambda x: ops.Minimum(x, 50.0) * 0.1)
-    rows, names, _ = compare_with_narrow(model, DType.FLOAT16, Trial({"x": np.float32(peak)}))
+    rows, names, _ = compare_with_narrow(
+        model, DType.FLOAT16, PrecisionTrial({"x": np.float32(peak)})
+    )
     assert list(faults(rows)) == names == kept
 
 
 def test_a_loop_that_ends_only_in_f32_is_stopped():
     with pytest.raises(DiagnosticException, match="its loop goes on in f16"):
         compare_with_narrow(
-            loop_of(lambda x: x * 0.1), DType.FLOAT16, Trial({"x": np.float32(300)})
+            loop_of(lambda x: x * 0.1), DType.FLOAT16, PrecisionTrial({"x": np.float32(300)})
         )
 
 

@@ -122,19 +122,19 @@ def _writes(nodes: list[NodeOp], named: list[tuple[str, Tensor]]) -> Iterator[tu
         for output in node.outputs if is_variable or node.ports.touches_variable else ():
             if name := variable_name(output):
                 # A variable ref stores what it is given, unless that is the variable already.
-                stored = [producer(v) for v in node.inputs if name not in behind.get(id(v), ())]
+                stored = [producer(v) for v in node.inputs if name not in behind.get(v, ())]
                 yield from ((name, writer) for writer in (stored if is_variable else [node]))
         for operand in node.written_operands():
-            yield from ((name, node) for name in behind.get(id(node.all_inputs[operand]), ()))
+            yield from ((name, node) for name in behind.get(node.inputs[operand], ()))
 
 
-def _possible_variables(named: list[tuple[str, Tensor]]) -> dict[int, set[str]]:
-    """By their ids, the variables that values may be. Behind a Merge there can be several."""
-    behind: dict[int, set[str]] = {}
+def _possible_variables(named: list[tuple[str, Tensor]]) -> dict[Tensor, set[str]]:
+    """The variables that values may be. Behind a Merge there can be several."""
+    behind: dict[Tensor, set[str]] = {}
     pending = [*named]
     while pending:
         name, value = pending.pop()
-        if name not in (names := behind.setdefault(id(value), set())):
+        if name not in (names := behind.setdefault(value, set())):
             names.add(name)
             uses = [use for use in consumers(value) if use[0].role not in VARIABLES]
             pending += [(name, output) for use in uses for output in handed_on(*use)]

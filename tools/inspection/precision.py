@@ -14,7 +14,7 @@ from ...formats import files, npz
 from ..reading import add_reading_options, input_paths, read_graph
 from .accuracy.deviations import TOLERANCES, Deviation
 from .accuracy.narrow_runs import compare_with_narrow
-from .accuracy.paired_runs import Trial, compare_with_source
+from .accuracy.paired_runs import PrecisionTrial, compare_with_source
 from .tables import counted, shown, table
 
 _NAME_WIDTH = 48
@@ -49,7 +49,7 @@ def run(options: argparse.Namespace) -> int:
     if first_graph(module).is_compiled != bool(source):
         wanted = "--source goes with a compiled model" if source else "--dtype goes with a source"
         raise DiagnosticException(f"{options.graph}: {wanted}, and this is none")
-    trial = Trial(inputs, options.seed, options.tolerance)
+    trial = PrecisionTrial(inputs, options.seed, options.tolerance)
     if source:
         rows, kept, left = compare_with_source(module, files.load(source), trial), [], None
     else:

@@ -59,15 +59,15 @@ def cut_out(graph: GraphOp, chosen: set[NodeOp], keep_sources: bool = False) -> 
     if graph.is_compiled:
         cut.meta = MetaAttr.of({}, {ALREADY_ADDED: TRUE})
     unique_name = UniqueNames(node.node_name for node in cut.nodes()).take
-    feeds: dict[int, NodeOp] = {}
+    feeds: dict[Tensor, NodeOp] = {}
 
     def translated(value: Tensor) -> Tensor:
         if (copy := copies.get(producer(value))) is not None:
             return copy.outputs[value.index]
-        if id(value) not in feeds:
+        if value not in feeds:
             name = producer(value).node_name + (f"_output{value.index}" if value.index else "")
-            feeds[id(value)] = new_node("Data", unique_name(name), [], [value.type])
-        return feeds[id(value)].outputs[0]
+            feeds[value] = new_node("Data", unique_name(name), [], [value.type])
+        return feeds[value].outputs[0]
 
     for node, copy in copies.items():
         if inside.issuperset(node.predecessors()):
@@ -82,13 +82,13 @@ def cut_out(graph: GraphOp, chosen: set[NodeOp], keep_sources: bool = False) -> 
         cut.block.insert_ops_before(list(feeds.values()), first)
 
     views = {
-        id(value): node.input_ports[port].type
+        value: node.input_ports[port].type
         for node in old_outputs
         for value, port in zip(node.inputs, node.ports.connected, strict=True)
     }
     results, awaited = _what_leaves(graph, [node for node in copies if node in inside])
     usual = NetOutputOp.usual_ports(len(results), 0).data.inputs
-    ports = [p._replace(type=views.get(id(v))) for p, v in zip(usual, results, strict=True)]
+    ports = [p._replace(type=views.get(v)) for p, v in zip(usual, results, strict=True)]
     output = new_node(
         "NetOutput",
         unique_name(old_outputs[0].node_name if old_outputs else "output"),
@@ -139,7 +139,7 @@ def _number_inputs(kept: Iterable[NodeOp], feeds: Iterable[NodeOp]) -> None:
 def _what_leaves(graph: GraphOp, nodes: Collection[NodeOp]) -> tuple[list[Tensor], list[NodeOp]]:
     """The results of a cut, with the graph's own first, and the nodes that it has to wait for."""
     inside = set(nodes)
-    results = {id(value): value for value in graph.outputs() if producer(value) in inside}
+    results = dict.fromkeys(value for value in graph.outputs() if producer(value) in inside)
     awaited: list[NodeOp] = []
     border = {n for other in graph.nodes() if other not in inside for n in other.predecessors()}
     border.update(map(producer, graph.returned))
@@ -154,12 +154,12 @@ def _what_leaves(graph: GraphOp, nodes: Collection[NodeOp]) -> tuple[list[Tensor
                 elif value is node.token:
                     is_awaited_outside = True
                 else:
-                    results[id(value)] = outputs[value.index]
-        if not (is_end or is_awaited_outside) or any(id(value) in results for value in outputs):
+                    results[outputs[value.index]] = None
+        if not (is_end or is_awaited_outside) or any(value in results for value in outputs):
             continue
         # Fetching what a writer hands on would add a read of the variable.
         if is_end and outputs and not node.written_operands():
-            results.update({id(value): value for value in outputs})
+            results.update(dict.fromkeys(outputs))
         elif not node.is_pure:
             awaited.append(node)
-    return list(results.values()), awaited
+    return list(results), awaited

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from random import Random
 
 from xdsl.dialects.builtin import ModuleOp
@@ -107,7 +106,6 @@ def _instances(rule: Rule, rng: Random, rewritten: Sequence[Instance]) -> Iterat
             yield instance
 
 
-@cache
 def _lone_ops() -> list[Sequence[PatternResult]]:
     """A rule without a pattern is tried on single nodes of every pure op."""
     definitions = [each for each in all_definitions().values() if each.form != "declared"]

@@ -21,7 +21,7 @@ from ...dialects.ir.types import CONTROL, TensorType
 from ...interpreters.runtime.arrays import Array
 from ...interpreters.runtime.functions import constant_data
 from .. import get_pass
-from .pairing import Mismatch, Pairing, is_weight
+from .pairing import NotFromSource, SourcePairing, is_weight
 
 
 class Cut(NamedTuple):
@@ -35,7 +35,7 @@ class Cut(NamedTuple):
         return {node: array for node, array in arrays.items() if array is not None}
 
 
-def forms_of_members(node: NodeOp, pairing: Pairing) -> Iterator[Cut]:
+def forms_of_members(node: NodeOp, pairing: SourcePairing) -> Iterator[Cut]:
     """The members as the source has them, and then as the compiler may have merged weights."""
     members, feeds = _find(node, pairing)
     yield _cut(node, members, feeds, pairing)
@@ -46,7 +46,7 @@ def forms_of_members(node: NodeOp, pairing: Pairing) -> Iterator[Cut]:
             yield _cut(node, members, feeds, pairing, vectors=vectors)
 
 
-def _find(node: NodeOp, pairing: Pairing) -> tuple[list[NodeOp], dict[Tensor, Tensor]]:
+def _find(node: NodeOp, pairing: SourcePairing) -> tuple[list[NodeOp], dict[Tensor, Tensor]]:
     """The source nodes between a node's inputs and outputs, and the inputs by source value."""
     given = [x for x in node.inputs if not is_weight(producer(x))]
     feeds = {pairing.same(pairing.origins[x]): x for x in given if x in pairing.origins}
@@ -57,14 +57,14 @@ def _find(node: NodeOp, pairing: Pairing) -> tuple[list[NodeOp], dict[Tensor, Te
         # An importer may make several nodes of one, in the scope of its name.
         is_listed = name in listed or name.rpartition("/")[0] in listed
         if not (member.is_pure and (is_listed or member.has(Trait.MOVES_DATA))):
-            raise Mismatch(
+            raise NotFromSource(
                 node, f"its members need {quote(name)}, which it neither computes nor gets"
             )
         sources = [producer(x) for x in member.inputs if pairing.same(x) not in feeds]
         return [source for source in sources if source not in pairing.constant_nodes]
 
     if any(y not in pairing.origins for y in node.outputs):
-        raise Mismatch(node, "the source has no value that its result stands for")
+        raise NotFromSource(node, "the source has no value that its result stands for")
     results = [pairing.origins[y] for y in node.outputs]
     # A fusion of conversions alone has no members in the source.
     members = topological_order(
@@ -75,7 +75,7 @@ def _find(node: NodeOp, pairing: Pairing) -> tuple[list[NodeOp], dict[Tensor, Te
         if "aipp" in producer(x).attributes and producer(x).kind != "Aipp":
             raise DiagnosticException(f"{node.describe()}: AIPP in a fused node is not supported")
         if x not in pairing.origins or pairing.same(pairing.origins[x]) not in read:
-            raise Mismatch(
+            raise NotFromSource(
                 node, f"none of its members reads its input {quote(producer(x).node_name)}"
             )
     return members, feeds
@@ -85,7 +85,7 @@ def _cut(
     node: NodeOp,
     members: Sequence[NodeOp],
     feeds: dict[Tensor, Tensor],
-    pairing: Pairing,
+    pairing: SourcePairing,
     folds: bool = False,
     vectors: int = 0,
 ) -> Cut:

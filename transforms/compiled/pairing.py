@@ -26,12 +26,12 @@ _MADE_UP = re.compile(
 """Members that the compiler has named itself, and ONNX's constants, of which repeats are merged."""
 
 
-class Mismatch(DiagnosticException):
+class NotFromSource(DiagnosticException):
     def __init__(self, node: NodeOp, why: str) -> None:
         super().__init__(f"{node.describe()} does not fit the source: {why}")
 
 
-class Pairing:
+class SourcePairing:
     """A compiled graph and its source, which gets the compiled sizes of its inputs."""
 
     def __init__(self, compiled: GraphOp, source: ModuleOp) -> None:
@@ -55,7 +55,7 @@ class Pairing:
             if _differ(logical_of(value), origin.type, producer(value).role is Role.INPUT):
                 gives = f"it gives {logical_of(value).summary}"
                 why = f"{gives}, but {quote(value_name(origin))} is {origin.type.summary}"
-                raise Mismatch(producer(value), why)
+                raise NotFromSource(producer(value), why)
 
     def same(self, value: Tensor) -> Tensor:
         """The first source value with these elements: the compiler drops reshapes and repeats."""
@@ -84,7 +84,7 @@ class Pairing:
             if node.kind == "AippData":
                 continue
             if (namesake := self.named.get(node.node_name)) is None or not namesake.outputs:
-                raise Mismatch(node, "the source has no input of this name")
+                raise NotFromSource(node, "the source has no input of this name")
             last = next((user for user in node.users() if user.kind == "Aipp"), node)
             dims, own = logical_of(last.outputs[0]).shape, namesake.outputs[0].type.shape
             if namesake.role is Role.INPUT and dims and (own is None or len(own) == len(dims)):
@@ -125,7 +125,7 @@ class Pairing:
         if node.is_fused or not (members or node in self.conversions):
             for name in member_names(node):
                 if name not in self.named and not _MADE_UP.search(name):
-                    raise Mismatch(node, f"the source has no node {quote(name)}")
+                    raise NotFromSource(node, f"the source has no node {quote(name)}")
         if not members:
             return
         last = max(members, key=self._place.__getitem__)

@@ -24,13 +24,13 @@ from ...interpreters.runtime.arrays import numpy_dtype
 from ..rewriting import stale
 from ..rewriting.constants import new_const
 from .members import copied
-from .pairing import Mismatch, Pairing, is_weight
+from .pairing import NotFromSource, SourcePairing, is_weight
 from .weights import Weights, match_weights
 
 __all__ = ["Unfused", "unfuse"]
 
 
-class Unfused(Pairing):
+class Unfused(SourcePairing):
     weights: dict[NodeOp, Weights]
     """For each node whose members were found, how its weights match theirs."""
     fused: dict[NodeOp, NodeOp]
@@ -165,7 +165,9 @@ class _Splice:
         """A compiled value's type, and the one that it converts to, unless it needs nothing."""
         stored, logical, _, axes = packing_of(value)
         if logical is None:
-            raise Mismatch(self._fused, f"it does not record what its {stored.layout} tensor holds")
+            raise NotFromSource(
+                self._fused, f"it does not record what its {stored.layout} tensor holds"
+            )
         if not is_rearranged(stored.layout, logical.layout):
             return stored, None
         return stored, with_all_axes(Facts.of(logical), stored.layout, axes).type

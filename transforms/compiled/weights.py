@@ -14,7 +14,7 @@ from ...interpreters.runtime.functions import constant_data
 from ...interpreters.runtime.logical import logical_array
 from ...interpreters.runtime.state import blaming
 from .members import Cut, forms_of_members
-from .pairing import Pairing
+from .pairing import SourcePairing
 
 _ROUNDINGS = 4
 """A weight may be off by this many steps of its type, or of f16 if it has been through that."""
@@ -45,8 +45,8 @@ class Weights(NamedTuple):
         return found
 
 
-def match_weights(node: NodeOp, pairing: Pairing) -> Weights:
-    """Raises `Mismatch` if the node's members cannot be found."""
+def match_weights(node: NodeOp, pairing: SourcePairing) -> Weights:
+    """Raises `NotFromSource` if the node's members cannot be found."""
     own: dict[Tensor, Array] = {}
     for x in filter(_is_learned, node.inputs):
         with blaming(producer(x)):

@@ -4,7 +4,7 @@ What cannot run, as a queue or a vendor's op, gets random results of its declare
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from math import inf
 from typing import Any, NamedTuple, cast
 
@@ -20,8 +20,9 @@ from ....dialects.ir.types import TensorType
 from ...runtime.arrays import Array, fits, has_numpy_dtype
 from ...runtime.dataflow import Plan
 from ...runtime.environment import through_view
-from ...runtime.functions import DONE, verify_runnable
-from ...runtime.ops.subgraph_ops import Results, holds
+from ...runtime.functions import verify_runnable
+from ...runtime.instrumentation import Compute, RunInstrumentation
+from ...runtime.ops.subgraph_ops import holds
 from ...runtime.random_inputs import RandomInputs
 from ...runtime.runtime import Runtime
 from ...runtime.state import RunError, read
@@ -63,8 +64,10 @@ _UNKNOWN = object()
 """A made-up value that is no array. What is computed from it is made up too."""
 
 
-class Runner(Runtime):
+class Runner(RunInstrumentation):
     """One run. With `is_strict`, a node that refuses its inputs ends it with a `RunError`."""
+
+    replaces_missing_kernels = True
 
     def __init__(
         self,
@@ -75,9 +78,6 @@ class Runner(Runtime):
         plans: dict[object, Plan],
     ) -> None:
         self._trace, self._made_up, self._is_strict = trace, made_up, is_strict
-        random = RandomInputs(trace.graph, seed)
-        module = cast(ModuleOp, trace.graph.parent_op())
-        super().__init__(module, Variables(trace.graph, random), None, random, None)
         self._plans, self._seed, self._trips = plans, seed, Counter[NodeOp]()
         self.first: dict[Term, Seen] = {}
         self.last: dict[Term, Seen] = {}
@@ -89,18 +89,17 @@ class Runner(Runtime):
         """Effects run only where a value needs them: a checkpoint would overwrite the weights."""
         graph, self._max_work = self._trace.graph, max_work
         computing = [n for n in graph.nodes() if n.outputs and (n.is_pure or n.regions)]
-        self.fetch([], [*computing, *graph.net_outputs(), *map(producer, graph.returned)], {})
+        random, module = RandomInputs(graph, self._seed), cast(ModuleOp, graph.parent_op())
+        runtime = Runtime(module, Variables(graph, random), None, random, self, self._plans)
+        runtime.fetch([], [*computing, *graph.net_outputs(), *map(producer, graph.returned)], {})
 
-    def _refuse_missing_kernels(self, nodes: Iterable[NodeOp]) -> None:
-        pass
-
-    def _run_node(self, node: NodeOp, inputs: tuple[Any, ...]) -> Sequence[Any]:
+    def run_node(self, node: NodeOp, inputs: Sequence[Any], compute: Compute) -> Sequence[Any]:
         self.work += NODE_WORK
         if self.work > self._max_work:
             raise RunError("the run takes too long")
         if node.role is Role.SWITCH and self._ends_loop(node, inputs):
             inputs = (inputs[0], np.array(False), *inputs[2:])
-        results = self._results(node, inputs)
+        results = self._results(node, inputs, compute)
         for place, term in self._trace.sites.get(node, ()):
             try:
                 value = read(results[place] if place >= 0 else inputs[~place])
@@ -122,24 +121,22 @@ class Runner(Runtime):
         elif term.is_shape_code or term in self.last or self.first[term].shape != value.shape:
             self.last[term] = seen
 
-    def _results(self, node: NodeOp, inputs: tuple[Any, ...]) -> Sequence[Any]:
+    def _results(self, node: NodeOp, inputs: Sequence[Any], compute: Compute) -> Sequence[Any]:
         is_input = node.role is Role.INPUT and node.graph is self._trace.graph
         is_routed = node.role is not None and not (
             node.role is Role.SWITCH and inputs[1:2] and inputs[1] is _UNKNOWN
         )
         if not is_input and (is_routed or not any(each is _UNKNOWN for each in inputs)):
             try:
-                return self._computed(node, inputs)
+                return self._verified(node, compute(inputs))
             except DiagnosticException as error:
                 if _has_kernel(node) and not any(each is _UNKNOWN for each in inputs):
                     if self._is_strict:
                         raise
                     self.failures.setdefault(node, str(error))
-        made_up = map(self._stand_in, node.outputs, likely_types(node, inputs))
-        return [*map(self._in_memory, node.outputs, made_up), DONE]
+        return [*map(self._stand_in, node.outputs, likely_types(node, inputs))]
 
-    def _computed(self, node: NodeOp, inputs: tuple[Any, ...]) -> Sequence[Any]:
-        results = super()._run_node(node, inputs)
+    def _verified(self, node: NodeOp, results: Sequence[Any]) -> Sequence[Any]:
         for output, value in zip(node.outputs, results, strict=False):
             is_computed = node.role is None and isinstance(value, np.ndarray)
             if is_computed and not fits(cast(Array, value), output.type):
@@ -160,11 +157,8 @@ class Runner(Runtime):
             return False
         return self._has_run_enough(switch, inputs[1])
 
-    def run_subgraph(self, parent: NodeOp, slot: int, inputs: Sequence[Any]) -> Results:
-        results = super().run_subgraph(parent, slot, inputs)
-        if None in results and self._has_run_enough(parent, results[None]):
-            results[None] = np.array(False)
-        return results
+    def loop_condition(self, loop: NodeOp, condition: Any) -> Any:
+        return np.array(False) if self._has_run_enough(loop, condition) else condition
 
     def _has_run_enough(self, loop: NodeOp, condition: Any) -> bool:
         self._trips[loop] += 1

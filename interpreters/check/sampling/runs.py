@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from math import inf
 
-import numpy as np
 from xdsl.utils.exceptions import DiagnosticException
 
 from ....dialects.analysis.interface import DEFAULT_VALUE, value_name
@@ -23,14 +22,10 @@ from ...runtime.arrays import (
     Array,
     as_type,
     elements_limited_to,
-    expect_room_for,
-    max_elements,
-    named_generator,
-    numpy_dtype,
-    random_array,
     to_array,
 )
 from ...runtime.dataflow import Plan
+from ...runtime.random_inputs import likely_value
 from ...runtime.sizes import FreeDims, InputDims, Sizes
 from ..comparing.narrowing import narrows
 from ..terms import Term
@@ -42,7 +37,6 @@ _ENOUGH_WORK = 2**14 * NODE_WORK
 """Two runs are always made, and more while they have taken less than this."""
 _MAX_SEARCH_WORK = 4 * _ENOUGH_WORK
 _MAX_LONG_WORK = 2 * _ENOUGH_WORK
-_MAX_FREE_ELEMENTS = 2**22
 _MAX_LENGTH, _MAX_LONG_ELEMENTS = 2**20, 2**25
 
 
@@ -161,16 +155,3 @@ class Runs:
         if name not in shapes or type.size is not None:
             shapes[name] = self._dims.shape(input.name if input else name, type, sizes)
         return likely_value(name, type, shapes[name], input and input.index_limit, self._count)
-
-
-def likely_value(name: str, type: TensorType, shape: Shape, limit: int | None, seed: int) -> Array:
-    """What a graph is likely to accept. It depends on the name, so that both graphs get it."""
-    with elements_limited_to(_MAX_FREE_ELEMENTS if type.size is None else max_elements()):
-        expect_room_for(shape)
-    rng, dtype = named_generator(seed, name), numpy_dtype(type.dtype)
-    if limit is not None:
-        return np.asarray(rng.integers(0, limit, shape)).astype(dtype)
-    if dtype.kind in "iub":  # Most are masks, and single ones pick a branch.
-        is_set = rng.random(shape) < 0.8 if np.prod(shape) > 1 or seed > 1 else not seed
-        return np.broadcast_to(is_set, shape).astype(dtype)
-    return random_array(type.replace(shape), rng)

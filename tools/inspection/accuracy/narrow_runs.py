@@ -8,17 +8,17 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import InterpretationError
 
-from ....dialects.analysis.interface import outputs_of
+from ....dialects.analysis.interface import inputs_of, outputs_of
 from ....dialects.analysis.order import reachable, topological_order
 from ....dialects.definitions.traits import INPUTS
 from ....dialects.dtypes import ALL_FLOATS, DType
 from ....dialects.ir.graph import GraphOp, first_graph
 from ....dialects.ir.node import NodeOp, Tensor, producer
 from ....interpreters.runtime.arrays import Array, numpy_dtype
-from ....interpreters.runtime.runtime import Compute, Intercept
+from ....interpreters.runtime.instrumentation import Compute
 from ....transforms.compiled.pairing import is_weight
 from .deviations import TOLERANCES, Deviation, error_of, judge_together, measure
-from .paired_runs import Trial, Values, values_of_run
+from .paired_runs import PrecisionTrial, Values, first_run, values_of_run
 
 Feeders = dict[NodeOp, list[NodeOp]]
 
@@ -27,13 +27,15 @@ _SPARE_TURNS = 1000
 
 
 def compare_with_narrow(
-    module: ModuleOp, dtype: DType, trial: Trial
+    module: ModuleOp, dtype: DType, trial: PrecisionTrial
 ) -> tuple[list[Deviation], list[str], float]:
     """A line for each value of a model whose nodes round f32 inputs and results to `dtype`.
 
     Also gives the nodes that should keep f32, and the outputs' error if they do.
     """
     graph, limit = first_graph(module), trial.tolerance or TOLERANCES[dtype]
+    if any(node.outputs[0].type.size is None for node in inputs_of(graph)):
+        trial = first_run(module, trial)[0]
     alone: dict[Tensor, tuple[Array, Array]] = {}
     kept: set[NodeOp] = set()
     exact_turns = Counter[NodeOp]()
@@ -72,9 +74,9 @@ def compare_with_narrow(
                 )
             return in_narrow(node, data, compute)
 
-        return _run_with_subgraphs(module, trial, counted)
+        return values_of_run(module, trial, (), counted)
 
-    exact, narrow = _run_with_subgraphs(module, trial, in_both), run_narrow()
+    exact, narrow = values_of_run(module, trial, (), in_both), run_narrow()
     feeders = _feeders_in_order(graph)
     rows: dict[Tensor, Deviation] = {}
     for node in feeders:
@@ -131,20 +133,6 @@ def _nearest_others(
         last = {feeder for node in last for feeder in feeders[node]} - found
         found |= last
     return found
-
-
-def _run_with_subgraphs(module: ModuleOp, trial: Trial, intercept: Intercept) -> Values:
-    """Also gives the last value of each node in a subgraph, which a session does not keep."""
-    seen: Values = {}
-
-    def keeping(node: NodeOp, data: Sequence[Any], compute: Compute) -> Sequence[Any]:
-        results = intercept(node, data, compute)
-        pairs = zip(node.outputs, results, strict=True)
-        seen.update((y, cast(Array, x)) for y, x in pairs if isinstance(x, np.ndarray))
-        return results
-
-    outer = values_of_run(module, trial, (), keeping)
-    return seen | outer
 
 
 def _computes(node: NodeOp) -> bool:

@@ -9,11 +9,13 @@ from ....dialects.analysis.interface import end_nodes, value_name
 from ....dialects.analysis.order import topological_order
 from ....dialects.definitions.traits import INPUTS
 from ....dialects.ir.graph import first_graph
+from ....dialects.ir.layouts import Shape
 from ....dialects.ir.node import NodeOp, Tensor, producer
 from ....interpreters import Session
 from ....interpreters.runtime.arrays import Array, as_type
+from ....interpreters.runtime.instrumentation import Compute, Intercept, ValueRecorder
 from ....interpreters.runtime.logical import logical_array
-from ....interpreters.runtime.runtime import Compute, Intercept
+from ....interpreters.runtime.random_inputs import at_fitting_sizes
 from ....transforms.compiled.pairing import is_weight
 from ....transforms.compiled.unfuse import unfuse
 from ....transforms.compiled.weights import Weights
@@ -22,20 +24,24 @@ from .deviations import Deviation, judge_together, measure, tolerance_for
 Values = dict[Tensor, Array]
 
 
-class Trial(NamedTuple):
+class PrecisionTrial(NamedTuple):
     inputs: Mapping[str, Array]
     seed: int | None = 0
     """Of the inputs that are not given."""
     tolerance: float | None = None
     """In place of the one for each node's element type."""
+    shapes: Mapping[str, Shape] | None = None
+    """Of the inputs that are not given."""
 
 
-def compare_with_source(module: ModuleOp, source: ModuleOp, trial: Trial) -> list[Deviation]:
+def compare_with_source(
+    module: ModuleOp, source: ModuleOp, trial: PrecisionTrial
+) -> list[Deviation]:
     """A line for each value of a compiled model, in the order of a run. Both modules change."""
     graph = first_graph(module)
     names = {node.node_name for node in graph.nodes() if not is_weight(node)}
     pairing = unfuse(module, source, matches_all=True)
-    stored, origins = values_of_run(module, trial), pairing.origins
+    stored, origins = first_run(module, trial)[1], pairing.origins
     actual = {y: logical_array(y, stored[y]) for y in origins if y in stored}
     given = {origins[y] for y in actual if {value_name(y), f"{value_name(y)}:0"} & {*trial.inputs}}
     exact, local = _run_source(source, {origins[y]: actual[y] for y in reversed(actual)}, given)
@@ -70,7 +76,7 @@ def compare_with_source(module: ModuleOp, source: ModuleOp, trial: Trial) -> lis
 def _run_source(source: ModuleOp, compiled: Values, given: set[Tensor]) -> tuple[Values, Values]:
     """Its values on its own, and those that each node makes of compiled inputs."""
     shared = {y for y in compiled if y in given or _is_drawn_or_fed(producer(y))}
-    trial = Trial({value_name(y): as_type(compiled[y], y.type) for y in shared}, seed=None)
+    trial = PrecisionTrial({value_name(y): as_type(compiled[y], y.type) for y in shared}, seed=None)
     targets = [*map(producer, compiled)]
     exact = values_of_run(source, trial, targets)
     local = dict(exact)
@@ -97,15 +103,28 @@ def _add_findings(row: Deviation, weights: Weights, is_fused: bool) -> None:
 
 def values_of_run(
     module: ModuleOp,
-    trial: Trial,
+    trial: PrecisionTrial,
     targets: Sequence[NodeOp] = (),
     intercept: Intercept | None = None,
 ) -> Values:
-    session = Session(module, input_seed=trial.seed, intercept=intercept, keeps_values=True)
+    recorder = ValueRecorder(intercept)
+    session = Session(
+        module, input_seed=trial.seed, input_shapes=trial.shapes, instrumentation=recorder
+    )
     graph = session.graph
     targets = targets or [*graph.net_outputs(), *map(producer, graph.returned)] or end_nodes(graph)
     session.run(trial.inputs, [], [node.node_name for node in targets])
-    return session.values
+    return recorder.values
+
+
+def first_run(module: ModuleOp, trial: PrecisionTrial) -> tuple[PrecisionTrial, Values]:
+    """The trial with shapes that the model takes, and its values."""
+
+    def run(shapes: Mapping[str, Shape]) -> tuple[PrecisionTrial, Values]:
+        sized = trial._replace(shapes=shapes)
+        return sized, values_of_run(module, sized)
+
+    return at_fitting_sizes(first_graph(module), trial.inputs, run)
 
 
 def _is_drawn_or_fed(node: NodeOp) -> bool:

@@ -15,7 +15,7 @@ from .matching import match_nodes
 from .node_contents import Contents, named_descriptors
 
 
-class Change(NamedTuple):
+class NodeChange(NamedTuple):
     before: NodeOp
     after: NodeOp
     details: list[str]
@@ -34,7 +34,7 @@ class Difference:
     added: list[NodeOp] = field(default_factory=list[NodeOp])
     removed: list[NodeOp] = field(default_factory=list[NodeOp])
     renamed: list[tuple[NodeOp, NodeOp]] = field(default_factory=list[tuple[NodeOp, NodeOp]])
-    changed: list[Change] = field(default_factory=list[Change])
+    changed: list[NodeChange] = field(default_factory=list[NodeChange])
     graphs: list[GraphChange] = field(default_factory=list[GraphChange])
     matches: dict[NodeOp, NodeOp] = field(default_factory=dict[NodeOp, NodeOp])
     """What each node that was not removed became."""
@@ -123,7 +123,7 @@ class _Comparison:
                 names = [", ".join(quote(g.graph_name) for g in side) for side in (olds, news)]
                 details.append(f"subgraphs: [{names[0]}] -> [{names[1]}]")
         if details:
-            self.difference.changed.append(Change(old, new, details))
+            self.difference.changed.append(NodeChange(old, new, details))
         for pair in graphs:
             self.add_graphs(*pair)
 

@@ -95,7 +95,7 @@ class _Renames:
         return colours
 
     def _spread(self, candidates: Iterator[Pair], colours: Colours) -> None:
-        """Pair depth first, so that a choice among lookalikes decides their neighbours too."""
+        """Pair depth first, so that a choice among like nodes decides their neighbours too."""
         stack = [candidates]
         while stack:
             if (pair := next(stack[-1], None)) is None:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from xdsl.ir import SSAValue
+
 from ....dialects.ir.types import TensorType
 from .scene import Edge
 from .scopes import Box
@@ -19,8 +21,8 @@ class Arrow:
     head: Box
     is_control: bool
     is_removed: bool
-    values: dict[int, TensorType] = field(default_factory=dict[int, TensorType])
-    """The types of the tensors that it carries, by their ids."""
+    values: dict[SSAValue, TensorType] = field(default_factory=dict[SSAValue, TensorType])
+    """The types of the tensors that it carries."""
 
 
 def arrows_between(edges: Iterable[Edge], boxes: Sequence[Box]) -> tuple[list[Arrow], list[Arrow]]:
@@ -34,7 +36,7 @@ def arrows_between(edges: Iterable[Edge], boxes: Sequence[Box]) -> tuple[list[Ar
             key = tail, head, is_control, is_removed
             arrow = found.get(key) or found.setdefault(key, Arrow(*key))
             if not is_control:
-                arrow.values[id(value)] = value.type
+                arrow.values[value] = value.type
     arrows = list(found.values())
     ranks = _ranks(boxes, arrows)
 

@@ -11,7 +11,7 @@ from ....dialects.ir.node import NodeOp, Tensor, producer
 from ..tables import counted
 from .arrows import Arrow, arrows_between
 from .scene import ChangeKind, Scene
-from .scopes import Box, Cluster, fold, gives_floats, nodes_in
+from .scopes import Box, DotCluster, fold, gives_floats, nodes_in
 
 _VARIABLE, _CONVERSION, _PORT, _CONSTANT = "#bfdbfe", "#fed7aa", "#e5e7eb", "#f9fafb"
 _FOLDED, _FAINT = "#ede9fe", "#6b7280"
@@ -44,7 +44,7 @@ def to_dot(scene: Scene, max_boxes: int | None = None) -> str:
         max_boxes = _MAX_UNFOLDED
     limits = _DEFAULT_LIMITS if max_boxes is None else (max_boxes,)
     roots, boxes, drawn, left_out = _untangled(scene, *limits)
-    writer = _Writer(scene, boxes, left_out)
+    writer = _DotWriter(scene, boxes, left_out)
     caption = [_shortened(root.graph.graph_name) for root in roots if len(roots) == 1]
     if scene.is_comparison:
         caption.append(_changes(Counter(scene.marks.values())) or "no changes")
@@ -69,7 +69,7 @@ def _fits_unfolded(scene: Scene) -> bool:
 
 def _untangled(
     scene: Scene, limit: int, *lower_limits: int
-) -> tuple[list[Cluster], list[Box], list[Arrow], list[Arrow]]:
+) -> tuple[list[DotCluster], list[Box], list[Arrow], list[Arrow]]:
     roots = fold(scene, limit)
     boxes = list(_boxes(roots))
     clusters = [*roots, *(cluster for box in boxes for cluster in box.clusters)]
@@ -81,25 +81,25 @@ def _untangled(
     return roots, boxes, drawn, left_out
 
 
-def _boxes(clusters: Sequence[Cluster]) -> Iterator[Box]:
+def _boxes(clusters: Sequence[DotCluster]) -> Iterator[Box]:
     for cluster in clusters:
         for box in cluster.content.leaves():
             yield box
             yield from _boxes(box.clusters)
 
 
-class _Writer:
+class _DotWriter:
     """Boxes go by numbers, so names stand only in labels."""
 
     def __init__(self, scene: Scene, boxes: Sequence[Box], left_out: Sequence[Arrow]) -> None:
         self._scene = scene
         self._ids = {box: f"n{index}" for index, box in enumerate(boxes)}
-        self._cluster_ids: dict[Cluster, str] = {}
+        self._cluster_ids: dict[DotCluster, str] = {}
         self._left_out = Counter(box for arrow in left_out for box in (arrow.tail, arrow.head))
         self.ties: list[str] = []
         """The lines from nodes to their subgraphs. In a cluster they would pull boxes into it."""
 
-    def cluster(self, cluster: Cluster, indent: str) -> Iterator[str]:
+    def cluster(self, cluster: DotCluster, indent: str) -> Iterator[str]:
         name = self._cluster_ids[cluster] = f"cluster_{len(self._cluster_ids)}"
         label = _text(_shortened(cluster.graph.graph_name))
         yield f"{indent}subgraph {name} {{"
@@ -107,7 +107,7 @@ class _Writer:
         yield from self.content(cluster, f"{indent}  ")
         yield f"{indent}}}"
 
-    def content(self, cluster: Cluster, indent: str) -> Iterator[str]:
+    def content(self, cluster: DotCluster, indent: str) -> Iterator[str]:
         returned = {value.op for value in cluster.graph.returned}
         for box in cluster.content.leaves():
             attributes = self._box(box, is_returned=not returned.isdisjoint(box.nodes))

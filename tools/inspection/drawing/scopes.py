@@ -38,7 +38,7 @@ class Box:
     """Whether it is loose nodes between name scopes, which only a full picture shows."""
     parts: list[Box] = field(default_factory=list["Box"])
     """What is drawn in its place, once it is open."""
-    clusters: list[Cluster] = field(default_factory=list["Cluster"])
+    clusters: list[DotCluster] = field(default_factory=list["DotCluster"])
     """The subgraphs of a single node, once it is open."""
 
     def leaves(self) -> Iterator[Box]:
@@ -51,12 +51,12 @@ class Box:
 
 
 @dataclass(eq=False)
-class Cluster:
+class DotCluster:
     graph: GraphOp
     content: Box
 
 
-def fold(scene: Scene, limit: int) -> list[Cluster]:
+def fold(scene: Scene, limit: int) -> list[DotCluster]:
     """The first `limit` root graphs, in at most that many boxes."""
     queue: list[tuple[bool, int, int, int, list[Box], int]] = []
     families: dict[tuple[str, int], list[Box]] = {}
@@ -76,8 +76,8 @@ def fold(scene: Scene, limit: int) -> list[Cluster]:
             entry = is_plain, depth, -len(box.nodes), next(serial), family, graph_size
             heapq.heappush(queue, entry)
 
-    def clusters_of(graphs: Sequence[GraphOp], depth: int) -> list[Cluster]:
-        clusters = [Cluster(graph, Box(scene.nodes(graph))) for graph in graphs]
+    def clusters_of(graphs: Sequence[GraphOp], depth: int) -> list[DotCluster]:
+        clusters = [DotCluster(graph, Box(scene.nodes(graph))) for graph in graphs]
         for cluster in clusters:
             offer(cluster.content, depth, len(cluster.content.nodes))
         return clusters
