@@ -184,14 +184,19 @@ def decoder(tmp_path):
 
 
 def test_random_inputs_get_sizes_that_the_graph_takes(decoder, capsys):
-    assert ge_run._main([decoder, "--random-inputs"]) == 0
-    assert "float32[1, 10]" in capsys.readouterr().out
+    with pytest.raises(RunError, match="Mul cannot run"):
+        Session(load(decoder), input_seed=0).run()
+    assert ge_run._main([decoder, "--random-inputs", "--fetch", "y", "--fetch", "mask"]) == 0
+    assert '"mask": float32[1, 4]' in capsys.readouterr().out
     assert ge_inspect._main(["precision", decoder, "--dtype", "f16"]) == 0
 
 
-def test_random_sizes_are_2_if_the_graph_takes_that(decoder, capsys):
-    ge_run._main([decoder, "--random-inputs", "--fetch", "joined"])
-    assert "float32[1, 4]" in capsys.readouterr().out
+def test_random_sizes_are_2_if_the_graph_takes_that(tmp_path, capsys):
+    g = GraphBuilder()
+    g.output(g.data("x", tensor([-1, -1], "f32")))
+    save(g.module(), path := tmp_path / "any.mlir")
+    ge_run._main([str(path), "--random-inputs"])
+    assert "float32[2, 2]" in capsys.readouterr().out
 
 
 def test_an_input_of_the_wrong_rank_fits_no_sizes(decoder, tmp_path):
