@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from ..definitions import Dim, Expr, Facts, InputCount, Trait, composite, expect, primitive
@@ -26,7 +26,7 @@ def _of_numbers(
     return broadcast(dtype, operands, None if dtype is DType.BOOL else element)
 
 
-def _of_reals(element: Callable[..., Any] | None, *operands: Expr) -> Facts:
+def of_reals(element: Callable[..., Any] | None, *operands: Expr) -> Facts:
     expect(same_dtype(*operands) not in COMPLEX, "it takes real numbers")
     return _of_numbers(element, *operands)
 
@@ -79,20 +79,6 @@ def RealDiv(x1: Expr, x2: Expr) -> Facts:
 
 
 @primitive(Trait.ELEMENTWISE, Trait.PARTIAL_ON_INTEGERS)
-def FloorDiv(x1: Expr, x2: Expr) -> Facts:
-    def element(a: Dim, b: Dim) -> Dim:
-        return a // b
-
-    return _of_reals(element, x1, x2)
-
-
-@primitive(Trait.ELEMENTWISE, Trait.PARTIAL_ON_INTEGERS)
-def FloorMod(x1: Expr, x2: Expr) -> Facts:
-    """The remainder with the sign of the divisor."""
-    return _of_reals(operator.mod, x1, x2)
-
-
-@primitive(Trait.ELEMENTWISE, Trait.PARTIAL_ON_INTEGERS)
 def Mod(x1: Expr, x2: Expr) -> Facts:
     """The remainder with the sign of the dividend."""
 
@@ -101,7 +87,7 @@ def Mod(x1: Expr, x2: Expr) -> Facts:
             return a % b
         return None if (quotient := _towards_zero(a, b)) is None else a - quotient * b
 
-    return _of_reals(element, x1, x2)
+    return of_reals(element, x1, x2)
 
 
 @primitive(Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.MAY_WIDEN, Trait.PARTIAL_ON_INTEGERS)
@@ -114,7 +100,7 @@ def Pow(x1: Expr, x2: Expr) -> Facts:
 )
 def Maximum(x1: Expr, x2: Expr) -> Facts:
     """NaN if either is."""
-    return _of_reals(maximum, x1, x2)
+    return of_reals(maximum, x1, x2)
 
 
 @primitive(
@@ -122,12 +108,12 @@ def Maximum(x1: Expr, x2: Expr) -> Facts:
 )
 def Minimum(x1: Expr, x2: Expr) -> Facts:
     """NaN if either is."""
-    return _of_reals(minimum, x1, x2)
+    return of_reals(minimum, x1, x2)
 
 
 @primitive(Trait.ELEMENTWISE, Trait.KEEPS_FINITE)
 def Neg(x: Expr) -> Facts:
-    return _of_numbers(operator.neg, x)
+    return with_floats(_of_numbers(operator.neg, x), operator.neg, x)
 
 
 @primitive(Trait.ELEMENTWISE, Trait.KEEPS_FINITE)
@@ -135,7 +121,7 @@ def Abs(x: Expr) -> Facts:
     def element(a: Dim) -> Dim | None:
         return a if at_least(a, 0) else -a if at_least(0, a) else None
 
-    return _of_reals(element, x)
+    return of_reals(element, x)
 
 
 @primitive(Trait.ELEMENTWISE, Trait.KEEPS_FINITE)
@@ -145,12 +131,24 @@ def Sign(x: Expr) -> Facts:
 
 @primitive(Trait.ELEMENTWISE, Trait.KEEPS_FINITE)
 def Floor(x: Expr) -> Facts:
-    return with_floats(_of_reals(None, x), math.floor, x)
+    return with_floats(of_reals(None, x), math.floor, x)
 
 
-@primitive(Trait.ELEMENTWISE, Trait.KEEPS_FINITE)
-def Ceil(x: Expr) -> Facts:
-    return with_floats(_of_reals(None, x), math.ceil, x)
+@composite(Trait.ELEMENTWISE, Trait.KEEPS_FINITE)
+def Ceil(x: Expr) -> Expr:
+    return x if x.dtype in INTEGERS else -Floor(-x)
+
+
+def is_above_floor(rest: Expr, divisor: Expr) -> Expr:
+    """Whether a division towards zero that left this rest gave more than the floor."""
+    return ((rest < 0) & (divisor > 0)) | ((rest > 0) & (divisor < 0))
+
+
+@composite(Trait.ELEMENTWISE, types=partial(of_reals, operator.floordiv))
+def FloorDiv(x1: Expr, x2: Expr) -> Expr:
+    if x1.dtype not in INTEGERS:
+        return Floor(x1 / x2)
+    return x1 / x2 - cast(is_above_floor(Mod(x1, x2), x2), x1.dtype)
 
 
 @primitive(Trait.ELEMENTWISE, Trait.KEEPS_FINITE)

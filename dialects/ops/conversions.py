@@ -11,23 +11,14 @@ from ..definitions.facts import same_shape
 from ..definitions.packing import logical_shape, stored_shape
 from ..ir.layouts import Step, conversion_steps, is_plain, split_layout
 from ..ir.types import TensorType, tensor
-from .shapes import reshaped, transposed
+from .pads import PadV3
+from .shapes import in_layout, reshaped, transposed
 
 
-@primitive(Trait.IDENTITY, internal=True)
-def InLayout(x: Expr, *, layout: str) -> Facts:
-    """The same tensor, with these names for its axes."""
-    return Facts(x.dtype, x.shape, layout, x.elements)
-
-
-def in_layout(x: Expr, layout: str) -> Expr:
-    return x if x.layout == layout else InLayout(x, layout=layout)
-
-
-@primitive(Trait.MOVES_DATA, internal=True)
-def PadOrCrop(x: Expr, *, shape: Ints) -> Facts:
+@composite(Trait.MOVES_DATA, internal=True)
+def PadOrCrop(x: Expr, *, shape: Ints) -> Expr:
     """Adds zeros at the end of each axis, or cuts it there."""
-    return x.with_shape(shape)
+    return PadV3(x, [[0, new - old] for new, old in zip(shape, x.dims, strict=True)])
 
 
 @primitive(Trait.MOVES_DATA, internal=True)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from ..definitions import Declared, Definition, Dim, Expr, Integers, Ints, NotKnown, composite
 from ..definitions.facts import Dims, same_dim, unknown_dims
 from ..ir.types import TensorType
-from .conversions import in_layout
 from .convolutions import (
     CONVOLUTION_NOTES,
     ConvolutionPadding,
@@ -22,7 +21,7 @@ from .convolutions import (
     plain_filter,
 )
 from .products import ON_THE_CUBE
-from .shapes import reshaped, sizes_in, transposed
+from .shapes import in_layout, reshaped, sizes_in, transposed
 from .slices import Slice
 from .windows import (
     IMAGE_LAYOUTS,

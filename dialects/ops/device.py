@@ -11,13 +11,12 @@ from ..dtypes import DType
 from ..ir.attributes import NamedAttr
 from ..ir.literals import to_python
 from .arithmetic import ClipByValue, Floor
-from .conversions import in_layout
 from .elementwise import cast
 from .indexing import GatherV2
 from .joins import ConcatD
 from .pads import PadV2
 from .products import BatchMatMul
-from .shapes import BroadcastTo, reshaped, transposed
+from .shapes import BroadcastTo, in_layout, reshaped, transposed
 from .slices import sliced
 
 _STATIC = 1

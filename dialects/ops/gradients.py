@@ -15,7 +15,6 @@ from ..definitions import (
     composite,
     constant,
     expect,
-    primitive,
     unknown_dim,
 )
 from ..definitions.facts import (
@@ -134,16 +133,14 @@ def StridedSliceGrad(
     return Reshape(flat, shape, allowzero=1)
 
 
-def broadcast_axes(first: Sequence[int], second: Sequence[int]) -> list[list[int]]:
+def _broadcast_axes(first: Sequence[int], second: Sequence[int]) -> list[list[int]]:
     """For each of two shapes, the axes of their broadcast where it has a 1 or nothing."""
     rank = len(broadcast_shape(tuple(first), tuple(second)) or ())
     padded = [[*[1] * (rank - len(shape)), *shape] for shape in (first, second)]
     return [[a for a in range(rank) if shape[a] == 1 and first != second] for shape in padded]
 
 
-@primitive(outputs="y1 y2")
-def BroadcastGradientArgs(x1: Integers, x2: Integers) -> Sequence[Facts]:
-    """The axes over which to sum the gradient of each operand, from their two shapes."""
+def _summed_axes(x1: Expr, x2: Expr) -> Sequence[Facts]:
     dtype = same_dtype(x1, x2)
     for shape in (x1, x2):
         expect_rank(shape, 1, "a shape")
@@ -151,8 +148,14 @@ def BroadcastGradientArgs(x1: Integers, x2: Integers) -> Sequence[Facts]:
         return [Facts(dtype, [0], elements=())] * 2
     if not all(shape.is_constant or shape.shape == (0,) for shape in (x1, x2)):
         return Facts(dtype, [unknown_dim()]), Facts(dtype, [unknown_dim()])
-    both = broadcast_axes(x1.numbers(), x2.numbers())
+    both = _broadcast_axes(x1.numbers(), x2.numbers())
     return [Facts(dtype, [len(axes)], elements=axes) for axes in both]
+
+
+@composite(outputs="y1 y2", types=_summed_axes)
+def BroadcastGradientArgs(x1: Integers, x2: Integers) -> Sequence[Expr]:
+    """The axes over which to sum the gradient of each operand, from their two shapes."""
+    return [constant(axes.numbers(), axes.dtype) for axes in _summed_axes(x1, x2)]
 
 
 @composite(outputs="y*")

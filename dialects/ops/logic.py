@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ..definitions import Dim, Expr, Facts, Trait, composite, expect, primitive
 from ..definitions.dims import at_least, differ
 from ..definitions.facts import expect_dtype, same_dtype, same_shape
 from ..dtypes import INTEGERS, DType
-from .arithmetic import Abs, ClipByValue
+from .arithmetic import Abs, ClipByValue, Mod, Sign, is_above_floor, of_reals
 from .elementwise import broadcast
 from .shapes import reshaped
 
@@ -99,9 +101,9 @@ def ApproximateEqual(x1: Expr, x2: Expr, *, tolerance: float = 1e-5) -> Expr:
     return Abs(x1 - x2) < tolerance
 
 
-def _of_booleans(function: Callable[[tuple[bool, ...]], bool], *operands: Expr) -> Facts:
+def _of_booleans(function: Callable[..., bool], *operands: Expr) -> Facts:
     def element(*values: Any) -> bool | None:
-        return function(values) if all(isinstance(value, bool) for value in values) else None
+        return function(*values) if all(isinstance(value, bool) for value in values) else None
 
     for operand in operands:
         expect_dtype(operand, _BOOLEANS, "booleans")
@@ -110,43 +112,41 @@ def _of_booleans(function: Callable[[tuple[bool, ...]], bool], *operands: Expr) 
 
 @primitive(Trait.ELEMENTWISE)
 def LogicalNot(x: Expr) -> Facts:
-    return _of_booleans(lambda values: not values[0], x)
+    return _of_booleans(operator.not_, x)
 
 
 @primitive(Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.COMMUTATIVE)
 def LogicalAnd(x1: Expr, x2: Expr) -> Facts:
-    return _of_booleans(all, x1, x2)
+    return _of_booleans(operator.and_, x1, x2)
 
 
-@primitive(Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.COMMUTATIVE)
-def LogicalOr(x1: Expr, x2: Expr) -> Facts:
-    return _of_booleans(any, x1, x2)
-
-
-def _of_bits(*operands: Expr) -> Facts:
-    expect_dtype(operands[0], INTEGERS, "integers")
-    return broadcast(same_dtype(*operands), operands)
+@composite(Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.COMMUTATIVE)
+def LogicalOr(x1: Expr, x2: Expr) -> Expr:
+    return ~(~x1 & ~x2)
 
 
 @primitive(Trait.ELEMENTWISE, Trait.COMMUTATIVE)
 def BitwiseAnd(x1: Expr, x2: Expr) -> Facts:
-    return _of_bits(x1, x2)
+    expect_dtype(x1, INTEGERS, "integers")
+    return broadcast(same_dtype(x1, x2), [x1, x2])
 
 
-@primitive(Trait.ELEMENTWISE, Trait.COMMUTATIVE)
-def BitwiseOr(x1: Expr, x2: Expr) -> Facts:
-    return _of_bits(x1, x2)
+@composite(Trait.ELEMENTWISE, Trait.COMMUTATIVE)
+def BitwiseXor(x1: Expr, x2: Expr) -> Expr:
+    both = BitwiseAnd(x1, x2)
+    return (x1 - both) + (x2 - both)  # The two share no bit, so nothing carries.
 
 
-@primitive(Trait.ELEMENTWISE, Trait.COMMUTATIVE)
-def BitwiseXor(x1: Expr, x2: Expr) -> Facts:
-    return _of_bits(x1, x2)
+@composite(Trait.ELEMENTWISE, Trait.COMMUTATIVE)
+def BitwiseOr(x1: Expr, x2: Expr) -> Expr:
+    return BitwiseAnd(x1, x2) + BitwiseXor(x1, x2)
 
 
-@primitive(Trait.ELEMENTWISE)
-def Invert(x: Expr) -> Facts:
+@composite(Trait.ELEMENTWISE)
+def Invert(x: Expr) -> Expr:
     """Flips each bit."""
-    return _of_bits(x)
+    expect_dtype(x, INTEGERS, "integers")
+    return -x - 1
 
 
 def _shift_count(y: Expr) -> Expr:
@@ -175,6 +175,14 @@ def SelectV2(condition: Expr, then: Expr, else_: Expr) -> Facts:
 
     expect_dtype(condition, _BOOLEANS, "a boolean condition")
     return broadcast(same_dtype(then, else_), [condition, then, else_], element)
+
+
+@composite(Trait.ELEMENTWISE, types=partial(of_reals, operator.mod))
+def FloorMod(x1: Expr, x2: Expr) -> Expr:
+    """The remainder with the sign of the divisor."""
+    rest = Mod(x1, x2)
+    rest = SelectV2(is_above_floor(rest, x2), rest + x2, rest)
+    return rest if x1.dtype in INTEGERS else Abs(rest) * Sign(x2)  # A zero has that sign too.
 
 
 @composite

@@ -8,8 +8,7 @@ from typing import Literal, TypeVar
 from ..definitions import Dim, Expr, Facts, Integers, Ints, Trait, composite, expect, primitive
 from ..definitions.dims import at_least, differ, maximum
 from ..definitions.facts import expect_rank, same_dtype, size_of, unknown_dims
-from .conversions import in_layout
-from .shapes import reshaped, transposed
+from .shapes import in_layout, reshaped, transposed
 
 _Amount = TypeVar("_Amount")
 

@@ -27,10 +27,9 @@ from ..definitions.facts import (
 )
 from ..dtypes import ALL_FLOATS, INTEGERS
 from .arithmetic import scaled
-from .conversions import in_layout
 from .convolutions import Convolve, spread_back
 from .reductions import ReduceMax, ReduceMean, ReduceSum
-from .shapes import Fill, reshaped
+from .shapes import Fill, in_layout, reshaped
 from .windows import (
     AutoPad,
     Window,

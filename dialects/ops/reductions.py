@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from ..definitions import (
@@ -23,7 +24,7 @@ from ..dtypes import ALL_FLOATS, INTEGERS, SHORT_FLOATS, DType
 from .arithmetic import Abs, Square
 from .elementwise import cast
 from .functions import Exp, Log, Sqrt
-from .logic import Equal, IsFinite, SelectV2
+from .logic import Equal, Invert, IsFinite, SelectV2
 from .products import along_axis
 from .shapes import Range, Unsqueeze, reshaped
 
@@ -36,26 +37,28 @@ def reduced_axes(rank: int, axes: Sequence[int], noop_with_empty_axes: bool) -> 
     return tuple(chosen if chosen or noop_with_empty_axes else range(rank))
 
 
+def _reduced(
+    x: Expr, axes: Expr, keep_dims: bool, noop_with_empty_axes: bool, dtype: DType | None = None
+) -> Facts:
+    expect(x.dtype is not DType.STRING, "it takes no strings")
+    given = x.with_dtype(dtype or x.dtype)
+    if x.shape is None or not (axes.is_constant or axes.shape == (0,)):
+        return given.with_shape(unknown_dims(x.rank) if keep_dims and x.shape is not None else None)
+    chosen = reduced_axes(x.rank, axes.numbers(), noop_with_empty_axes)
+    dims = [1 if axis in chosen else dim for axis, dim in enumerate(x.dims)]
+    return given.with_shape([d for axis, d in enumerate(dims) if keep_dims or axis not in chosen])
+
+
 def _reduction(
-    name: str, combine: Callable[[Sequence[Dim]], Any] | None = None, dtype: DType | None = None
+    name: str, combine: Callable[[Sequence[Dim]], Any] | None = None
 ) -> Definition[Expr]:
     @primitive(name=name)
     def reduction(
         x: Expr, axes: Integers, *, keep_dims: bool = False, noop_with_empty_axes: bool = True
     ) -> Facts:
         """With no axes, nothing is reduced, unless `noop_with_empty_axes` is false."""
-        expect(x.dtype is not DType.STRING, "it takes no strings")
-        given = x.with_dtype(dtype or x.dtype)
-        if x.shape is None or not (axes.is_constant or axes.shape == (0,)):
-            return given.with_shape(
-                unknown_dims(x.rank) if keep_dims and x.shape is not None else None
-            )
-        chosen = reduced_axes(x.rank, axes.numbers(), noop_with_empty_axes)
-        dims = [1 if axis in chosen else dim for axis, dim in enumerate(x.dims)]
-        facts = given.with_shape(
-            [d for axis, d in enumerate(dims) if keep_dims or axis not in chosen]
-        )
-        is_followed = x.elements is not None and x.dtype in INTEGERS and facts.size == 1
+        facts = _reduced(x, axes, keep_dims, noop_with_empty_axes)
+        is_followed = x.elements is not None and x.dtype in INTEGERS and facts.type.size == 1
         return facts.with_elements([combine(x.values())] if combine and is_followed else None)
 
     return reduction
@@ -64,10 +67,32 @@ def _reduction(
 ReduceSum = _reduction("ReduceSum", sum)
 ReduceProd = _reduction("ReduceProd", size_of)
 ReduceMax = _reduction("ReduceMax")
-ReduceMin = _reduction("ReduceMin")
 ReduceMean = _reduction("ReduceMean")
-ReduceAll = _reduction("ReduceAll", dtype=DType.BOOL)
-ReduceAny = _reduction("ReduceAny", dtype=DType.BOOL)
+
+
+def _mirrored(x: Expr) -> Expr:
+    """The largest elements become the smallest. Negating an integer could overflow."""
+    return ~x if x.dtype is DType.BOOL else Invert(x) if x.dtype in INTEGERS else -x
+
+
+def _by_maximum(name: str, is_least: bool, dtype: DType | None = None) -> Definition[Expr]:
+    @composite(name=name, types=partial(_reduced, dtype=dtype))
+    def reduction(
+        x: Expr, axes: Integers, *, keep_dims: bool = False, noop_with_empty_axes: bool = True
+    ) -> Expr:
+        """With no axes, nothing is reduced, unless `noop_with_empty_axes` is false."""
+        # As bytes, so that no rule takes it for a ReduceMax, which chips lack for booleans.
+        given = x if dtype is None else cast(cast(x, dtype), DType.UINT8)
+        given = _mirrored(given) if is_least else given
+        y = ReduceMax(given, axes, keep_dims=keep_dims, noop_with_empty_axes=noop_with_empty_axes)
+        return cast(_mirrored(y) if is_least else y, dtype or x.dtype)
+
+    return reduction
+
+
+ReduceMin = _by_maximum("ReduceMin", is_least=True)
+ReduceAll = _by_maximum("ReduceAll", is_least=True, dtype=DType.BOOL)
+ReduceAny = _by_maximum("ReduceAny", is_least=False, dtype=DType.BOOL)
 
 
 def _with_constant_axes(reduction: Definition[Expr]) -> Definition[Expr]:
@@ -90,7 +115,9 @@ ReduceAllD = _with_constant_axes(ReduceAll)
 ReduceAnyD = _with_constant_axes(ReduceAny)
 
 
-def _position(x: Expr, dimension: Expr, dtype: DType) -> Facts:
+@primitive
+def ArgMaxV2(x: Expr, dimension: Integers, *, dtype: ResultType = DType.INT64) -> Facts:
+    """The first position of the largest element."""
     expect(dtype in INTEGERS, f"positions are integers, not {dtype.spelling}")
     if x.shape is None or not dimension.is_constant:
         return Facts(dtype, None if x.shape is None else unknown_dims(x.rank - 1))
@@ -99,16 +126,10 @@ def _position(x: Expr, dimension: Expr, dtype: DType) -> Facts:
     return Facts(dtype, [*x.dims[:axis], *x.dims[axis + 1 :]])
 
 
-@primitive
-def ArgMaxV2(x: Expr, dimension: Integers, *, dtype: ResultType = DType.INT64) -> Facts:
-    """The first position of the largest element."""
-    return _position(x, dimension, dtype)
-
-
-@primitive
-def ArgMin(x: Expr, dimension: Integers, *, dtype: ResultType = DType.INT64) -> Facts:
+@composite
+def ArgMin(x: Expr, dimension: Integers, *, dtype: ResultType = DType.INT64) -> Expr:
     """The first position of the smallest element."""
-    return _position(x, dimension, dtype)
+    return ArgMaxV2(_mirrored(x), dimension, dtype=dtype)
 
 
 @composite

@@ -23,10 +23,9 @@ from ..definitions.dims import differ
 from ..definitions.facts import expect_dtype, expect_rank, unknown_dims
 from ..dtypes import ALL_FLOATS, DType
 from .arithmetic import scaled
-from .conversions import in_layout
 from .elementwise import cast
 from .joins import ConcatD
-from .shapes import Reshape, sizes_in
+from .shapes import Reshape, in_layout, sizes_in
 from .windows import back_in, channels_first, image_layout
 
 

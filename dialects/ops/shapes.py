@@ -63,6 +63,16 @@ def Snapshot(x: Expr) -> Expr:
     return x
 
 
+@primitive(Trait.IDENTITY, internal=True)
+def InLayout(x: Expr, *, layout: str) -> Facts:
+    """The same tensor, with these names for its axes."""
+    return Facts(x.dtype, x.shape, layout, x.elements)
+
+
+def in_layout(x: Expr, layout: str) -> Expr:
+    return x if x.layout == layout else InLayout(x, layout=layout)
+
+
 @primitive(Trait.READS_ONLY_SHAPES)
 def Shape(x: Expr, *, dtype: ResultTypeNumber = DType.INT32) -> Facts:
     return Facts(dtype, [unknown_dim() if x.shape is None else x.rank], elements=x.shape)
@@ -322,13 +332,21 @@ def FillD(value: Expr, *, dims: Ints) -> Expr:
     return Fill(dims, value)
 
 
-@primitive(Trait.MOVES_DATA)
-def Tile(x: Expr, multiples: Integers) -> Facts:
-    """The shorter of the shape and the multiples gains leading ones."""
+def _tiled(x: Expr, multiples: Expr) -> Facts:
     if (counts := sizes_in(multiples)) is None or x.shape is None:
         return x.with_shape(None)
     pairs = zip_longest(reversed(x.dims), reversed(counts), fillvalue=1)
     return x.with_shape([dim * count for dim, count in pairs][::-1])
+
+
+@composite(Trait.MOVES_DATA, types=_tiled)
+def Tile(x: Expr, multiples: Integers) -> Expr:
+    """The shorter of the shape and the multiples gains leading ones."""
+    pairs = [*zip_longest(multiples.numbers()[::-1], x.dims[::-1], fillvalue=1)][::-1]
+    if any(count != 1 for count, _ in pairs):  # It broadcasts along a new axis before each one.
+        spaced = reshaped(x, [each for _, dim in pairs for each in (1, dim)])
+        x = BroadcastTo(spaced, [each for pair in pairs for each in pair])
+    return reshaped(x, [count * dim for count, dim in pairs])
 
 
 @composite(Trait.MOVES_DATA)

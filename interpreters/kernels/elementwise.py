@@ -22,20 +22,15 @@ _UFUNCS: dict[Any, Callable[..., Any]] = {
     ops.Atan2: np.arctan2,
     ops.Atanh: np.arctanh,
     ops.BitwiseAnd: np.bitwise_and,
-    ops.BitwiseOr: np.bitwise_or,
-    ops.BitwiseXor: np.bitwise_xor,
     ops.Cos: np.cos,
     ops.Cosh: np.cosh,
     ops.Equal: np.equal,
     ops.Expm1: np.expm1,
-    ops.FloorMod: np.mod,
-    ops.Invert: np.invert,
     ops.Less: np.less,
     ops.LessEqual: np.less_equal,
     ops.Log1p: np.log1p,
     ops.LogicalAnd: np.logical_and,
     ops.LogicalNot: np.logical_not,
-    ops.LogicalOr: np.logical_or,
     ops.Maximum: np.maximum,
     ops.Minimum: np.minimum,
     ops.Mod: np.fmod,
@@ -66,11 +61,6 @@ def divide(x1: Array, x2: Array) -> Array:
     return (x1 - np.fmod(x1, x2)) // x2 if _is_integer(x1) else x1 / x2
 
 
-@computes(ops.FloorDiv)
-def floor_divide(x1: Array, x2: Array) -> Array:
-    return x1 // x2 if _is_integer(x1) else np.floor(x1 / x2)
-
-
 @computes(ops.Pow)
 def power(x1: Array, x2: Array) -> Array:
     if not _is_integer(x1):
@@ -82,11 +72,6 @@ def power(x1: Array, x2: Array) -> Array:
 @computes(ops.Floor)
 def floor(x: Array) -> Array:
     return x if _is_integer(x) else np.floor(x)
-
-
-@computes(ops.Ceil)
-def ceil(x: Array) -> Array:
-    return x if _is_integer(x) else np.ceil(x)
 
 
 @computes(ops.Rint)

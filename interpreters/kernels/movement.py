@@ -41,8 +41,7 @@ def transpose(x: Array, perm: Array) -> Array:
     return x.transpose(perm.ravel().tolist())
 
 
-@computes(ops.PadOrCrop)
-def pad_or_crop(x: Array, *, shape: Sequence[int]) -> Array:
+def _pad_or_crop(x: Array, *, shape: Sequence[int]) -> Array:
     kept = tuple(slice(min(pair)) for pair in zip(x.shape, shape, strict=True))
     resized = np.zeros(shape, x.dtype)
     resized[kept] = x[kept]
@@ -56,18 +55,13 @@ def run_steps(steps: Iterable[Step], array: Array) -> Array:
         elif step.kind == "transpose":
             array = array.transpose(step.perm)
         else:
-            array = pad_or_crop(array, shape=step.after)
+            array = _pad_or_crop(array, shape=step.after)
     return array
 
 
 @computes(ops.BroadcastTo, ops.Expand)
 def broadcast_to(x: Array, shape: Array, *, result_shape: Sequence[int]) -> Array:
     return np.broadcast_to(x, result_shape)
-
-
-@computes(ops.Tile)
-def tile(x: Array, multiples: Array) -> Array:
-    return np.tile(x, multiples.ravel().tolist())
 
 
 @computes(ops.Slice)

@@ -16,11 +16,10 @@ from .evaluation import computes
 Axes = tuple[int, ...]
 
 
-def limits(x: Array) -> tuple[float, float]:
-    """The lowest and the highest value of an array's element type."""
-    if x.dtype.kind in "iu":
-        return np.iinfo(x.dtype).min, np.iinfo(x.dtype).max
-    return (False, True) if x.dtype.kind == "b" else (-math.inf, math.inf)
+def lowest(dtype: np.dtype[Any]) -> float:
+    if dtype.kind in "iu":
+        return np.iinfo(dtype).min
+    return False if dtype.kind == "b" else -math.inf
 
 
 def _mean(x: Array, axes: Axes) -> Array:
@@ -32,10 +31,7 @@ _REDUCTIONS: dict[Any, Callable[[Array, Axes], Any]] = {
     ops.ReduceSum: np.sum,
     ops.ReduceProd: np.prod,
     ops.ReduceMean: _mean,
-    ops.ReduceMax: lambda x, axes: x.max(axes, initial=limits(x)[0]),
-    ops.ReduceMin: lambda x, axes: x.min(axes, initial=limits(x)[1]),
-    ops.ReduceAll: np.all,
-    ops.ReduceAny: np.any,
+    ops.ReduceMax: lambda x, axes: x.max(axes, initial=lowest(x.dtype)),
 }
 
 
@@ -55,11 +51,6 @@ for _definition, _combine in _REDUCTIONS.items():
 @computes(ops.ArgMaxV2)
 def arg_max(x: Array, dimension: Array, **_: Any) -> Any:
     return x.argmax(dimension.item())
-
-
-@computes(ops.ArgMin)
-def arg_min(x: Array, dimension: Array, **_: Any) -> Any:
-    return x.argmin(dimension.item())
 
 
 @computes(ops.BatchMatMul)
@@ -118,8 +109,3 @@ def _scan(combine: np.ufunc, x: Array, axis: Array, *, exclusive: bool, reverse:
 
 computes(ops.Cumsum)(partial(_scan, np.add))
 computes(ops.Cumprod)(partial(_scan, np.multiply))
-
-
-@computes(ops.BroadcastGradientArgs)
-def broadcast_gradient_axes(x1: Array, x2: Array) -> Sequence[Array]:
-    return [np.array(axes, int) for axes in ops.broadcast_axes(x1.tolist(), x2.tolist())]

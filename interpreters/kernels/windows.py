@@ -13,7 +13,7 @@ from ...dialects.definitions.facts import static
 from ...dialects.ops.windows import Window
 from ..runtime.arrays import Array
 from .evaluation import computes
-from .reductions import limits
+from .reductions import lowest
 
 
 def image_within(window: Window, image: Sequence[int]) -> tuple[Any, ...]:
@@ -115,7 +115,7 @@ def _combined(combine: np.ufunc, x: Array, window: Window, neutral: Any) -> Arra
 
 @computes(ops.PoolMaximum)
 def pool_maximum(x: Array, **window: Any) -> Array:
-    return _combined(np.maximum, x, Window(**window), limits(x)[0])
+    return _combined(np.maximum, x, Window(**window), lowest(x.dtype))
 
 
 @computes(ops.PoolAverage)

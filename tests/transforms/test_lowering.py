@@ -35,7 +35,7 @@ PRIMITIVES = [each for each in BUILT_IN if each.form == "primitive" and Trait.PU
 
 WITHOUT_LOWERING = {
     "Const Constant": "the node holds the data",
-    "Shape Size BroadcastGradientArgs": "where shapes are static, inference has the result",
+    "Shape Size": "where shapes are static, inference has the result",
     "NonZero Unique": "the shape of the result depends on the data",
     "UnknownConversion": "how it moves its data is not known",
 }
@@ -48,7 +48,8 @@ def test_these_pure_primitives_have_no_lowering():
 
 def add_elementwise_primitives(g, x, y):
     """Each one that takes such elements, and on every pair of them."""
-    for definition in PRIMITIVES:
+    composites = "Ceil FloorDiv FloorMod LogicalOr BitwiseOr BitwiseXor Invert"
+    for definition in (*PRIMITIVES, *(getattr(ops, name) for name in composites.split())):
         if Trait.ELEMENTWISE in definition.traits and definition.name not in INTERNAL:
             with suppress(Misfit):
                 g.expect(definition(*[x, y][: len(definition.signature.inputs)]))

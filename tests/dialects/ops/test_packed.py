@@ -7,7 +7,7 @@ import pytest
 from op_runs import run_op
 from xdsl.utils.exceptions import InterpretationError
 
-from xdsl_ge.dialects.definitions import Facts, all_definitions, constant
+from xdsl_ge.dialects.definitions import Facts, constant
 from xdsl_ge.dialects.definitions.expressions import Leaf
 from xdsl_ge.dialects.ge import GraphBuilder, tensor
 from xdsl_ge.dialects.ops import TransData
@@ -116,7 +116,3 @@ def test_the_type_function_of_trans_data_agrees_with_its_body(batch, source, tar
     for result in (there, TransData(there, result=x.type)):
         (by_body,) = result.application.expansion
         assert result.type == by_body.type
-
-
-def test_no_other_composite_has_a_type_function_that_nothing_holds_to_its_body():
-    assert [each for each in all_definitions().values() if "types" in each.options] == [TransData]

@@ -222,7 +222,7 @@ def test_a_size_beside_a_minus_one_is_not_zero(rest, is_guarded):
 @pytest.mark.parametrize(
     ("function", "arrays", "opset", "cause"),
     [
-        (op.Invert, [WHOLE], 17, "BitwiseNot needs opset 18"),
+        (op.BitwiseAnd, [WHOLE, WHOLE], 17, "BitwiseAnd needs opset 18"),
         (lambda x: op.TensorScatterMax(x, [[1]], X[:1]), [X], 17, "scatter needs opset 18"),
         (op.Transpose, [X, i32([2, 0, 1])], 17, "perm must be constant"),
         (op.Pad, [X, i32([[0, 1]] * 3)], 10, "the pads of Pad must be constant at opset 10"),
@@ -258,9 +258,7 @@ def test_each_pure_primitive_has_a_form():
     ]  # fmt: skip
     missing = {each.name for each in primitives if each.options.get("pure", True) and not each.role
                and not each.written_ports} - EXPORT_PATTERNS.keys()  # fmt: skip
-    assert missing == {
-        "BroadcastGradientArgs", "RouteToMaximum", "UnknownConversion", "UnpackScale"
-    }  # fmt: skip
+    assert missing == {"RouteToMaximum", "UnknownConversion", "UnpackScale"}
 
 
 def test_onnxruntime_has_the_types_that_are_listed():

@@ -20,7 +20,6 @@ from ..scalars import (
     Scalar,
     cast,
     compare,
-    constant,
     divide,
     maximum,
     minimum,
@@ -78,35 +77,12 @@ def _short_rest(size: Scalar, step: Scalar) -> Scalar:
     return where(compare("lt", rest, 0), rest + step, rest)  # The quotient was rounded up.
 
 
-def _is_above_floor(rest: Scalar, y: Scalar) -> Scalar:
-    """Whether a division by y towards zero that left this rest gave more than the floor."""
-    signs_differ = compare("ne", compare("lt", rest, 0), compare("lt", y, 0))
-    return compare("ne", rest, 0) & signs_differ
-
-
-def _floor_divide(x: Scalar, y: Scalar) -> Scalar:
-    quotient = divide(x, y)
-    if x.is_float:
-        return quotient.apply(math.FloorOp)
-    return where(_is_above_floor(_mod(x, y), y), quotient - 1, quotient)
-
-
-def _floor_mod(x: Scalar, y: Scalar) -> Scalar:
-    rest = _mod(x, y)
-    rest = where(_is_above_floor(rest, y), rest + y, rest)
-    return rest.apply(math.CopySignOp, cast(y, rest.dtype)) if rest.is_float else rest
-
-
 def _power(x: Scalar, y: Scalar) -> Scalar:
     if x.is_float:
         return x.apply(math.PowFOp, y)
     # math.ipowi divides by zero for a negative power of 0.
     is_undefined = compare("eq", x, 0) & compare("lt", y, 0)
     return cast(x, I64).apply(math.IPowIOp, cast(where(is_undefined, 1, y), I64))
-
-
-def _invert(x: Scalar) -> Scalar:
-    return x.apply(arith.XOrIOp, cast(constant(-1, I64), x.dtype))
 
 
 def _erfc(x: Scalar) -> Scalar:
@@ -133,9 +109,6 @@ _ON_ONE_ELEMENT: dict[Any, Callable[..., Scalar]] = {
     ops.Atan2: _one_op(math.Atan2Op),
     ops.Atanh: _one_op(math.AtanhOp),
     ops.BitwiseAnd: _one_op(arith.AndIOp),
-    ops.BitwiseOr: _one_op(arith.OrIOp),
-    ops.BitwiseXor: _one_op(arith.XOrIOp),
-    ops.Ceil: _rounding(math.CeilOp),
     ops.Cos: _one_op(math.CosOp),
     ops.Cosh: _one_op(math.CoshOp),
     ops.Equal: partial(compare, "eq"),
@@ -143,15 +116,11 @@ _ON_ONE_ELEMENT: dict[Any, Callable[..., Scalar]] = {
     ops.Erfc: _erfc,
     ops.Expm1: _one_op(math.ExpM1Op),
     ops.Floor: _rounding(math.FloorOp),
-    ops.FloorDiv: _floor_divide,
-    ops.FloorMod: _floor_mod,
-    ops.Invert: _invert,
     ops.Less: partial(compare, "lt"),
     ops.LessEqual: partial(compare, "le"),
     ops.Log1p: _one_op(math.Log1pOp),
     ops.LogicalAnd: Scalar.__and__,
     ops.LogicalNot: _logical_not,
-    ops.LogicalOr: Scalar.__or__,
     ops.Maximum: maximum,
     ops.Minimum: minimum,
     ops.Mod: _mod,

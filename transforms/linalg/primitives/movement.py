@@ -31,11 +31,6 @@ def transpose(x: Lowered, perm: Lowered) -> Lowered:
     return tensors.transpose(x, [axis % x.rank for axis in perm.numbers()])
 
 
-@lowers(ops.PadOrCrop)
-def pad_or_crop(x: Lowered, *, shape: Sequence[int]) -> Lowered:
-    return tensors.pad(x, [0] * x.rank, shape)
-
-
 @lowers(ops.PadV3)
 def pad(
     x: Lowered,
@@ -61,16 +56,6 @@ def pad(
 @lowers(ops.BroadcastTo, ops.Expand)
 def broadcast_to(x: Lowered, shape: Lowered, *, result: Lowered) -> Lowered:
     return x if x.shape == result.shape else Formula(itself, [x], x.dtype, result.shape)
-
-
-@lowers(ops.Tile)
-def tile(x: Lowered, multiples: Lowered, *, result: Lowered) -> Lowered:
-    """Each axis gets one before it, along which the tensor is broadcast."""
-    dims = (1,) * (result.rank - x.rank) + x.shape
-    spaced = tensors.reshape(x, [each for dim in dims for each in (1, dim)])
-    pairs = zip(multiples.numbers(), dims, strict=True)
-    repeated = Formula(itself, [spaced], x.dtype, tuple(each for pair in pairs for each in pair))
-    return tensors.reshape(repeated, result.shape)
 
 
 @lowers(ops.Slice)

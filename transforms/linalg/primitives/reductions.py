@@ -9,21 +9,12 @@ import numpy as np
 from xdsl.dialects.linalg import ops as linalg
 
 from ....dialects import ops
-from ....dialects.definitions import expect
-from ....interpreters.kernels.reductions import limits
+from ....interpreters.kernels.reductions import lowest
 from .. import scalars, tensors
 from ..expressions import lowers
 from ..positions import loop_index, only_element, tabulate
-from ..scalars import BOOL, F64, FLOATS, I64, U64, Element, Scalar, beats, where
+from ..scalars import F64, FLOATS, I64, U64, Element, Scalar, beats, where
 from ..values import Access, Formula, Lowered, Stored, broadcast_indices, cast, generic, loops
-
-
-def lowest(dtype: Element) -> float:
-    return limits(np.empty(0, dtype))[0]
-
-
-def highest(dtype: Element) -> float:
-    return limits(np.empty(0, dtype))[1]
 
 
 def _accumulator(x: Lowered, axes: Sequence[int], number: float, dtype: Element) -> Access:
@@ -59,9 +50,6 @@ _REDUCTIONS: dict[Any, Callable[[Lowered, Sequence[int]], Lowered]] = {
     ops.ReduceProd: partial(_fold, Scalar.__mul__, 1),
     ops.ReduceMean: _mean,
     ops.ReduceMax: lambda x, axes: _fold(scalars.maximum, lowest(x.dtype), x, axes),
-    ops.ReduceMin: lambda x, axes: _fold(scalars.minimum, highest(x.dtype), x, axes),
-    ops.ReduceAll: lambda x, axes: _fold(Scalar.__and__, True, cast(x, BOOL), axes),
-    ops.ReduceAny: lambda x, axes: _fold(Scalar.__or__, False, cast(x, BOOL), axes),
 }
 
 
@@ -79,28 +67,17 @@ for _definition, _reduce in _REDUCTIONS.items():
     lowers(_definition)(_reduction(_reduce))
 
 
-def _position_of_best(
-    relation: str, worst: float, x: Lowered, axis: int, dtype: Element
-) -> Lowered:
-    """The first of equal elements wins, and NaN beats all others."""
-    expect(x.shape[axis], "there is no position in a dim of 0")
-
-    def body(element: Scalar, best: Scalar, position: Scalar) -> list[Scalar]:
-        wins = beats(relation, element, best)
-        return [where(wins, element, best), where(wins, loop_index(axis), position)]
-
-    starts = [_accumulator(x, [axis], worst, x.dtype), _accumulator(x, [axis], 0, I64)]
-    return cast(generic(body, [Access(x, loops(x.rank))], starts, x.rank)[1], dtype)
-
-
 @lowers(ops.ArgMaxV2)
 def arg_max(x: Lowered, dimension: Lowered, *, result: Lowered, **_: Any) -> Lowered:
-    return _position_of_best("gt", lowest(x.dtype), x, dimension.number() % x.rank, result.dtype)
+    """The first of equal elements wins, and NaN beats all others."""
+    axis = dimension.number() % x.rank
 
+    def body(element: Scalar, best: Scalar, position: Scalar) -> list[Scalar]:
+        wins = beats("gt", element, best)
+        return [where(wins, element, best), where(wins, loop_index(axis), position)]
 
-@lowers(ops.ArgMin)
-def arg_min(x: Lowered, dimension: Lowered, *, result: Lowered, **_: Any) -> Lowered:
-    return _position_of_best("lt", highest(x.dtype), x, dimension.number() % x.rank, result.dtype)
+    starts = [_accumulator(x, [axis], lowest(x.dtype), x.dtype), _accumulator(x, [axis], 0, I64)]
+    return cast(generic(body, [Access(x, loops(x.rank))], starts, x.rank)[1], result.dtype)
 
 
 @lowers(ops.BatchMatMul)

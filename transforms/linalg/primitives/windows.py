@@ -11,6 +11,7 @@ from ....dialects import ops
 from ....dialects.definitions import Ints
 from ....dialects.definitions.facts import static
 from ....dialects.ops.windows import Window
+from ....interpreters.kernels.reductions import lowest
 from .. import scalars, tensors
 from ..expressions import lowers
 from ..positions import clamped, for_each_position, read, write
@@ -27,7 +28,6 @@ from ..values import (
     loops,
     stored,
 )
-from .reductions import lowest
 
 
 def _padded(x: Lowered, window: Window, filler: float = 0) -> Lowered:

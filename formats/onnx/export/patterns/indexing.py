@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .....dialects.definitions import Expr, Ints, constant
+from .....dialects.definitions import Expr, constant
 from .....dialects.definitions.dims import at_least
 from .....dialects.definitions.facts import size_of, static
 from .....dialects.dtypes import DType
@@ -105,11 +105,6 @@ def _padded_by_slices(x: Expr, pairs: Sequence[tuple[int, int]], mode: str) -> E
             parts.append(sliced(x, axis, *cut))
         x = ConcatD(*parts, concat_dim=axis)
     return x
-
-
-@exports("PadOrCrop")
-def _pad_or_crop(out: Emitter, x: Expr, *, shape: Ints) -> Expr:
-    return PadV3(x, [[0, new - old] for new, old in zip(shape, x.dims, strict=True)])
 
 
 @exports("GatherV2")
