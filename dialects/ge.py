@@ -16,6 +16,7 @@ from .ir.builder import GraphBuilder
 from .ir.declared import (
     DECLARED_OPS,
     AssignOp,
+    ConstantMaterializer,
     ConstantOp,
     ConstOp,
     DataOp,
@@ -59,4 +60,5 @@ GE = Dialect(
         *(TensorType, ControlType, PortsAttr, MetaAttr),
         *(BufferAttr, DenseAttr, DescriptorAttr, DTypeAttr, ListAttr, NamedAttr, WireAttr),
     ],
+    [ConstantMaterializer()],
 )

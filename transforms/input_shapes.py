@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
-from ..dialects.analysis.interface import DEFAULT_VALUE, inputs_of
+from ..dialects.analysis.interface import DEFAULT_VALUE
 from ..dialects.analysis.lattice import contradicts, implies
 from ..dialects.analysis.order import reachable, topological_order
 from ..dialects.analysis.shapes import Shapes
@@ -18,7 +18,7 @@ from ..dialects.dtypes import DType
 from ..dialects.frameworks.onnx_model_info import ModelInfo
 from ..dialects.ir import wiring
 from ..dialects.ir.attributes import DenseAttr
-from ..dialects.ir.graph import GraphOp, all_nodes_in, first_graph, graphs_in
+from ..dialects.ir.graph import GraphOp, all_nodes_in, first_graph, graphs_in, inputs_of
 from ..dialects.ir.layouts import is_plain
 from ..dialects.ir.literals import quote
 from ..dialects.ir.node import NodeOp, consumers, producer

@@ -6,13 +6,13 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
 from ..dialects.analysis.frames import frames_of
-from ..dialects.analysis.interface import Output, inputs_of, named_ports
+from ..dialects.analysis.interface import Output, named_ports
 from ..dialects.analysis.lookup import OutputIndex
 from ..dialects.analysis.memory import variable_name
 from ..dialects.analysis.order import reachable, topological_order
 from ..dialects.definitions.traits import DATAFLOW_CONTROL, INPUTS, VARIABLES
 from ..dialects.ir.declared import new_node
-from ..dialects.ir.graph import GraphOp, ReturnOp, all_nodes_in, first_graph
+from ..dialects.ir.graph import GraphOp, ReturnOp, all_nodes_in, first_graph, inputs_of
 from ..dialects.ir.literals import as_int, quote, to_attribute
 from ..dialects.ir.node import NodeOp, producer
 from ..dialects.ir.ports import PortsAttr

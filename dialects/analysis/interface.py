@@ -5,11 +5,10 @@ from typing import NamedTuple, cast
 
 from xdsl.ir import Operation
 
-from ..definitions.traits import INPUTS
 from ..frameworks.onnx_model_info import ModelInfo
 from ..ir.declared import VariableOp
 from ..ir.graph import GraphOp
-from ..ir.literals import TRUE, as_int, as_text, new_string
+from ..ir.literals import TRUE, as_text, new_string
 from ..ir.node import NodeOp, Tensor, producer
 from ..ir.ports import Port, PortsAttr
 from ..ir.types import TensorType
@@ -43,13 +42,6 @@ def output_name(value: Tensor) -> str:
     """What a value is called as an output of its graph, unless NetOutput's port says otherwise."""
     port = producer(value).output_ports[value.index]
     return as_text(port.attrs.get(OUTPUT_NAME)) or value_name(value)
-
-
-def inputs_of(graph: GraphOp) -> list[NodeOp]:
-    """The input nodes: by their `index` if each has one, or else in the order of the file."""
-    nodes = [node for node in graph.nodes() if node.role in INPUTS]
-    indices = {node: as_int(node.attributes.get("index")) for node in nodes}
-    return nodes if None in indices.values() else sorted(nodes, key=lambda node: indices[node] or 0)
 
 
 def file_dim_names(node: NodeOp) -> tuple[str, ...]:

@@ -130,6 +130,11 @@ class DenseAttr(TextAttribute[Dense]):
     def type(self) -> TensorType:
         return self.data.descriptor.type
 
+    def named(self, name: str) -> DenseAttr:
+        """The same tensor, with this name in its descriptor. The name is not printed."""
+        type, port = self.data.descriptor
+        return DenseAttr(Dense(Descriptor(type, port._replace(name=name)), self.buffer))
+
     @property
     def content(self) -> bytes:
         """A copy, if the data still lies in its file."""

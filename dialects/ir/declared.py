@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, cast
 
+from xdsl.dialect_interfaces.constant_materialization import ConstantMaterializationInterface
 from xdsl.dialects.builtin import StringAttr
-from xdsl.ir import Attribute, Block, Region
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.irdl import irdl_op_definition, prop_def, traits_def
-from xdsl.traits import HasCanonicalizationPatternsTrait
+from xdsl.traits import ConstantLike, HasCanonicalizationPatternsTrait, HasFolder
 from xdsl.utils.exceptions import VerifyException
 
 from ..dtypes import DType
@@ -36,6 +37,31 @@ class HasLocalIdentities(HasCanonicalizationPatternsTrait):
         return (SimplifyPattern(),)
 
 
+class FoldsOnConstants(HasFolder):
+    @classmethod
+    def fold(cls, op: Operation) -> Sequence[SSAValue | Attribute] | None:
+        from ...transforms.simplify.folder import fold
+
+        return fold(cast(NodeOp, op))
+
+
+class FoldsToItsValue(HasFolder):
+    @classmethod
+    def fold(cls, op: Operation) -> Sequence[SSAValue | Attribute] | None:
+        node = cast(ConstantLikeOp, op)
+        return (node.value, node.token) if node.value is not None and node.is_pure else None
+
+
+class ConstantMaterializer(ConstantMaterializationInterface):
+    """xDSL passes on only a value and a type, so a folder names the node in the value's port."""
+
+    def materialize_constant(self, value: Attribute, type: Attribute) -> Operation | None:
+        if not isinstance(value, DenseAttr) or not isinstance(type, TensorType):
+            return None
+        name = value.data.descriptor.port.name or "Const"
+        return new_node("Const", name, (), [type], attributes={"value": value.named("")})
+
+
 @irdl_op_definition
 class GenericOp(NodeOp):
     """A node of any type: `ge.node Conv2D "conv"(%x, %w) {strides = [1, 1, 1, 1]} : ...`.
@@ -47,7 +73,7 @@ class GenericOp(NodeOp):
 
     type_attr = prop_def(StringAttr, prop_name="node_type")
 
-    traits = traits_def(HasLocalIdentities())
+    traits = traits_def(HasLocalIdentities(), FoldsOnConstants())
 
     @property
     def op_type(self) -> str:
@@ -111,6 +137,8 @@ class ConstantLikeOp(NodeOp):
     INPUTS: ClassVar = ()
     OUTPUTS: ClassVar = ("y",)
     KEYWORD: ClassVar = "value"
+
+    traits = traits_def(ConstantLike(), FoldsToItsValue())
 
     @property
     def value(self) -> DenseAttr | None:
@@ -228,7 +256,7 @@ class TransposeLikeOp(NodeOp):
 
     OUTPUTS: ClassVar = ("y",)
 
-    traits = traits_def(HasLocalIdentities())
+    traits = traits_def(HasLocalIdentities(), FoldsOnConstants())
 
     @property
     def perm(self) -> Shape | None:
@@ -305,7 +333,7 @@ class TransDataOp(NodeOp):
     INPUTS: ClassVar = ("src",)
     OUTPUTS: ClassVar = ("dst",)
 
-    traits = traits_def(HasLocalIdentities())
+    traits = traits_def(HasLocalIdentities(), FoldsOnConstants())
 
     @property
     def groups(self) -> int:

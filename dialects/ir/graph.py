@@ -17,15 +17,24 @@ from xdsl.irdl import (
     var_operand_def,
 )
 from xdsl.printer import Printer
-from xdsl.traits import HasParent, IsolatedFromAbove, IsTerminator, NoTerminator
+from xdsl.traits import (
+    CallableOpInterface,
+    HasParent,
+    IsolatedFromAbove,
+    IsTerminator,
+    NoTerminator,
+    SymbolOpInterface,
+)
 from xdsl.utils.exceptions import DiagnosticException, VerifyException
 
 from ..analysis.order import expect_no_cycle
+from ..definitions.traits import INPUTS
 from ..support.collector import garbage_collector_paused
 from ..syntax import graph_syntax, node_syntax
 from ..syntax.text import TextCache
 from . import wiring
 from .literals import (
+    as_int,
     new_string,
     parse_optional_entries,
     parse_optional_text,
@@ -46,6 +55,31 @@ MAX_NESTING = 48
 """How deep subgraphs may nest."""
 
 
+class GraphSymbol(SymbolOpInterface):
+    """A graph's name is its symbol. As in GE's files, two graphs may have the same."""
+
+    def get_sym_attr_name(self, op: Operation) -> StringAttr:
+        return cast(GraphOp, op).name_attr
+
+
+class GraphCallable(CallableOpInterface):
+    """A graph has no block arguments: it takes a value for each of its input nodes."""
+
+    @classmethod
+    def get_callable_region(cls, op: Operation) -> Region:
+        return op.regions[0]
+
+    @classmethod
+    def get_argument_types(cls, op: Operation) -> tuple[Attribute, ...]:
+        return tuple(node.outputs[0].type for node in inputs_of(cast(GraphOp, op)))
+
+    @classmethod
+    def get_result_types(cls, op: Operation) -> tuple[Attribute, ...]:
+        graph = cast(GraphOp, op)
+        taken = [end.input_type(i) for end in graph.net_outputs() for i in range(len(end.inputs))]
+        return tuple(taken or [value.type for value in graph.returned])
+
+
 @irdl_op_definition
 class GraphOp(IRDLOperation):
     """A graph: `ge.graph "name" [attributes {...}] [meta #meta] [model #meta] { nodes }`.
@@ -60,7 +94,7 @@ class GraphOp(IRDLOperation):
     model = opt_prop_def(MetaAttr, prop_name="model_meta")
     body = region_def("single_block")
 
-    traits = traits_def(IsolatedFromAbove(), NoTerminator())
+    traits = traits_def(IsolatedFromAbove(), NoTerminator(), GraphSymbol(), GraphCallable())
 
     def __init__(
         self,
@@ -255,6 +289,13 @@ class ReturnOp(IRDLOperation):
     def print(self, printer: Printer) -> None:
         printer.print_string(" ")
         printer.print_list(self.operands, printer.print_ssa_value)
+
+
+def inputs_of(graph: GraphOp) -> list[NodeOp]:
+    """The input nodes: by their `index` if each has one, or else in the order of the file."""
+    nodes = [node for node in graph.nodes() if node.role in INPUTS]
+    indices = {node: as_int(node.attributes.get("index")) for node in nodes}
+    return nodes if None in indices.values() else sorted(nodes, key=lambda node: indices[node] or 0)
 
 
 def graphs_in(op: Operation) -> Iterator[GraphOp]:

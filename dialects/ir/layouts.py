@@ -49,7 +49,6 @@ def permute(items: Shape, perm: Shape) -> Shape:
     return tuple([items[axis] for axis in perm])
 
 
-@lru_cache(maxsize=256)
 def perm_between(source: str, target: str) -> Shape | None:
     """The transpose that turns one plain layout into another."""
     if not {source, target} <= PLAIN_LAYOUTS or len(source) != len(target):

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
-from ...dialects.analysis.interface import inputs_of, outputs_of
+from ...dialects.analysis.interface import outputs_of
+from ...dialects.ir.graph import inputs_of
 from ...dialects.ir.literals import quote
 from ..runtime.arrays import Array, epsilon
 from ..runtime.ops.onnx_values import cause_of, run_session, session_of

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -203,11 +203,11 @@ def _refuse_unset_ports(node: NodeOp) -> None:
 
 
 class _NodeFunctions(InterpreterFunctions):
-    def __init__(self, environment: Environment) -> None:
-        self._environment = environment
+    def __init__(self, environment_of: Callable[[NodeOp], Environment]) -> None:
+        self._environment_of = environment_of
 
     def run_node(self, interpreter: Interpreter, node: NodeOp, args: PythonValues) -> PythonValues:
-        env = self._environment
+        env = self._environment_of(node)
         outputs = semantics_of(node)(env, node, list(args[: len(node.ports.connected)]))
         if node.ports.touches_variable:  # An output may be marked as the memory of a variable.
             for output, value in zip(node.outputs, outputs, strict=True):
@@ -218,9 +218,9 @@ class _NodeFunctions(InterpreterFunctions):
 
 
 # What an op does depends on its kind, whichever class carries it, so all share one implementation.
-GeFunctions = register_impls(
+NodeFunctions = register_impls(
     type(
-        "GeFunctions",
+        "NodeFunctions",
         (_NodeFunctions,),
         {op.name: impl(op)(_NodeFunctions.run_node) for op in (GenericOp, *DECLARED_OPS.values())},
     )

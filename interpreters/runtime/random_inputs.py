@@ -7,10 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from ...dialects.analysis.interface import file_dim_names, inputs_of
+from ...dialects.analysis.interface import file_dim_names
 from ...dialects.definitions import Role
 from ...dialects.dtypes import INTEGERS, DType
-from ...dialects.ir.graph import GraphOp, graphs_in
+from ...dialects.ir.graph import GraphOp, graphs_in, inputs_of
 from ...dialects.ir.layouts import Shape
 from ...dialects.ir.node import NodeOp
 from ...dialects.ir.types import UNKNOWN_DIM, TensorType

@@ -21,7 +21,7 @@ from ..kernels import MissingKernel
 from .arrays import Array, named_generator
 from .dataflow import Dead, Execution, NodeResult, Plan, node_result
 from .environment import seen_by
-from .functions import DONE, GeFunctions, verify_runnable
+from .functions import DONE, NodeFunctions, verify_runnable
 from .instrumentation import RunInstrumentation
 from .ops.subgraph_ops import Results
 from .random_inputs import RandomInputs
@@ -42,12 +42,14 @@ class Runtime:
         random_inputs: RandomInputs | None,
         instrumentation: RunInstrumentation,
         plans: dict[object, Plan] | None = None,
+        interpreter: Interpreter | None = None,
     ) -> None:
         """Several runtimes of one module may share their `plans`."""
         self._variables, self._schedule = variables, schedule
         self._random_inputs, self._instrumentation = random_inputs, instrumentation
-        self._interpreter = Interpreter(module)
-        self._interpreter.register_implementations(GeFunctions(self))
+        self._interpreter = interpreter or Interpreter(module)
+        if interpreter is None:
+            self._interpreter.register_implementations(NodeFunctions(lambda node: self))
         self._mutable = {value for graph in graphs_in(module) for value in mutable_values(graph)}
         self._plans = {} if plans is None else plans
         self._generators: dict[NodeOp, np.random.Generator] = {}

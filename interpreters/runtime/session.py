@@ -6,11 +6,12 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.interpreter import Interpreter
 
 from ...dialects.analysis.lookup import OutputIndex
 from ...dialects.analysis.memory import variable_name
 from ...dialects.definitions.traits import VARIABLES
-from ...dialects.ir.graph import root_graphs
+from ...dialects.ir.graph import GraphOp, root_graphs
 from ...dialects.ir.layouts import Shape
 from ...dialects.ir.node import producer
 from .arrays import Array, accepted_as, viewed_as
@@ -23,26 +24,29 @@ from .variables import Variables
 
 
 class Session:
-    """Runs the first graph of a module.
+    """Runs the first graph of a module, or its `graph`.
 
     With `schedule_seed`, nodes run in a random order that their edges allow. With `input_seed`,
     inputs that are not given, stripped constants and unset variables get random values, which
     depend on the seed and the node's name. `input_shapes` are the shapes of such inputs.
+    An `interpreter` that has `GeFunctions` runs the nodes, in place of a new one.
     """
 
     def __init__(
         self,
         module: ModuleOp,
         *,
+        graph: GraphOp | None = None,
         schedule_seed: int | None = None,
         input_seed: int | None = None,
         input_shapes: Mapping[str, Shape] | None = None,
         instrumentation: RunInstrumentation | None = None,
+        interpreter: Interpreter | None = None,
     ) -> None:
         graphs = root_graphs(module)
         if not graphs:
             raise RunError("the module holds no ge.graph")
-        self.graph = graphs[0]
+        self.graph = graph or graphs[0]
         self._index = OutputIndex(self.graph)
         random_inputs = (
             None if input_seed is None else RandomInputs(self.graph, input_seed, input_shapes)
@@ -50,7 +54,9 @@ class Session:
         self._variables = Variables(self.graph, random_inputs)
         schedule = None if schedule_seed is None else random.Random(schedule_seed)
         self._hooks = instrumentation or RunInstrumentation()
-        self._runtime = Runtime(module, self._variables, schedule, random_inputs, self._hooks)
+        self.runtime = Runtime(
+            module, self._variables, schedule, random_inputs, self._hooks, interpreter=interpreter
+        )
 
     def run(
         self,
@@ -79,8 +85,8 @@ class Session:
                 fed[node_result(value)] = accepted_as(given, value.type)
         self._hooks.start({node.outputs[index]: array for (node, index), array in fed.items()})
         if wanted is None:
-            return self._runtime.outputs(self.graph, nodes, fed)
-        results = self._runtime.fetch([output.value for output in wanted], nodes, fed)
+            return self.runtime.outputs(self.graph, nodes, fed)
+        results = self.runtime.fetch([output.value for output in wanted], nodes, fed)
         return [
             result if output.type.is_like(output.value.type) else viewed_as(result, output.type)
             for output, result in zip(wanted, results, strict=True)

@@ -4,8 +4,9 @@ import pytest
 from support import apply_passes
 from xdsl.utils.exceptions import DiagnosticException
 
-from xdsl_ge.dialects.analysis.interface import inputs_of, outputs_of
+from xdsl_ge.dialects.analysis.interface import outputs_of
 from xdsl_ge.dialects.ge import GraphBuilder, root_graphs, tensor
+from xdsl_ge.dialects.ir.graph import inputs_of
 from xdsl_ge.formats import load, save
 from xdsl_ge.interpreters import Session
 from xdsl_ge.transforms.outputs import select_outputs

@@ -9,10 +9,10 @@ from random import Random
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import PassFailedException
 
-from ...dialects.analysis.interface import DEFAULT_VALUE, inputs_of
+from ...dialects.analysis.interface import DEFAULT_VALUE
 from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.definitions import Facts, Misfit, NotKnown, Trait, all_definitions, constant
-from ...dialects.ir.graph import root_graphs
+from ...dialects.ir.graph import inputs_of, root_graphs
 from ...dialects.ir.node import producer
 from ...formats import print_mlir
 from ...interpreters import RunError, Session

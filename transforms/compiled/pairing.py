@@ -6,10 +6,10 @@ from functools import cached_property
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
-from ...dialects.analysis.interface import inputs_of, value_name
+from ...dialects.analysis.interface import value_name
 from ...dialects.analysis.order import reachable, topological_order
 from ...dialects.definitions import Role, Trait
-from ...dialects.ir.graph import GraphOp, first_graph
+from ...dialects.ir.graph import GraphOp, first_graph, inputs_of
 from ...dialects.ir.layouts import is_plain
 from ...dialects.ir.literals import quote
 from ...dialects.ir.node import NodeOp, Tensor, consumers, producer

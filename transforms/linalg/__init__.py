@@ -12,10 +12,9 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 from xdsl.utils.exceptions import PassFailedException
 
-from ...dialects.analysis.interface import inputs_of
 from ...dialects.analysis.order import topological_order
 from ...dialects.ir.declared import DataOp
-from ...dialects.ir.graph import GraphOp, root_graphs
+from ...dialects.ir.graph import GraphOp, inputs_of, root_graphs
 from ...dialects.ir.literals import as_int
 from ...dialects.ir.node import NodeOp
 from . import primitives

@@ -27,7 +27,7 @@ from ..rules.matching import Match
 _GROWTH = 1.25
 """A large result may be this many times the size of the constants that it makes needless."""
 
-_MAX_READERS = 64
+MAX_READERS = 64
 _QUANTIZED = (DType.INT8, DType.UINT8)
 
 
@@ -103,9 +103,9 @@ def _allowed_bytes(node: NodeOp) -> float:
 
 def _share_freed(value: Tensor) -> float:
     """A constant goes with its last reader, so each has a share if all of them can be folded."""
-    readers = {use.operation for use in islice(value.uses, _MAX_READERS + 1)}
+    readers = {use.operation for use in islice(value.uses, MAX_READERS + 1)}
     are_folded = (isinstance(r, NodeOp) and r.is_pure and _reads_only_constants(r) for r in readers)
-    if len(readers) > _MAX_READERS or not all(are_folded):
+    if len(readers) > MAX_READERS or not all(are_folded):
         return 0
     return (value.type.byte_size or 0) / len(readers)
 

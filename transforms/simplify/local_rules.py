@@ -17,6 +17,7 @@ from ..rewriting.pattern_editor import editor_for
 from ..rules import RulePass
 from ..rules.rule import driver_for
 from . import arithmetic, concats, expands, reshapes, slices, splits, transposes
+from .fold_constants import FoldConstants
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,18 @@ class Simplify(RulePass):
         super().run(graph, editor)
 
 
+_CANONICAL = (*FoldConstants.rules, *Simplify.rules)
+
+
 class SimplifyPattern(RewritePattern):
+    """Simplifies, and folds the constants that take more than xDSL's folder can see or say."""
+
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         if isinstance(op, NodeOp):
             with editor_for(op.graph, rewriter) as editor:
                 remove_if_idle(op, editor, Simplify.name)
                 if op.parent is not None:
-                    driver_for(Simplify.rules, editor).rewrite(op)
+                    driver_for(_CANONICAL, editor).rewrite(op)
 
 
 def remove_if_idle(node: NodeOp, editor: GraphEditor, speaker: str) -> None:

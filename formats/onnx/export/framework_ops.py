@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any, cast
 
-from ....dialects.analysis.interface import inputs_of
 from ....dialects.definitions import Expr
 from ....dialects.frameworks.onnx_conventions import CAPTURED_INPUTS, SUBGRAPH_ATTRIBUTES, OnnxKind
 from ....dialects.frameworks.onnx_package import defs
 from ....dialects.frameworks.onnx_protos import to_node_proto
+from ....dialects.ir.graph import inputs_of
 from ....dialects.ir.literals import as_int, to_python
 from ....dialects.ir.node import NodeOp
 from .drafts import DraftGraph, DraftNode, DraftValue, Port

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from xdsl.utils.exceptions import VerifyException
 
-from ....dialects.analysis.interface import DEFAULT_VALUE, inputs_of, outputs_of
+from ....dialects.analysis.interface import DEFAULT_VALUE, outputs_of
 from ....dialects.analysis.order import topological_order
 from ....dialects.analysis.shapes import Shapes
 from ....dialects.definitions import Expr, Facts, Misfit, NotKnown, Role, Trait
@@ -14,7 +14,7 @@ from ....dialects.dtypes import INTEGERS, DType
 from ....dialects.frameworks.onnx_conventions import ONNX_BY_DTYPE, OnnxKind
 from ....dialects.ir.attributes import DenseAttr
 from ....dialects.ir.file_constants import read_file_constant
-from ....dialects.ir.graph import GraphOp
+from ....dialects.ir.graph import GraphOp, inputs_of
 from ....dialects.ir.node import NodeOp, Tensor, producer
 from .constants import with_shape
 from .control_flow import BY_ROLE

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ....dialects.analysis.fingerprints import Fingerprints, Pairs
-from ....dialects.analysis.interface import FED_BY_NAME, file_dim_names, inputs_of, is_fed_by_name
+from ....dialects.analysis.interface import FED_BY_NAME, file_dim_names, is_fed_by_name
 from ....dialects.analysis.memory import handed_on, original_type
 from ....dialects.definitions.traits import VARIABLES, Role, Trait
 from ....dialects.dtypes import INTEGERS, DType
 from ....dialects.frameworks.tf_conventions import FUNCTION_LIBRARY
 from ....dialects.ir.bookkeeping import graph_meaning, model_meaning
-from ....dialects.ir.graph import GraphOp, graphs_in
+from ....dialects.ir.graph import GraphOp, graphs_in, inputs_of
 from ....dialects.ir.layouts import conversion_steps
 from ....dialects.ir.literals import as_int, as_text, quote
 from ....dialects.ir.node import NodeOp, Tensor

@@ -9,9 +9,9 @@ import pytest
 from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, RuntimeException
 from support import apply_passes
 
-from xdsl_ge.dialects.analysis.interface import file_dim_names, inputs_of
+from xdsl_ge.dialects.analysis.interface import file_dim_names
 from xdsl_ge.dialects.analysis.shapes import Shapes
-from xdsl_ge.dialects.ir.graph import first_graph
+from xdsl_ge.dialects.ir.graph import first_graph, inputs_of
 from xdsl_ge.formats import load, save
 from xdsl_ge.transforms.input_shapes import set_input_shapes
 

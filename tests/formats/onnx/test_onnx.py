@@ -10,9 +10,10 @@ from onnx import helper, numpy_helper
 from support import FIVE_PASSES, apply_passes, shared_files
 from xdsl.utils.exceptions import VerifyException
 
-from xdsl_ge.dialects.analysis.interface import inputs_of, is_fed_by_name, outputs_of
+from xdsl_ge.dialects.analysis.interface import is_fed_by_name, outputs_of
 from xdsl_ge.dialects.ge import graphs_in, producer, to_python
 from xdsl_ge.dialects.ir.attributes import decode_strings, encode_strings
+from xdsl_ge.dialects.ir.graph import inputs_of
 from xdsl_ge.formats import FormatError, load, parse_mlir, print_mlir, save
 from xdsl_ge.formats.ge.writer import write_model
 

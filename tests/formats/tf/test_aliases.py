@@ -273,7 +273,7 @@ def test_near_misses_stay_framework_ops(graph, tmp_path):
 def test_a_composition_runs_in_a_loop_and_on_a_branch(graph, tmp_path):
     new = Inputs()
     x, flag = new(3, 3), new.of(False)
-    targets = tf.constant([0, 1, 2], name="taken/Const")
+    targets = tf.constant([0, 1, 2], name="taken/k")
 
     def step(i, y):
         cell = op("SpaceToBatch", y[None, ..., None], [[0, 0]] * 2, block_size=3)

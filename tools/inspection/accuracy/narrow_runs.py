@@ -8,11 +8,11 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import InterpretationError
 
-from ....dialects.analysis.interface import inputs_of, outputs_of
+from ....dialects.analysis.interface import outputs_of
 from ....dialects.analysis.order import reachable, topological_order
 from ....dialects.definitions.traits import INPUTS
 from ....dialects.dtypes import ALL_FLOATS, DType
-from ....dialects.ir.graph import GraphOp, first_graph
+from ....dialects.ir.graph import GraphOp, first_graph, inputs_of
 from ....dialects.ir.node import NodeOp, Tensor, producer
 from ....interpreters.runtime.arrays import Array, numpy_dtype
 from ....interpreters.runtime.instrumentation import Compute
