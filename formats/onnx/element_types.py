@@ -12,7 +12,7 @@ from ...dialects.dtypes import DType
 from ...dialects.frameworks.onnx_conventions import DTYPE_BY_ONNX
 from ...dialects.frameworks.onnx_package import TensorProto, defs
 from .scopes import Graph, Node, OnnxValue
-from .signatures import signature_of
+from .signatures import DTYPE_BY_TYPE_TEXT, signature_of
 from .value_types import declared_type, without_shape
 
 _Group = Sequence[OnnxValue | DType | None]
@@ -87,10 +87,7 @@ def _constrained(node: Node) -> Iterator[_Group]:
 
 def _only_type(port: defs.OpSchema.FormalParameter) -> DType | None:
     only, *others = port.types
-    name = only.removeprefix("tensor(").removesuffix(")").upper()
-    if others or name not in TensorProto.DataType.keys():  # noqa: SIM118
-        return None
-    return DTYPE_BY_ONNX.get(TensorProto.DataType.Value(name))
+    return None if others else DTYPE_BY_TYPE_TEXT.get(only)
 
 
 def _passed(node: Node, body: Graph) -> Iterator[_Group]:

@@ -1,14 +1,15 @@
 """What ONNX demands of a node's ports and subgraphs. Its shape inference takes this for granted."""
 
 from collections.abc import Mapping
-from functools import lru_cache
-from typing import Any, NamedTuple, cast
+from functools import cached_property, lru_cache
+from typing import Any, cast
 
-from ...dialects.frameworks.onnx_conventions import OnnxKind
+from ...dialects.dtypes import DType
+from ...dialects.frameworks.onnx_conventions import DTYPE_BY_ONNX, OnnxKind
 from ...dialects.frameworks.onnx_package import (
-    AttributeProto,
     GraphProto,
     NodeProto,
+    TensorProto,
     defaults_of,
     defs,
 )
@@ -17,41 +18,52 @@ from ..errors import FormatError
 _SUBGRAPHS = {"If": ["else_branch", "then_branch"], "Loop": ["body"], "Scan": ["body"]}
 
 
-class OnnxSignature(NamedTuple):
-    inputs: range
-    outputs: range
-    optional_inputs: frozenset[int]
-    attribute_kinds: Mapping[str, int]
-    defaults: Mapping[str, AttributeProto]
-    required: frozenset[str]
-    """The attributes that a node must have."""
-    schema: defs.OpSchema
+DTYPE_BY_TYPE_TEXT = {
+    f"tensor({TensorProto.DataType.Name(number).lower()})": dtype
+    for number, dtype in DTYPE_BY_ONNX.items()
+}
+
+
+class OnnxSignature:
+    """An op's schema at one opset, as Python values, for the reader and the writer."""
+
+    def __init__(self, schema: defs.OpSchema) -> None:
+        inputs, attributes = schema.inputs, schema.attributes
+        optional = defs.OpSchema.FormalParameterOption.Optional
+        self.schema, self.defaults = schema, defaults_of(schema)
+        self.inputs = range(schema.min_input, schema.max_input + 1)
+        self.outputs = range(schema.min_output, schema.max_output + 1)
+        self.optional_inputs = {i for i, port in enumerate(inputs) if port.option == optional}
+        self.is_variadic = len(inputs) + 1 in self.inputs
+        self.input_types = tuple([port.type_str for port in inputs])
+        """Type variables, or types. The last may repeat."""
+        self.output_types = tuple([port.type_str for port in schema.outputs])
+        self.attribute_kinds = {name: int(cast(Any, a.type)) for name, a in attributes.items()}
+        self.required = {name for name, each in attributes.items() if each.required}
+        """The attributes that a node must have."""
+
+    @cached_property
+    def allowed(self) -> Mapping[str, frozenset[DType]]:
+        """GE's element types for each type variable."""
+        return {
+            port.type_str: frozenset(filter(None, map(DTYPE_BY_TYPE_TEXT.get, port.types)))
+            for port in (*self.schema.inputs, *self.schema.outputs)
+        }
 
     def input_typed_like(self, output: int) -> int | None:
         """A required input whose element type is that of an output."""
-        outputs = self.schema.outputs
-        wanted = outputs[min(output, len(outputs) - 1)].type_str
-        inputs = enumerate(self.schema.inputs[: self.inputs.start])
-        return next((index for index, port in inputs if port.type_str == wanted), None)
+        wanted = self.output_types[min(output, len(self.output_types) - 1)]
+        required = self.input_types[: self.inputs.start]
+        return required.index(wanted) if wanted in required else None
 
 
 @lru_cache(maxsize=1024)
 def signature_of(kind: OnnxKind) -> OnnxSignature | None:
     """None for an op that the onnx package does not know."""
     try:
-        schema = defs.get_schema(kind.op_type, kind.opset, kind.proto_domain)
+        return OnnxSignature(defs.get_schema(kind.op_type, kind.opset, kind.proto_domain))
     except defs.SchemaError:
         return None
-    optional, attributes = defs.OpSchema.FormalParameterOption.Optional, schema.attributes
-    return OnnxSignature(
-        range(schema.min_input, schema.max_input + 1),
-        range(schema.min_output, schema.max_output + 1),
-        frozenset(index for index, port in enumerate(schema.inputs) if port.option == optional),
-        {name: int(cast(Any, each.type)) for name, each in attributes.items()},
-        defaults_of(schema),
-        frozenset(name for name, each in attributes.items() if each.required),
-        schema,
-    )
 
 
 def check_arity(kind: OnnxKind, node: NodeProto) -> None:

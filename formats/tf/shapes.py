@@ -93,7 +93,7 @@ def _is_merge(draft: Draft) -> bool:
     return draft.template.op_type in ("Merge", "RefMerge")
 
 
-def _hands_on_first_ref(template: NodeDefTemplate) -> bool:
+def _forwards_first_ref(template: NodeDefTemplate) -> bool:
     firsts = (*template.inputs[:1], *template.outputs[:1])
     return [first.is_ref for first in firsts] == [True, True]
 
@@ -176,7 +176,7 @@ class _ShapeFunctions:
             return join(inputs), Facts(DType.INT32, [])
         if inputs and template.is_defined and template.op in _FORWARDING:
             return (inputs[0],) * draft.output_count
-        if inputs and _hands_on_first_ref(template):
+        if inputs and _forwards_first_ref(template):
             return () if template.op == "RefSelect" else (inputs[0].with_elements(None),)
         if not template.has_shape_function:
             return ()

@@ -1,8 +1,6 @@
 """Name the values of a draft, and make protobuf of it."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from typing import Any
 
 from ....dialects.definitions import Facts
 from ....dialects.definitions.facts import is_small, unknown_dims
@@ -105,19 +103,13 @@ class ProtoWriter:
                 self.write(value, proto.attribute.add(name=name, type=AttributeProto.GRAPH).g)
             else:
                 is_ready = isinstance(value, AttributeProto)
-                proto.attribute.append(value if is_ready else _attribute(name, value, repr(value)))
+                proto.attribute.append(value if is_ready else to_attribute_proto(name, value))
         if node.domain:  # ONNX cannot infer what such an op gives.
             proto.domain = node.domain
             for value in filter(None, node.outputs):
                 if value.dtype in ONNX_BY_DTYPE:
                     facts = Facts(value.dtype, value.shape)
                     _declare(graph.value_info.add(), self._name(value), facts, ())
-
-
-@lru_cache(maxsize=1024)
-def _attribute(name: str, value: Any, _spelling: str) -> AttributeProto:
-    """The spelling keeps 1 and 1.0 apart."""
-    return to_attribute_proto(name, value)
 
 
 def _declare(info: ValueInfoProto, name: str, facts: Facts, dim_names: Sequence[str]) -> None:

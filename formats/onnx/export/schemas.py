@@ -3,58 +3,28 @@
 import math
 from array import array
 from collections.abc import Mapping
-from functools import cache
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from ....dialects.definitions import Symbolic
-from ....dialects.dtypes import DType
-from ....dialects.frameworks.onnx_conventions import ONNX_BY_DTYPE, STANDARD_DOMAIN, OnnxKind
-from ....dialects.frameworks.onnx_package import AttributeProto, TensorProto, defs
+from ....dialects.frameworks.onnx_conventions import STANDARD_DOMAIN, OnnxKind
+from ....dialects.frameworks.onnx_package import AttributeProto, defs
 from ....dialects.frameworks.onnx_protos import ATTRIBUTE_FIELDS
-from ..signatures import signature_of
+from ..signatures import OnnxSignature, signature_of
 from .drafts import NoExport
 
 NEWEST_OPSET = defs.onnx_opset_version()
 
 
-_DTYPE_BY_TYPE_TEXT = {
-    f"tensor({TensorProto.DataType.Name(number).lower()})": dtype
-    for dtype, number in ONNX_BY_DTYPE.items()
-}
-
-
-class Schema(NamedTuple):
-    input_names: tuple[str, ...]
-    input_types: tuple[str, ...]
-    """Type variables, or types. The last may repeat."""
-    output_types: tuple[str, ...]
-    allowed: Mapping[str, frozenset[DType]]
-    attribute_kinds: Mapping[str, int]
-    defaults: Mapping[str, Any]
-    is_variadic: bool
-
-
-@cache
-def schema_of(op_type: str, opset: int) -> Schema:
+def schema_of(op_type: str, opset: int) -> OnnxSignature:
     if (signature := signature_of(OnnxKind(STANDARD_DOMAIN, opset, op_type))) is None:
         first = next(later for later in range(opset, NEWEST_OPSET + 1) if defs.has(op_type, later))
         raise NoExport(f"{op_type} needs opset {first}")
-    inputs, outputs = signature.schema.inputs, signature.schema.outputs
-    return Schema(
-        tuple([port.name for port in inputs]),
-        tuple([port.type_str for port in inputs]),
-        tuple([port.type_str for port in outputs]),
-        {
-            port.type_str: frozenset(filter(None, map(_DTYPE_BY_TYPE_TEXT.get, port.types)))
-            for port in (*inputs, *outputs)
-        },
-        signature.attribute_kinds,
-        {name: _plain(default) for name, default in signature.defaults.items()},
-        len(inputs) + 1 in signature.inputs,
-    )
+    return signature
 
 
-def _plain(proto: AttributeProto) -> Any:
+def _default(op_type: str, opset: int, name: str) -> Any:
+    if (proto := schema_of(op_type, opset).defaults.get(name)) is None:
+        return None
     value = getattr(proto, ATTRIBUTE_FIELDS[proto.type])
     return value.decode() if isinstance(value, bytes) else value
 
@@ -64,7 +34,7 @@ _NAME_AS_ATTRIBUTE = {"K": "k", "constant_value": "value"}
 
 def attribute_for_input(op_type: str, position: int) -> str:
     """What an input was called while it was an attribute."""
-    name = schema_of(op_type, NEWEST_OPSET).input_names[position]
+    name = schema_of(op_type, NEWEST_OPSET).schema.inputs[position].name
     return _NAME_AS_ATTRIBUTE.get(name, name)
 
 
@@ -77,14 +47,14 @@ def attributes_at(op_type: str, opset: int, given: Mapping[str, Any]) -> dict[st
         if Symbolic in map(type, cast(Any, value if isinstance(value, tuple) else [value])):
             raise NoExport(f"the {name} of {op_type} would depend on an unknown dim")
         if (kind := schema.attribute_kinds.get(name)) is None:
-            if value != schema_of(op_type, NEWEST_OPSET).defaults.get(name):
+            if value != _default(op_type, NEWEST_OPSET, name):
                 raise NoExport(f"{op_type} has no {name} at opset {opset}")
         elif kind == AttributeProto.INTS:
             attributes[name] = tuple(map(int, cast(Any, value)))
         elif kind in (AttributeProto.INT, AttributeProto.FLOAT):
             number = cast(Any, value[0] if isinstance(value, tuple) else value)
             attributes[name] = int(number) if kind == AttributeProto.INT else float(number)
-        elif value != schema.defaults.get(name):
+        elif value != _default(op_type, opset, name):
             attributes[name] = value
     return attributes
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
 from typing import Any
 
 from ....dialects.definitions import Expr, Misfit, NotKnown, constant, definition_of, expect
@@ -53,7 +52,8 @@ def translated(
         return None
     if any(signature.attribute_kinds.get(each.name) != kind_of(each) for each in node.attribute):
         return None
-    for pattern in _patterns(kind):
+    patterns = (*IMPORT_PATTERNS.get(kind.op_type, ()), *_as_alias(kind.op_type))
+    for pattern in (each for each in patterns if each.first_opset <= kind.opset):
         with suppress(Misfit, NotKnown):
             results = _applied(pattern, signature, node, operands, context, tensors)
             return _used_results(results, signature, operands, context)
@@ -62,12 +62,6 @@ def translated(
             results = _expanded(kind, signature, node, operands, tensors)
             return _used_results(results, signature, operands, context)
     return None
-
-
-@cache
-def _patterns(kind: OnnxKind) -> list[ImportPattern]:
-    patterns = [*IMPORT_PATTERNS.get(kind.op_type, ()), *_as_alias(kind.op_type)]
-    return [pattern for pattern in patterns if pattern.first_opset <= kind.opset]
 
 
 def _as_alias(op_type: str) -> Iterator[ImportPattern]:
