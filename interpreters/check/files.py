@@ -4,7 +4,7 @@ Both sides of the other checks come through our reader, so they share its mistak
 """
 
 import os
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -90,12 +90,8 @@ def _cases(
     dims = FreeDims(named, {name: value.shape for name, value in given.items()})
     cases: list[_Case] = []
     errors: list[Exception] = []
-    tried: set[Hashable] = set()
 
     def attempt(sizes: Sizes) -> bool:
-        if (key := dims.key(sizes)) in tried:
-            return False
-        tried.add(key)
         on_step()
         try:
             values = {
@@ -119,7 +115,7 @@ def _cases(
     for sizes in islice(dims.variations(found[0]), _MAX_TRIES):
         elements = sum(x.size for case in cases for x in case.inputs.values())
         if len(cases) < (_MAX_RUNS if elements < _ENOUGH_ELEMENTS else 2):
-            attempt(sizes)
+            dims.try_once(sizes, attempt)
     return cases
 
 

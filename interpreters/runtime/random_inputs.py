@@ -1,6 +1,6 @@
 """The values that stand in for those which a run is not given."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import TypeVar
@@ -94,13 +94,11 @@ def at_fitting_sizes(
     arrays = {name.removesuffix(":0"): array for name, array in given.items()}
     known = {n: arrays[n].shape for n, type, _ in inputs if n in arrays and fits(arrays[n], type)}
     free = [each for each in inputs if each.name not in arrays and each.type.size is None]
-    dims, tried = FreeDims(inputs, known), set[Hashable]()
+    dims = FreeDims(inputs, known)
 
     def attempt(sizes: Sizes) -> list[_Result]:
-        if (key := dims.key(sizes)) not in tried:
-            tried.add(key)
-            with suppress(RunError), elements_limited_to(_MAX_SEARCH_ELEMENTS):
-                return [run({name: dims.shape(name, type, sizes) for name, type, _ in free})]
+        with suppress(RunError), elements_limited_to(_MAX_SEARCH_ELEMENTS):
+            return [run({name: dims.shape(name, type, sizes) for name, type, _ in free})]
         return []
 
     if not free or (found := dims.first_valid(attempt)) is None:

@@ -77,6 +77,7 @@ class FreeDims:
         self._given: dict[Hashable, int] = {}
         self._given_groups: dict[int, int] = {}
         self._numbers: dict[int, None] = {}
+        self._tried: set[Hashable] = set()
         self.has_unknown_ranks = any(each.type.shape is None for each in inputs)
         for name, type, hints in inputs:
             shape = given.get(name) or type.shape or ()
@@ -107,10 +108,19 @@ class FreeDims:
             shape[axis] = sizes.of(key, dim) if fixed is None else fixed
         return tuple(shape)
 
+    def try_once(self, sizes: Sizes, attempt: Callable[[Sizes], _Run]) -> _Run | None:
+        """None if sizes that give the same shapes were tried before."""
+        if self._key(sizes) in self._tried:
+            return None
+        run = attempt(sizes)
+        self._tried.add(self._key(sizes))  # A run may have met more unknown dims.
+        return run
+
     def first_valid(self, attempt: Callable[[Sizes], _Run | None]) -> tuple[Sizes, _Run] | None:
         tries = (replace(sizes, rank=rank) for sizes in self._first_tries() for rank in _RANKS)
         for sizes in tries:
-            if (sizes.rank == _RANKS[0] or self.has_unknown_ranks) and (run := attempt(sizes)):
+            is_possible = sizes.rank == _RANKS[0] or self.has_unknown_ranks
+            if is_possible and (run := self.try_once(sizes, attempt)):
                 return sizes, run
         return None
 
@@ -161,7 +171,7 @@ class FreeDims:
             rests = [replace(plain, of_groups=each) for each in ([1], valid.of_groups, [length])]
             yield [rest.with_group(long, length, len(self._groups)) for rest in rests]
 
-    def key(self, sizes: Sizes) -> Hashable:
+    def _key(self, sizes: Sizes) -> Hashable:
         """The same for choices that give the same shapes."""
         rank = sizes.rank if self.has_unknown_ranks else None
         return rank, *(sizes.of(*entry) for entry in self._dims.items())

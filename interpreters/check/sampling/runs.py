@@ -4,7 +4,7 @@ They give the shapes on which a changed part is sampled, the values of shape cod
 which terms are equal.
 """
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -60,7 +60,6 @@ class Runs:
         named = [InputDims(each.name, each.named_type, each.hints) for each in traces[0].inputs]
         self._dims = FreeDims(named, {name: x.shape for name, x in given.items()})
         self._plans: dict[object, Plan] = {}
-        self._tried: set[Hashable] = set()
         self._long: dict[int, list[Run]] = {}
         self.telling: list[Run] = []
         """Long runs that have shown a difference."""
@@ -96,14 +95,10 @@ class Runs:
         return self._long[length]
 
     def _search(self, sizes: Sizes) -> list[Run]:
-        return self._new(sizes) if self._work < _MAX_SEARCH_WORK else []
+        return self._made(sizes) if self._work < _MAX_SEARCH_WORK else []
 
     def _new(self, sizes: Sizes) -> list[Run]:
-        if self._dims.key(sizes) in self._tried:
-            return []
-        runs = self._made(sizes)
-        self._tried.add(self._dims.key(sizes))
-        return runs
+        return self._dims.try_once(sizes, self._made) or []
 
     def _made(self, sizes: Sizes, is_strict: bool = True) -> list[Run]:
         """A run, and once more with the last values of its loops. None if it is not valid."""

@@ -8,17 +8,18 @@ from __future__ import annotations
 
 import heapq
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count, groupby, pairwise
+from operator import eq
 from os.path import commonprefix
 
 from ....dialects.dtypes import ALL_FLOATS
 from ....dialects.ir.graph import GraphOp
 from ....dialects.ir.node import NodeOp
-from .repeats import repeated_stretch
 from .scene import Scene
 
+_MAX_PERIODS = 12
 _CLOSED_SHARE = 2
 """A scope of more than one part in this many of its graph opens even if that takes runs."""
 _MAX_LOOSE_NODES = 4
@@ -129,7 +130,7 @@ def _parts(scene: Scene, box: Box, room: int) -> list[Box]:
         parts = _with_glue(parts, box.nodes)
     if len(parts) - 1 <= room:
         return parts
-    starts = repeated_stretch([node.kind for node in box.nodes], max_repeats=room - 1)
+    starts = _repeated_stretch([node.kind for node in box.nodes], max_repeats=room - 1)
     if starts is None:
         return parts
     nodes, family = box.nodes, f"repeats of {box.nodes[starts.start].node_name}"
@@ -186,3 +187,32 @@ def _runs(parts: list[Box], number: int) -> list[Box]:
         parts[start] if end == start + 1 else Box([n for p in parts[start:end] for n in p.nodes])
         for start, end in pairwise(bounds)
     ]
+
+
+def _repeated_stretch(keys: Sequence[Hashable], max_repeats: int) -> range | None:
+    """Where each repeat starts, in a stretch that repeats and is at least half of the keys.
+
+    It finds the layers of a network whose names do not tell them.
+    """
+    places: dict[Hashable, list[int]] = {}
+    for index, key in enumerate(keys):
+        places.setdefault(key, []).append(index)
+    # What is rare comes once or twice in a layer, so its distances are the likely periods.
+    rarest = sorted((found for found in places.values() if len(found) > 1), key=len)
+    periods = dict.fromkeys(
+        b - found[0] for found in rarest for b in found[1:4] if b - found[0] > 1
+    )
+    best = range(0)
+    for period in sorted(list(periods)[:_MAX_PERIODS]):
+        start = 0
+        for is_equal, run in groupby(map(eq, keys, keys[period:])):
+            length = len(list(run))
+            repeats = length // period + 1
+            if (
+                is_equal
+                and 1 < repeats <= max_repeats
+                and repeats * period > best.stop - best.start
+            ):
+                best = range(start, start + repeats * period, period)
+            start += length
+    return best if best and 2 * (best.stop - best.start) >= len(keys) else None
