@@ -17,6 +17,7 @@ from ..definitions.traits import DATAFLOW_CONTROL, Trait
 from ..ir.graph import GraphOp
 from ..ir.layouts import is_plain
 from ..ir.node import NodeOp, Tensor, producer
+from ..ops.products import transposed_factors
 from .interface import outputs_of
 from .order import reachable
 
@@ -104,11 +105,11 @@ def _allowed_sizes(node: NodeOp, shapes: _Shapes) -> Iterator[tuple[Dim, set[int
     if node.op_type == "Expand" and (operands := _operands(node, shapes)):
         yield from _broadcast_with_numbers(operands[0].dims, operands[1].elements or ())
     elif node.op_type == "BatchMatMulV2" and node.fit and (operands := _operands(node, shapes)):
-        (x, w), attributes = operands, node.fit.attributes
+        (x, w), (transposes_x, transposes_w) = operands, transposed_factors(node.fit)
         if min(x.rank, w.rank) > 1:
             yield from _broadcast_with_numbers(x.dims[:-2], w.dims[:-2])
-            if isinstance(size := w.dims[-1 if attributes["adj_x2"] else -2], int):
-                yield x.dims[-2 if attributes["adj_x1"] else -1], {size}
+            if isinstance(size := w.dims[-1 if transposes_w else -2], int):
+                yield x.dims[-2 if transposes_x else -1], {size}
 
 
 def _broadcast_with_numbers(

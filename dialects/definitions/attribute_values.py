@@ -1,7 +1,6 @@
 """The values of an op's attributes: checked against their kinds, and to and from the IR."""
 
 from collections.abc import Callable, Iterable
-from functools import cache
 from numbers import Integral, Real
 from typing import Any, cast
 
@@ -65,24 +64,18 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-@cache
-def _converter(kind: str) -> Callable[[Any], Any]:
-    """It gives a value in its one Python form, with tuples for lists. None is for another kind."""
+def _converted(kind: str, value: Any) -> Any:
+    """A value in its one Python form, with tuples for lists, or None if it is of another kind."""
     if not kind.startswith("List"):
-        return _CONVERTERS[kind]
-    convert_item = _converter(kind[4:])
-
-    def convert(value: Any) -> Any:
-        if isinstance(value, (str, bytes)) or not isinstance(value, (tuple, list, Iterable)):
-            return None
-        items = tuple(map(convert_item, cast(Iterable[Any], value)))
-        return None if None in items else items
-
-    return convert
+        return _CONVERTERS[kind](value)
+    if isinstance(value, (str, bytes)) or not isinstance(value, (tuple, list, Iterable)):
+        return None
+    items = tuple([_converted(kind[4:], item) for item in cast(Iterable[Any], value)])
+    return None if None in items else items
 
 
 def checked_value(attribute: AttributeDefinition, given: Any) -> Any:
-    kind, value = attribute.kind, _converter(attribute.kind)(given)
+    kind, value = attribute.kind, _converted(attribute.kind, given)
     if value is None:
         wanted = _IN_WORDS[kind][0] if kind in _IN_WORDS else f"a list of {_IN_WORDS[kind[4:]][1]}"
         raise Misfit(f"{attribute.name} must be {wanted}, not {spelled(given)}")

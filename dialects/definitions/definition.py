@@ -83,8 +83,8 @@ class Options(TypedDict, total=False):
     """A source framework's names for attributes. A node may have one, if the two values agree."""
     element_types: Collection[DType]
     """For an op that fusions make, those that GE declares for its data. Others still fit."""
-    types: Callable[..., Facts]
-    """For a composite with a long body, a type function that is quicker. It takes the same."""
+    types: Callable[..., Facts | Sequence[Facts]]
+    """For a composite, a type function that is quicker than its body, or knows more."""
     internal: bool
     """It is no op of GE's, and only stands in the bodies of composites."""
 

@@ -7,14 +7,14 @@ graph, as NumPy calls, as ONNX or as linalg.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, cast
 
 from xdsl.ir import OpResult
 
 from ..dtypes import DTYPE_BY_NUMPY_NAME, DTYPE_BY_SPELLING, INTEGER_RANGES, DType
 from ..ir.attributes import DenseAttr, encode_strings
-from ..ir.types import MAX_RANK, TensorType, tensor
+from ..ir.types import TensorType, tensor
 from .dims import Symbolic
 from .facts import HOLD_DIMS, Facts, Misfit, expect
 from .registry import INTERNAL, definition_of
@@ -182,25 +182,15 @@ def constant(value: Any, dtype: DType | str | None = None, layout: str = "ND") -
     element = DTYPE_BY_SPELLING[dtype] if isinstance(dtype, str) else dtype
     if hasattr(value, "dtype"):
         value = _dense_of(value, element, layout)
-    if type(value) in (list, tuple) and len(value) <= MAX_RANK and {*map(type, value)} == {int}:
-        return Literal(*_shared_integers(tuple(value), element, layout))
     if isinstance(value, DenseAttr):
         return Literal(Facts.of(value.type, value), value)
-    return Literal(*_from_numbers(value, element, layout))
-
-
-def _from_numbers(value: Any, element: DType | None, layout: str) -> tuple[Facts, tuple[Any, ...]]:
     shape, items = _flattened(value)
     if element is None:
         kinds = set(map(type, items))
         element = DType.FLOAT if float in kinds else DType.BOOL if kinds == {bool} else DType.INT64
     numbers = tuple([_as_element(item, element) for item in items])
     is_followed = element in HOLD_DIMS or Symbolic not in map(type, numbers)
-    return Facts(element, shape, layout, numbers if is_followed else None), numbers
-
-
-_shared_integers = lru_cache(maxsize=4096)(_from_numbers)
-"""For axes and shapes, which bodies spell out again and again."""
+    return Literal(Facts(element, shape, layout, numbers if is_followed else None), numbers)
 
 
 def _dense_of(array: Any, dtype: DType | None, layout: str) -> DenseAttr:

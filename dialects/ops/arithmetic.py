@@ -111,9 +111,13 @@ def Minimum(x1: Expr, x2: Expr) -> Facts:
     return of_reals(minimum, x1, x2)
 
 
+def _negative(number: Any) -> Any:
+    return -number
+
+
 @primitive(Trait.ELEMENTWISE, Trait.KEEPS_FINITE)
 def Neg(x: Expr) -> Facts:
-    return with_floats(_of_numbers(operator.neg, x), operator.neg, x)
+    return with_floats(_of_numbers(_negative, x), _negative, x)
 
 
 @primitive(Trait.ELEMENTWISE, Trait.KEEPS_FINITE)
@@ -144,7 +148,11 @@ def is_above_floor(rest: Expr, divisor: Expr) -> Expr:
     return ((rest < 0) & (divisor > 0)) | ((rest > 0) & (divisor < 0))
 
 
-@composite(Trait.ELEMENTWISE, types=partial(of_reals, operator.floordiv))
+def _floor_quotient(dividend: Dim, divisor: Dim) -> Dim:
+    return dividend // divisor
+
+
+@composite(Trait.ELEMENTWISE, types=partial(of_reals, _floor_quotient))
 def FloorDiv(x1: Expr, x2: Expr) -> Expr:
     if x1.dtype not in INTEGERS:
         return Floor(x1 / x2)

@@ -1,4 +1,4 @@
-"""Where the channels of a tensor are, and Caffe's layers that weigh or move them."""
+"""Where the channels of a tensor are, and the layers that weigh or move them."""
 
 from __future__ import annotations
 
@@ -11,10 +11,15 @@ from ..definitions.dims import differ
 from ..definitions.facts import same_dim, same_shape
 from .arithmetic import Add, Maximum, Mul, scaled
 from .logic import SelectV2
-from .products import along_axis, channel_position
+from .products import along_axis
 from .shapes import Transpose, reshaped
 
 DataFormat = Literal["NHWC", "NCHW", "NDHWC", "NCDHW"]
+
+
+def channel_position(data_format: str | None) -> int:
+    """The channels are the second axis or, by default, the last, whatever the rank."""
+    return 1 if data_format and data_format[-1] != "C" else -1
 
 
 def channel_axis(x: Expr, data_format: str) -> int:
@@ -38,6 +43,16 @@ def per_channel(vector: Expr, x: Expr, axis: int) -> Expr:
     channels = x.dims[axis]
     same_dim(vector.size, channels, f"{vector.size} values do not fit {channels} channels")
     return along_axis(vector, axis, x.rank)
+
+
+@composite(Trait.SKIPS_ZERO, Trait.AFFINE)
+def BiasAdd(x: Expr, bias: Expr, *, data_format: DataFormat = "NHWC") -> Expr:
+    """Adds a vector along the channels."""
+    axis = channel_position(data_format)
+    if x.shape is not None:
+        channels = x.dims[x.axis(axis)]
+        same_dim(channels, bias.size, f"a bias of {bias.size} does not fit {channels} channels")
+    return x + (along_axis(bias, 1, x.rank) if axis == 1 else reshaped(bias, [bias.size]))
 
 
 def slopes_for(x: Expr, weight: Expr) -> Expr:

@@ -101,9 +101,9 @@ def ApproximateEqual(x1: Expr, x2: Expr, *, tolerance: float = 1e-5) -> Expr:
     return Abs(x1 - x2) < tolerance
 
 
-def _of_booleans(function: Callable[..., bool], *operands: Expr) -> Facts:
+def _of_booleans(function: Callable[[tuple[bool, ...]], bool], *operands: Expr) -> Facts:
     def element(*values: Any) -> bool | None:
-        return function(*values) if all(isinstance(value, bool) for value in values) else None
+        return function(values) if all(isinstance(value, bool) for value in values) else None
 
     for operand in operands:
         expect_dtype(operand, _BOOLEANS, "booleans")
@@ -112,12 +112,12 @@ def _of_booleans(function: Callable[..., bool], *operands: Expr) -> Facts:
 
 @primitive(Trait.ELEMENTWISE)
 def LogicalNot(x: Expr) -> Facts:
-    return _of_booleans(operator.not_, x)
+    return _of_booleans(lambda values: not values[0], x)
 
 
 @primitive(Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.COMMUTATIVE)
 def LogicalAnd(x1: Expr, x2: Expr) -> Facts:
-    return _of_booleans(operator.and_, x1, x2)
+    return _of_booleans(all, x1, x2)
 
 
 @composite(Trait.ELEMENTWISE, Trait.BROADCASTS_ON_CHIP, Trait.COMMUTATIVE)

@@ -1,10 +1,8 @@
-"""Matrix products and biases."""
+"""Matrix products."""
 
 from __future__ import annotations
 
-from typing import Literal
-
-from ..definitions import Declared, Expr, Facts, Trait, composite, expect, primitive
+from ..definitions import Application, Declared, Expr, Facts, Trait, composite, expect, primitive
 from ..definitions.definition import Options
 from ..definitions.facts import (
     broadcast_shape,
@@ -14,6 +12,7 @@ from ..definitions.facts import (
     same_dtype,
     size_of,
 )
+from ..definitions.fitting import Fit
 from ..dtypes import ARITHMETIC, COMPLEX, SHORT_FLOATS, UP_TO_F32, DType
 from ..ir.layouts import is_plain
 from .elementwise import cast
@@ -52,6 +51,11 @@ def BatchMatMul(x1: Expr, x2: Expr, *, adj_x1: bool = False, adj_x2: bool = Fals
     other, *columns = x2.dims[-2:][:: -1 if adj_x2 else 1]
     same_dim(inner, other, f"rows of {inner} do not multiply with columns of {other}")
     return Facts(dtype, [*(broadcast_shape(x1.dims[:-2], x2.dims[:-2]) or ()), *rows, *columns])
+
+
+def transposed_factors(op: Application | Fit) -> list[bool]:
+    """Whether a product swaps the last two axes of its first input, and of its second."""
+    return [op.attributes[flag] for flag in op.definition.options.get("transposes", ())]
 
 
 def without_offsets(offset_w: Expr | None, offset_x: int = 0) -> None:
@@ -160,23 +164,6 @@ def FullyConnection(
     return reshaped(product, [*outer, num_output, *[1] * (x.rank - len(outer) - 1) * keeps_rank])
 
 
-def channel_position(data_format: str) -> int:
-    """The channels are the second axis or the last, whatever the rank."""
-    return -1 if data_format[-1] == "C" else 1
-
-
 def along_axis(vector: Expr, axis: int, rank: int) -> Expr:
     """A vector in the shape that broadcasts along one axis of so many."""
     return reshaped(vector, [vector.size, *[1] * (rank - 1 - axis % rank)])
-
-
-@composite(Trait.SKIPS_ZERO, Trait.AFFINE)
-def BiasAdd(
-    x: Expr, bias: Expr, *, data_format: Literal["NHWC", "NCHW", "NDHWC", "NCDHW"] = "NHWC"
-) -> Expr:
-    """Adds a vector along the channels."""
-    axis = channel_position(data_format)
-    if x.shape is not None:
-        channels = x.dims[x.axis(axis)]
-        same_dim(channels, bias.size, f"a bias of {bias.size} does not fit {channels} channels")
-    return x + (along_axis(bias, 1, x.rank) if axis == 1 else reshaped(bias, [bias.size]))

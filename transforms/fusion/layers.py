@@ -100,8 +100,7 @@ class Product(Layer, ABC):
 class MatrixProduct(Product):
     def __init__(self, op: Application) -> None:
         super().__init__(op, -1, "x1", "x2", "bias")
-        flags = op.definition.options.get("transposes", ())
-        transposes_data, self.transposes_weights = [bool(op.attributes[flag]) for flag in flags]
+        transposes_data, self.transposes_weights = ops.transposed_factors(op)
         require(self.weights.rank > 1, "it multiplies by a vector")
         self.input_axis = max(self.data.rank - 1 - transposes_data, 0)
 

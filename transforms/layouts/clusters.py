@@ -12,7 +12,7 @@ from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.layouts import Shape
 from ...dialects.ir.literals import as_text
 from ...dialects.ir.node import NodeOp, Tensor, is_returned
-from ...dialects.ops.products import channel_position
+from ...dialects.ops.channels import channel_position
 from ...interpreters import kernels
 from ..rewriting.editor import GraphEditor
 from ..rewriting.views import has_plain_layout
@@ -45,9 +45,8 @@ def operand_shape(node: NodeOp, operand: int) -> Shape:
     shape, rank = node.input_type(operand).shape or (), len(node.outputs[0].type.shape or ())
     if operand == 1 and node.kind == "BiasAdd":
         # While its cluster moves, the node does not fit its definition.
-        data_format = as_text(node.attributes.get("data_format"))
-        if data_format and channel_position(data_format) == 1:
-            shape += (1,) * (rank - 2)
+        axis = channel_position(as_text(node.attributes.get("data_format")))
+        shape += (1,) * (rank - 2 if axis == 1 else 0)
     return (1,) * (rank - len(shape)) + shape
 
 

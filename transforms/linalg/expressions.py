@@ -46,7 +46,6 @@ def shape_of(facts: Facts) -> Shape:
         raise PassFailedException(f"{facts.type} has no static shape") from None
 
 
-@cache
 def element_of(dtype: DType) -> Element:
     if has_numpy_dtype(dtype):
         element = numpy_dtype(dtype)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,6 @@ def integer_type(dtype: Element) -> builtin.IntegerType:
     return builtin.i1 if dtype == BOOL else builtin.IntegerType(8 * dtype.itemsize)
 
 
-@cache
 def scalar_type(dtype: Element) -> builtin.AnyFloat | builtin.IntegerType:
     return FLOATS[dtype] if dtype in FLOATS else integer_type(dtype)
 

@@ -30,8 +30,6 @@ _LARGE_FLOAT = 1e6
 _MAX_FUSED_DEPTH = 64
 """Bounds the recursion that writes the body of a linalg.generic."""
 
-_broadcast_shapes = lru_cache(maxsize=4096)(np.broadcast_shapes)
-
 
 class Lowered:
     """A tensor of a static shape. This base class is a blank one, whose elements are not set."""
@@ -94,7 +92,7 @@ class Formula(Lowered):
         dtype: Element,
         shape: Shape = (),
     ) -> None:
-        super().__init__(_broadcast_shapes(shape, *[x.shape for x in operands]), dtype)
+        super().__init__(np.broadcast_shapes(shape, *[x.shape for x in operands]), dtype)
         self.function, self.operands = function, [*map(self._as_operand, operands)]
         depths = [x.depth for x in self.operands if isinstance(x, Formula)]
         self.depth: int = 1 + max(depths, default=0)
@@ -212,24 +210,14 @@ def generic(
         given = body(*[Scalar(argument, x.value.dtype) for argument, x in pairs])
         results = zip(given, outputs, strict=True)
         linalg.YieldOp.create(operands=[scalars.cast(y, x.value.dtype).ssa for y, x in results])
+    parallel, reduction = IteratorTypeAttr.parallel(), IteratorTypeAttr.reduction()
     op = linalg.GenericOp(
         tensors[: len(inputs)],
         tensors[len(inputs) :],
         Region(block),
-        [_indexing_map(loop_count, tuple(x.indices)) for x in operands],
-        _iterator_types(loop_count, tuple(outputs[0].indices)),
+        [builtin.AffineMapAttr(AffineMap(loop_count, 0, tuple(x.indices))) for x in operands],
+        [parallel if loop in outputs[0].indices else reduction for loop in loops(loop_count)],
         [x.value.type for x in outputs],
     )
     made = zip(op.results, outputs, strict=True)
     return [Stored(ssa, x.value.shape, x.value.dtype) for ssa, x in made]
-
-
-@lru_cache(maxsize=4096)
-def _iterator_types(loop_count: int, kept: tuple[AffineExpr, ...]) -> Sequence[Attribute]:
-    parallel, reduction = IteratorTypeAttr.parallel(), IteratorTypeAttr.reduction()
-    return [parallel if loop in kept else reduction for loop in loops(loop_count)]
-
-
-@lru_cache(maxsize=4096)
-def _indexing_map(loop_count: int, indices: tuple[AffineExpr, ...]) -> builtin.AffineMapAttr:
-    return builtin.AffineMapAttr(AffineMap(loop_count, 0, indices))
