@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 from ...dialects import ops
@@ -33,7 +33,6 @@ def fit_for_rules(node: NodeOp) -> Fit | None:
     return None if node.role else node.fit
 
 
-@cache
 def family_of(definition: Definition[Any]) -> str:
     """Ops that differ by a version, a `D` or `Batch` may be equivalent forms."""
     return re.sub(r"^Batch|(V\d)?D?$", "", definition.name)
