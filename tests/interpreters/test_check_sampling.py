@@ -635,3 +635,16 @@ def test_sizes_grow_until_they_pass_a_bound_behind_arithmetic(step):
     """
     after = "x = data index 0 : ?xf32\nr = Shape(%x) : 1xi32\nout = net_output(%r)"
     expect(check(parsed(graph(lines)), parsed(graph(after))), DIFFER)
+
+
+def test_a_size_that_is_only_read_is_not_computed_from_samples():
+    lines = """
+        ids = data index 0 : ?xi64
+        zero = const value [0] : i64
+        table = const value [1.0, 2.0, 3.0] : 3xf32
+        rows = GatherV2(%table, %ids, %zero) : ?xf32
+        s = Shape(%ids) : 1xi32
+        out = net_output(%s)
+    """
+    after = ("s = Shape(%ids)", "more = Neg(%rows) : ?xf32\ns = Shape(%more)")
+    expect(compare(lines, *after), AGREE)

@@ -144,7 +144,7 @@ def _plain_fit(term: Term) -> Fit | None:
 # No pass shares these lists.
 _NEUTRAL_SECOND = {"Add": 0, "Sub": 0, "Mul": 1, "RealDiv": 1}
 _NEUTRAL_FIRST = {"Add": 0, "Mul": 1}
-_IDLE_IF_SHAPE_STAYS = ("Tile", "ReduceSum", "ReduceMean")
+_IDLE_IF_SHAPE_STAYS = ("ReduceSum", "ReduceMean")
 _ONLY_CHANGE_SHAPES = frozenset({Trait.ONLY_RESHAPES, Trait.ONLY_BROADCASTS})
 
 

@@ -116,7 +116,9 @@ class Sampler:
     ) -> BackwardSlice:
         def argument(user: Term, arg: Term) -> Term:
             arg = stand_in(arg)
-            if has_trait(user, Trait.READS_ONLY_SHAPES) and self._is_seen(arg):
+            if has_trait(user, Trait.READS_ONLY_SHAPES) and (
+                self._is_seen(arg) or any(arg in run.after for run in self._runs.usual)
+            ):
                 # Nothing is computed for the sake of its shape.
                 own = self._equal.original(arg)
                 shape = Term(ShapeOf(own), (), own.type, own.origin)

@@ -1,6 +1,6 @@
 """The shapes and values on which two slices are tried."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from math import prod
@@ -18,7 +18,7 @@ from ..heads import (
 )
 from ..slices import BackwardSlice
 from ..terms import ShapeOf, Term, has_trait, observed
-from .bounds import unreached
+from .bounds import Place, unreached
 from .runner import NODE_WORK, Seen
 from .runs import Run, Runs
 from .samples import Kind, named_values, numbers_in, sample
@@ -258,17 +258,23 @@ class Trials:
         for term in self._tables:
             yield from self._settings_at(max(self._constants[term].shape, default=0))
         for bound, place in sorted((ours | theirs).items(), key=lambda entry: entry[0]):
-            length, share = bound.number + 2, 0.0  # A band begins at 0.
             yield from () if bound.sizes else self._settings_at(bound.number)
-            # A stride in front of the step takes longer inputs.
-            while share < 1 and (settings := self._settings_at(length)):
-                yield from settings
-                share = max(place.share_reached(self.like_run(each).given) for each in settings)
-                length = int(length * max(1.25 / max(share, 2**-4), 2))
-            if share < 1 and (bound in ours) != (bound in theirs):
+            is_passed = yield from self._beyond(bound.number, place)
+            if not is_passed and (bound in ours) != (bound in theirs):
                 raise InterpretationError(
                     f"no run reaches a size above {bound.number}; give such an input with --input"
                 )
+
+    def _beyond(self, number: int, place: Place) -> Generator[Setting, None, bool]:
+        """Behind a stride it takes longer inputs. A size that stops growing will not get there."""
+        length, last = number + 2, -1.0  # A band begins at 0.
+        while settings := self._settings_at(length):
+            yield from settings
+            share = max(place.share_reached(self.like_run(each).given) for each in settings)
+            if share >= 1 or share <= last:
+                return True
+            length, last = int(length * max(1.25 / max(share, 2**-4), 2)), share
+        return False
 
     def _settings_at(self, length: int) -> list[Setting]:
         self._long = self._runs.at_length(length) if length > 2 else []
