@@ -65,8 +65,8 @@ class Fingerprints:
 
     def library(self, graph: GraphOp) -> object:
         """The TensorFlow functions that the nodes of a graph can call, or None."""
-        while graph.parent_node is not None:
-            graph = graph.parent_node.graph
+        while graph.owner is not None:
+            graph = graph.owner.graph
         library = graph_meaning(graph).attrs.get(FUNCTION_LIBRARY)
         return library.data if isinstance(library, BufferAttr) else library
 

@@ -89,7 +89,7 @@ def mutable_values(graph: GraphOp) -> set[Tensor]:
     found = same_memory(written)
     names = {variable_name(value) for value in found} - {None}
     namesakes = [v for node in nodes for v in node.outputs if names and variable_name(v) in names]
-    if names and graph.parent_node is not None:  # Its parent may pass in one of those variables.
+    if names and graph.owner is not None:  # Its parent may pass in one of those variables.
         namesakes += [v for node in graph.nodes() if node.kind == "Data" for v in node.outputs]
     return found | same_memory(value for value in namesakes if value not in found)
 

@@ -99,7 +99,7 @@ def mark_parent_ports(graph: GraphOp, input_map: IndexMap, output_map: IndexMap)
 
     An output holds one mark, so `ge.return` must not list a value twice.
     """
-    parent = graph.parent_node
+    parent = graph.owner
 
     def checked(index: int, side: str, what: str) -> int:
         count = parent and len(parent.input_ports if side == "input" else parent.output_ports)

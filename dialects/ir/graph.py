@@ -134,7 +134,7 @@ class GraphOp(IRDLOperation):
         return cast(list[NodeOp], ops)
 
     @property
-    def parent_node(self) -> NodeOp | None:
+    def owner(self) -> NodeOp | None:
         parent = self.parent_op()
         # isinstance is slow for abstract classes.
         return cast(NodeOp, parent) if NodeOp in type(parent).__mro__ else None
@@ -149,7 +149,7 @@ class GraphOp(IRDLOperation):
     def is_compiled(self) -> bool:
         """Whether GE is done with the graph, and so will never infer its shapes again."""
         root = self
-        while (parent := root.parent_node) is not None:
+        while (parent := root.owner) is not None:
             root = parent.graph
         meta: Any = root.properties.get("graph_meta")
         model: Any = root.properties.get("model_meta")

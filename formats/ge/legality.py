@@ -79,7 +79,7 @@ def _causes(node: NodeOp, in_place: Description | None, origins: Origins) -> Ite
                 f"nothing tells the logical shape of its {value.type.layout} output; "
                 "give the port an origin_shape and an origin_format"
             )
-    is_argument = node.op_type in FED_TYPES and node.graph.parent_node is not None
+    is_argument = node.op_type in FED_TYPES and node.graph.owner is not None
     if is_argument and PARENT_INDEX not in (in_place or node).attributes:
         yield f"nothing tells which input of its parent it is; give it a {PARENT_INDEX}"
 

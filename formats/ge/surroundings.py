@@ -35,7 +35,7 @@ def distinct_names(graphs: Sequence[GraphOp]) -> dict[GraphOp, str]:
     unique, seen, names = UniqueNames(), set[str](), dict[GraphOp, str]()
     unique.taken.update(graph.graph_name for graph in graphs)
     for graph in graphs:
-        name, parent = graph.graph_name, graph.parent_node
+        name, parent = graph.graph_name, graph.owner
         if name in seen or (parent is not None and not name):
             name = unique.take(name or (parent and parent.node_name) or "graph")
         seen.add(name)
@@ -83,7 +83,7 @@ def _element_type(stack: NodeOp) -> DType | None:
 
 def _with_indices(graph: GraphOp, fed: Sequence[NodeOp]) -> dict[NodeOp, Description]:
     indices = [as_int(node.attributes.get("index")) for node in fed]
-    parent, found = graph.parent_node, dict[NodeOp, Description]()
+    parent, found = graph.owner, dict[NodeOp, Description]()
 
     def described(node: NodeOp) -> Description:
         return found.get(node) or Description.of(node)
@@ -158,7 +158,7 @@ class Origins:
         from ...dialects.analysis.shapes import Shapes
 
         root = producer(value).graph
-        while (parent := root.parent_node) is not None:
+        while (parent := root.owner) is not None:
             root = parent.graph
         with suppress(VerifyException):
             if root not in self._shapes:

@@ -83,7 +83,7 @@ def _element(scanned: Facts) -> Facts:
 def settle_loop_types(root: GraphOp) -> None:
     """Give the values in and behind loops the shapes that hold in every iteration."""
     graphs = list(graphs_in(root))
-    if all(graph.parent_node is None or graph.parent_node.op_type == "If" for graph in graphs):
+    if all(graph.owner is None or graph.owner.op_type == "If" for graph in graphs):
         return
     if (shapes := Shapes(root)).failure is None:
         values = [value for graph in graphs for node in graph.nodes() for value in node.outputs]

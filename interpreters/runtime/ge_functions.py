@@ -31,8 +31,8 @@ class GeFunctions(NodeFunctions):
 
     def session(self, graph: GraphOp) -> Session:
         """What holds the variables of a graph and its subgraphs."""
-        while graph.parent_node is not None:
-            graph = graph.parent_node.graph
+        while graph.owner is not None:
+            graph = graph.owner.graph
         if graph not in self._sessions:
             module = self._interpreter.module
             self._sessions[graph] = Session(module, graph=graph, interpreter=self._interpreter)
@@ -40,7 +40,7 @@ class GeFunctions(NodeFunctions):
 
     @impl_callable(GraphOp)
     def call_graph(self, interpreter: Interpreter, op: GraphOp, args: PythonValues) -> PythonValues:
-        if op.parent_node is not None:
+        if op.owner is not None:
             raise RunError(f"{op.describe()} is a subgraph, which only its parent can run")
         names = [node.node_name for node in inputs_of(op)]
         if len(args) > len(names):

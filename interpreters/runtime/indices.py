@@ -91,6 +91,6 @@ def _sources(node: NodeOp) -> list[Tensor]:
         return []
     if definition is not None and _forwards_first_input(definition):
         return values[:1]
-    if node.role in INPUTS and (parent := node.graph.parent_node) is not None:
+    if node.role in INPUTS and (parent := node.graph.owner) is not None:
         values += parent.inputs
     return [value for value in values if value.type.dtype not in FLOATS]

@@ -47,7 +47,7 @@ def test_subgraphs():
     x = g.data("x", VECTOR)
     node = g.node("If", "if", [x, x], [VECTOR], subgraphs=[branch("then"), branch("else")])
     assert [graph.graph_name for graph in ge.graphs_in(g.module())] == ["main", "then", "else"]
-    assert node.subgraphs[1].parent_node is node
+    assert node.subgraphs[1].owner is node
     assert [ge.producer(value).node_name for value in node.subgraphs[0].outputs()] == ["x"]
 
 

@@ -50,7 +50,7 @@ def _named(node: NodeOp) -> Record:
 
 
 def _graph(graph: GraphOp, node_count: int) -> Record:
-    parent = graph.parent_node
+    parent = graph.owner
     return {"name": graph.graph_name, "nodes": node_count, "parent": parent and _named(parent)}
 
 

@@ -86,7 +86,7 @@ class GraphEditor:
         self._open = OpenEdits()
         self._views = NewViews()
         self._anchors: dict[tuple[NodeOp, int], NodeOp] = {}
-        self._is_root = graph.parent_node is None  # A subgraph's results go by position.
+        self._is_root = graph.owner is None  # A subgraph's results go by position.
         self._has_open_ends = self._is_root and not graph.has_outputs()
         self._ends = set(end_nodes(graph) if self._has_open_ends else ())
         self._with_other_users: dict[NodeOp, None] = {}

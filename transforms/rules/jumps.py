@@ -248,7 +248,7 @@ class Jumps:
 
 
 def _steps_out_of(graph: GraphOp) -> Iterator[tuple[_Place, bool]]:
-    if (parent := graph.parent_node) is not None:
+    if (parent := graph.owner) is not None:
         is_condition = parent.role is Role.WHILE and graph is parent.subgraphs[0]
         yield from [(parent, True)] if is_condition else _steps_at_subgraphs(parent, graph)
 

@@ -33,7 +33,7 @@ class InferShapes(GraphPass):
     name = "infer-shapes"
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
-        if graph.parent_node is None:
+        if graph.owner is None:
             shapes = Shapes(graph)
             expect_no_failure(shapes)
             ports = {node: node.ports for node in all_nodes_in(graph)}

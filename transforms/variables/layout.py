@@ -70,7 +70,7 @@ class VariableLayout(GraphPass):
         if not variables or not any(type(node) is TransDataOp for node in nodes):
             return
         table, named = DeviceKernels(self.kernels), _values_by_variable(graph)
-        is_root = graph.parent_node is None
+        is_root = graph.owner is None
         shared = _used_elsewhere(graph) if is_root else set[str]()
         outputs = {*graph.returned, *(output.value for output in outputs_of(graph))}
         for variable in variables:

@@ -87,7 +87,7 @@ def caller():
 @pytest.mark.parametrize("bits", [32, 64])
 def test_later_model_fills_the_subgraph_of_its_name(read, bits):
     root, body = read(om(weighted(caller(), bytes(8)), weighted(const_model()), bits=bits))
-    assert body.parent_node is root.nodes()[0]
+    assert body.owner is root.nodes()[0]
     assert weights(body) == DATA
 
 

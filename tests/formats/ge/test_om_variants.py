@@ -134,7 +134,7 @@ def test_network_of_a_graph_op_is_its_subgraph(read):
     attr["subgraph"].g.CopyFrom(network)
     attr["graphop_weight_offset"].i = 12
     found = nodes(reread(read(weighted(definition))))
-    assert found["c"].graph.parent_node is found["npu"]
+    assert found["c"].graph.owner is found["npu"]
     assert found["c"].value.content == DATA
     assert port_bindings(found["npu"], 0).arguments == [(found["x"], 0)]
     attr["graphop_weight_offset"].i = -520

@@ -52,7 +52,7 @@ class Scene:
                 self._removed.setdefault(graph, []).append(node)
         for old, new, _ in difference.graphs:
             if old is not None and new is None:
-                if (parent := old.parent_node) is None:
+                if (parent := old.owner) is None:
                     self.roots.append(old)
                 elif parent in self._matches:  # A removed node still holds its subgraphs.
                     self._removed_subgraphs.setdefault(self._matches[parent], []).append(old)
