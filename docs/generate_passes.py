@@ -26,7 +26,8 @@ def markdown(paragraph: str) -> str:
 
 
 def rule_item(name: str, docstring: str | None) -> str:
-    text = " ".join((docstring or "").split())
+    summary = (docstring or "").partition("\n\n")[0]
+    text = " ".join(summary.split())
     return f"{name}: {text}" if text else name
 
 

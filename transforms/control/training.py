@@ -82,6 +82,7 @@ def fill_known_shape(op: Application, outputs: Sequence[Expr]) -> Replacement:
 @exact
 @rule
 def sum_over_no_axes(x: Expr, *, keep_dims: bool) -> tuple[Expr, Expr]:
+    """ReduceSum(x, [])  =>  x"""
     return ops.ReduceSum(x, [], keep_dims=keep_dims), x
 
 

@@ -18,12 +18,14 @@ from .element_types import if_ge_supports
 from .links import Link, link_rule, with_trait
 
 
-def _fusing(name: str, pattern: Callable[[Expr], Expr], op: Definition[Expr], **how: Any) -> Rule:
+def _fusing(
+    name: str, before: str, pattern: Callable[[Expr], Expr], op: Definition[Expr], **how: Any
+) -> Rule:
     def fuse(x: Expr) -> Steps:
         yield pattern(x)
         return if_ge_supports(op(x, **how))
 
-    fuse.__name__ = name
+    fuse.__name__, fuse.__doc__ = name, f"{before}  =>  {op.name}(x)"
     return rule(regroups=True)(fuse)
 
 
@@ -46,29 +48,44 @@ def _hard_sigmoid_by_relu6(x: Expr) -> Expr:
 
 
 _WITHOUT_SETTINGS = (
-    _fusing("gelu", ops.GeluV2.function, ops.GeluV2),
-    _fusing("gelu_by_erfc", _gelu_by_erfc, ops.GeluV2),
-    _fusing("gelu_by_tanh", _gelu_by_tanh, ops.Gelu),
-    _fusing("gelu_factored", _gelu_factored, ops.Gelu),
-    _fusing("swish", ops.Swish.function, ops.Swish),
-    _fusing("hard_swish", ops.HardSwish.function, ops.HardSwish),
-    _fusing("hard_swish_by_relu6", lambda x: x * _hard_sigmoid_by_relu6(x), ops.HardSwish),
-    _fusing("hard_sigmoid_by_relu6", _hard_sigmoid_by_relu6, ops.HardSigmoid, alpha=1 / 6),
-    _fusing("mish", ops.Mish.function, ops.Mish),
-    _fusing("sigmoid", ops.Sigmoid.function, ops.Sigmoid),
-    _fusing("softplus", ops.Softplus.function, ops.Softplus),
-    _fusing("softsign", ops.Softsign.function, ops.Softsign),
+    _fusing("gelu", "x * (1 + Erf(x / sqrt(2))) / 2", ops.GeluV2.function, ops.GeluV2),
+    _fusing("gelu_by_erfc", "x * Erfc(-x / sqrt(2)) / 2", _gelu_by_erfc, ops.GeluV2),
+    _fusing("gelu_by_tanh", "x * (1 + Tanh(a * (x + b * x**3))) / 2", _gelu_by_tanh, ops.Gelu),
+    _fusing(
+        "gelu_factored", "x * (1 + Tanh(a * x * (1 + b * x * x))) / 2", _gelu_factored, ops.Gelu
+    ),
+    _fusing("swish", "x * Sigmoid(x)", ops.Swish.function, ops.Swish),
+    _fusing("hard_swish", "x * HardSigmoid(x)", ops.HardSwish.function, ops.HardSwish),
+    _fusing(
+        "hard_swish_by_relu6",
+        "x * Relu6(x + 3) / 6",
+        lambda x: x * _hard_sigmoid_by_relu6(x),
+        ops.HardSwish,
+    ),
+    _fusing(
+        "hard_sigmoid_by_relu6",
+        "Relu6(x + 3) / 6",
+        _hard_sigmoid_by_relu6,
+        ops.HardSigmoid,
+        alpha=1 / 6,
+    ),
+    _fusing("mish", "x * Tanh(Softplus(x))", ops.Mish.function, ops.Mish),
+    _fusing("sigmoid", "1 / (1 + Exp(-x))", ops.Sigmoid.function, ops.Sigmoid),
+    _fusing("softplus", "Relu(x) + Log1p(Exp(-Abs(x)))", ops.Softplus.function, ops.Softplus),
+    _fusing("softsign", "x / (1 + Abs(x))", ops.Softsign.function, ops.Softsign),
 )
 
 
 @rule(regroups=True)
 def scaled_swish(x: Expr, *, scale: float) -> Steps:
+    """x * Sigmoid(scale * x)  =>  Swish(x, scale)"""
     yield ops.Swish.function(x, scale=scale)
     return if_ge_supports(ops.Swish(x, scale=scale))
 
 
 @rule(regroups=True)
 def hard_sigmoid(x: Expr, *, alpha: float, beta: float) -> Steps:
+    """ClipByValue(alpha * x + beta, 0, 1)  =>  HardSigmoid(x, alpha, beta)"""
     yield ops.HardSigmoid.function(x, alpha=alpha, beta=beta)
     return if_ge_supports(ops.HardSigmoid(x, alpha=alpha, beta=beta))
 
@@ -76,6 +93,7 @@ def hard_sigmoid(x: Expr, *, alpha: float, beta: float) -> Steps:
 @exact
 @rule
 def leaky_relu(x: Expr, *, slope: float) -> Steps:
+    """Maximum(x, x * slope)  =>  LeakyRelu(x, slope)"""
     yield ops.Maximum(x, x * slope)
     require(0 < slope < 1, "its slope is not between 0 and 1")
     return if_ge_supports(ops.LeakyRelu(x, negative_slope=slope))
@@ -83,12 +101,14 @@ def leaky_relu(x: Expr, *, slope: float) -> Steps:
 
 @rule
 def softmax_(x: Expr, *, axes: Ints) -> Steps:
+    """e / ReduceSum(e)  =>  SoftmaxV2(x), where e = Exp(x - ReduceMax(x))"""
     yield softmax(x, axes)
     return if_ge_supports(ops.SoftmaxV2(x, axes=axes))
 
 
 @rule
 def log_softmax_(x: Expr, *, axes: Ints) -> Steps:
+    """d - Log(ReduceSum(Exp(d)))  =>  LogSoftmaxV2(x), where d = x - ReduceMax(x)"""
     yield log_softmax(x, axes)
     return if_ge_supports(ops.LogSoftmaxV2(x, axes=axes))
 

@@ -42,7 +42,10 @@ def _layer_norm(x: Expr, gamma: Expr, beta: Expr, axes: Ints, epsilon: float) ->
 
 @rule
 def layer_norm(x: Expr, gamma: Expr, beta: Expr, *, axes: Ints, epsilon: float) -> Steps:
-    """Its definition holds an RmsNorm of the centred input, which is fused first."""
+    """RmsNorm(x - ReduceMean(x), gamma) + beta  =>  LayerNorm(x, gamma, beta)
+
+    Its definition holds an RmsNorm of the centred input, which is fused first.
+    """
     centered = x - ops.ReduceMean(x, axes, keep_dims=True)
     yield ops.RmsNorm(centered, gamma, epsilon=epsilon)[0] + beta
     require(x.rank - _first_axis(x, axes) == gamma.rank, "its two means are over other axes")
@@ -53,19 +56,22 @@ def layer_norm(x: Expr, gamma: Expr, beta: Expr, *, axes: Ints, epsilon: float) 
 def layer_norm_of_ge_parser(
     x: Expr, gamma: Expr, beta: Expr, shape: Expr, *, axis: int, params_axis: int, epsilon: float
 ) -> Steps:
-    """GE's ONNX parser broadcasts the parameters to the shape of the input."""
+    """LayerNorm(x, BroadcastTo(gamma), BroadcastTo(beta))  =>  LayerNorm(x, gamma, beta)
+
+    GE's ONNX parser broadcasts the parameters to the shape of the input.
+    """
     whole = [ops.BroadcastTo(each, shape) for each in (gamma, beta)]
     where = {"begin_norm_axis": axis, "begin_params_axis": params_axis}
     yield ops.LayerNorm(x, *whole, **where, epsilon=epsilon)[0]
     return _layer_norm(x, gamma, beta, range(x.axis(axis), x.rank), epsilon)
 
 
-def _fusing(name: str, pattern: _Pattern, regroups: bool) -> Rule:
+def _fusing(name: str, before: str, pattern: _Pattern, regroups: bool) -> Rule:
     def fuse(x: Expr, gamma: Expr, beta: Expr, *, axes: Ints, epsilon: float) -> Steps:
         yield pattern(x, gamma, beta, axes, epsilon)
         return _layer_norm(x, gamma, beta, axes, epsilon)
 
-    fuse.__name__ = name
+    fuse.__name__, fuse.__doc__ = name, f"{before}  =>  LayerNorm(x, gamma, beta)"
     return rule(regroups=regroups)(fuse)
 
 
@@ -102,11 +108,26 @@ def _as_older_keras(x: Expr, gamma: Expr, beta: Expr, axes: Ints, epsilon: float
 _LAYER_NORMS = (
     layer_norm,
     layer_norm_of_ge_parser,
-    _fusing("layer_norm_of_keras", _as_keras, regroups=True),
-    _fusing("layer_norm_of_newer_keras", _as_newer_keras, regroups=True),
+    _fusing("layer_norm_of_keras", "(x - mean) * factor + beta", _as_keras, regroups=True),
+    _fusing(
+        "layer_norm_of_newer_keras",
+        "(x - mean) * corrected factor + beta",
+        _as_newer_keras,
+        regroups=True,
+    ),
     # Their factor is used twice, and so is no part of a larger product.
-    _fusing("layer_norm_of_tensorflow", _as_tensorflow, regroups=False),
-    _fusing("layer_norm_of_older_keras", _as_older_keras, regroups=False),
+    _fusing(
+        "layer_norm_of_tensorflow",
+        "x * factor + (beta - mean * factor)",
+        _as_tensorflow,
+        regroups=False,
+    ),
+    _fusing(
+        "layer_norm_of_older_keras",
+        "x * factor + (-mean * factor + beta)",
+        _as_older_keras,
+        regroups=False,
+    ),
 )
 
 
@@ -117,13 +138,17 @@ def _rms_norm(x: Expr, gamma: Expr, axes: Ints, epsilon: float) -> Expr:
 
 @rule(regroups=True)
 def rms_norm(x: Expr, gamma: Expr, *, axes: Ints, epsilon: float) -> Steps:
+    """x / Sqrt(ReduceMean(x ** 2) + epsilon) * gamma  =>  RmsNorm(x, gamma)"""
     yield x / root_mean_square(x, axes, epsilon) * gamma
     return _rms_norm(x, gamma, axes, epsilon)
 
 
 @rule(regroups=True)
 def widened_rms_norm(x: Expr, gamma: Expr, *, axes: Ints, epsilon: float, short: DType) -> Steps:
-    """Models in short floats spell out that it computes in f32."""
+    """Cast(y / rms(y), f16) * gamma  =>  RmsNorm(x, gamma), where y = Cast(x: f16, f32)
+
+    Models in short floats spell out that it computes in f32.
+    """
     wide = ops.Cast(x, dst_type=DType.FLOAT)
     yield ops.Cast(wide / root_mean_square(wide, axes, epsilon), dst_type=short) * gamma
     require(x.dtype is short and short in SHORT_FLOATS, "it changes the element type")
@@ -132,6 +157,7 @@ def widened_rms_norm(x: Expr, gamma: Expr, *, axes: Ints, epsilon: float, short:
 
 @rule(regroups=True)
 def l2_normalize(x: Expr, *, axes: Ints, epsilon: float) -> Steps:
+    """x / Sqrt(Maximum(ReduceSum(x ** 2), epsilon))  =>  L2Normalize(x)"""
     yield unit_length(x, axes, epsilon)
     return if_ge_supports(ops.L2Normalize(x, axis=axes, eps=epsilon))
 
@@ -150,7 +176,10 @@ def group_norm(
     allows_zero: int,
     allows_zero_back: int,
 ) -> Steps:
-    """PyTorch exports it as an InstanceNorm, to which each group is a channel."""
+    """Reshape(InstanceNorm(Reshape(x))) * gamma + beta  =>  GroupNorm(x, gamma, beta)
+
+    PyTorch exports it as an InstanceNorm, to which each group is a channel.
+    """
     groups = ops.Reshape(x, grouped, allowzero=allows_zero)
     y = ops.InstanceNorm(groups, ones, zeros, data_format="NCHW", epsilon=epsilon)[0]
     yield ops.Reshape(y, shape, allowzero=allows_zero_back) * gamma + beta
@@ -173,6 +202,7 @@ class FuseNormalizations(RulePass):
 
     It knows the forms of PyTorch, Keras and TensorFlow. GE's LayerNorm and RmsNorm need a `gamma`
     and the last axes, and its GroupNorm needs the channels first. Any other stays spelled out.
+    In the rules, `factor` is `Rsqrt(variance + epsilon) * gamma`.
     """
 
     name = "fuse-normalizations"

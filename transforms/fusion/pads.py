@@ -106,7 +106,10 @@ def pad_into_convolution(link: Link) -> Expr:
 @exact_but_for_zero_signs
 @link_rule(_is_pad, _slides(PoolMaximum))
 def pad_into_max_pool(link: Link) -> Expr:
-    """A pool ignores its pads, which is the same if no element is less than the Pad's value."""
+    """MaxPool(Pad(x, p))  =>  MaxPoolV3(x, pads=p)
+
+    A pool ignores its pads, which is the same if no element is less than the Pad's value.
+    """
     padded = _Padded(link, PoolMaximum)
     is_rectified = node_satisfies(producer(link.nodes[0].inputs[0]), _is_rectifier)
     least = 0 if is_rectified else float("-inf")
@@ -117,7 +120,10 @@ def pad_into_max_pool(link: Link) -> Expr:
 
 @link_rule(_is_pad, _slides(PoolAverage))
 def pad_into_average_pool(link: Link) -> Expr:
-    """The zeros count, so the pool's own pads must too."""
+    """AvgPool(Pad(x, p))  =>  AvgPoolV2(x, pads=p)
+
+    The zeros count, so the pool's own pads must too.
+    """
     padded = _Padded(link, PoolAverage)
     own = padded.window.attributes
     require(padded.value == 0, "it does not pad with zeros")

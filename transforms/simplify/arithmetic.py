@@ -17,7 +17,7 @@ _Pair = tuple[Expr, Expr]
 @exact
 @chain_rule(is_a(Cast))
 def idle_cast(y: Expr) -> Replacement:
-    """A Cast to the type that its input has."""
+    """Cast(x: f32, f32)  =>  x"""
     x = first_operand(y)
     return x if x.dtype is y.dtype is not DType.UNDEFINED else None
 
@@ -38,13 +38,14 @@ def join_casts(y: Expr) -> Replacement:
 @exact_but_for_zero_signs
 @rule
 def add_zero(x: Expr) -> _Pair:
+    """x + 0  =>  x"""
     return x + 0, x
 
 
 @exact_but_for_zero_signs
 @rule
 def subtract_zero(x: Expr) -> _Pair:
-    """The constant may be -0.0."""
+    """x - 0  =>  x, where the constant may be -0.0."""
     return x - 0, x
 
 
@@ -56,6 +57,7 @@ def _unless_complex(x: Expr) -> Expr:
 @exact
 @rule
 def multiply_by_one(x: Expr) -> Steps:
+    """x * 1  =>  x"""
     yield x * 1
     return _unless_complex(x)
 
@@ -63,6 +65,7 @@ def multiply_by_one(x: Expr) -> Steps:
 @exact
 @rule
 def divide_by_one(x: Expr) -> Steps:
+    """x / 1  =>  x"""
     yield x / 1
     return _unless_complex(x)
 
@@ -70,6 +73,7 @@ def divide_by_one(x: Expr) -> Steps:
 @exact
 @rule
 def power_of_one(x: Expr) -> Steps:
+    """x ** 1  =>  x"""
     yield x**1
     return _unless_complex(x)
 
@@ -77,45 +81,53 @@ def power_of_one(x: Expr) -> Steps:
 @exact
 @rule
 def negate_twice(x: Expr) -> _Pair:
+    """-(-x)  =>  x"""
     return -(-x), x  # noqa: B002
 
 
 @exact
 @rule
 def add_negated(x: Expr, y: Expr) -> _Pair:
+    """x + -y  =>  x - y"""
     return x + -y, x - y
 
 
 @rule
 def not_twice(x: Expr) -> _Pair:
+    """~~x  =>  x"""
     return ~~x, x
 
 
 @rule
 def and_true(x: Expr) -> _Pair:
+    """x & True  =>  x"""
     return x & True, x
 
 
 @rule
 def or_false(x: Expr) -> _Pair:
+    """x | False  =>  x"""
     return x | False, x
 
 
 @exact
 @rule
 def select_on_true(a: Expr, b: Expr) -> _Pair:
+    """SelectV2(True, a, b)  =>  a"""
     return SelectV2(True, a, b), a
 
 
 @exact
 @rule
 def select_on_false(a: Expr, b: Expr) -> _Pair:
+    """SelectV2(False, a, b)  =>  b"""
     return SelectV2(False, a, b), b
 
 
 @exact
 @rule
 def select_on_not(condition: Expr, a: Expr, b: Expr) -> _Pair:
+    """SelectV2(~c, a, b)  =>  SelectV2(c, b, a)"""
     return SelectV2(~condition, a, b), SelectV2(condition, b, a)
 
 
