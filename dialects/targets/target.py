@@ -1,0 +1,141 @@
+"""A chip, by the name that atc gives it, and which ops it has kernels for."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from enum import Enum
+from functools import cached_property
+
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.ir import Operation
+from xdsl.utils.exceptions import DiagnosticException
+
+from ..definitions import Application, Trait, definition_of
+from ..definitions.signatures import PortDefinition, port_of_each
+from ..dtypes import DType
+from ..ir.node import NodeOp
+from .tables import CLOSED, Table, embedded_tables, kernels_in, toolkit_table
+
+SOC = "ge.soc"
+"""The attribute of a module that names its chip."""
+
+_NAMES = re.compile(r"(?:ascend)?(310b[1-4]?|310p[1-7]?|910b(?:[1-4]|2c|4-1)?|950\w*)", re.I)
+_WHOLE_TABLES = ("ascend910b",)
+_AI_CPU = "any"
+_USUAL = frozenset({DType.FLOAT16, DType.FLOAT, DType.INT32})
+"""What closed code is taken to accept. Of other types nothing is known."""
+_ON_THE_HOST = frozenset({"Shape", "ShapeN", "Size", "Rank"})
+
+DTypes = Sequence[DType | None]
+"""By port, as a node has them. None for one that is not connected."""
+
+
+class Support(Enum):
+    YES = "yes"
+    NO = "no"
+    UNKNOWN = "unknown"
+
+
+class Target:
+    def __init__(self, soc: str) -> None:
+        if (match := _NAMES.fullmatch(soc)) is None:
+            raise DiagnosticException(
+                f"unknown chip '{soc}'; expected a name such as Ascend310B1, Ascend310P3, "
+                "Ascend910B3 or Ascend950"
+            )
+        model = match[1].upper()
+        self.soc = f"Ascend{model}"
+        self.family = model[:3] if model.startswith("950") else model[:4]
+        """310B, 310P, 910B or 950."""
+
+    @cached_property
+    def _table(self) -> tuple[Table, bool]:
+        """With whether it is whole. Otherwise a missing row proves nothing."""
+        chip, opp_path = f"ascend{self.family.lower()}", os.environ.get("ASCEND_OPP_PATH")
+        if opp_path and (table := toolkit_table(opp_path, chip)):
+            return table, True
+        return embedded_tables()[chip], chip in _WHOLE_TABLES
+
+    def supports(self, op: NodeOp | Application) -> Support:
+        """Whether it runs on the AI Core with these element types, or needs no kernel at all."""
+        return self.supports_types(*_typed(op))
+
+    def supports_types(self, op_type: str, inputs: DTypes, outputs: DTypes) -> Support:
+        if not needs_kernel(op_type):
+            return Support.YES
+        table, is_whole = self._table
+        if op_type not in table:
+            return Support.NO if is_whole else Support.UNKNOWN
+        return _answer(table, op_type, inputs, outputs)
+
+    def supports_on_ai_cpu(self, op: NodeOp | Application) -> Support:
+        """The AI CPU is far slower. Its table is the same for all chips, and is not whole."""
+        table, (op_type, inputs, outputs) = embedded_tables()[_AI_CPU], _typed(op)
+        return _answer(table, op_type, inputs, outputs) if op_type in table else Support.UNKNOWN
+
+    def lists(self, op_type: str) -> bool:
+        """Whether the op has an AI Core kernel for some types."""
+        return op_type in self._table[0]
+
+
+def needs_kernel(op_type: str) -> bool:
+    """GE's own engine runs the structure of a graph, shapes, and ops that only rename memory."""
+    if (definition := definition_of(op_type)) is None:
+        return True
+    is_free = definition.role is not None or Trait.ONLY_RESHAPES in definition.traits
+    return not (is_free or op_type in _ON_THE_HOST)
+
+
+def set_target(module: ModuleOp, soc: str) -> None:
+    module.attributes[SOC] = StringAttr(Target(soc).soc)
+
+
+def target_of(op: Operation) -> Target | None:
+    """That of the module around a graph or a node."""
+    while (parent := op.parent_op()) is not None:
+        op = parent
+    name = op.attributes.get(SOC)
+    return Target(name.data) if isinstance(name, StringAttr) else None
+
+
+def _typed(op: NodeOp | Application) -> tuple[str, DTypes, DTypes]:
+    if isinstance(op, Application):
+        inputs = [x and x.dtype for x in op.operands]
+        return op.definition.name, inputs, [result.dtype for result in op.results]
+    given = op.ports.by_port([op.input_type(i).dtype for i in range(len(op.inputs))])
+    return op.kind, given, [value.type.dtype for value in op.outputs]
+
+
+def _answer(table: Table, op_type: str, inputs: DTypes, outputs: DTypes) -> Support:
+    definition = definition_of(op_type)
+    declared = (
+        (definition.signature.inputs, definition.signature.outputs) if definition else ((), ())
+    )
+    sides = [*map(_by_declared_port, (inputs, outputs), declared)]
+    answer = Support.NO
+    for kernel in kernels_in(table[op_type]):
+        found = {
+            _takes(ports[port] if port < len(ports) else [CLOSED], dtype)
+            for ports, side in zip(kernel, sides, strict=True)
+            for port, dtype in side
+        }
+        if found <= {Support.YES}:
+            return Support.YES
+        answer = answer if Support.NO in found else Support.UNKNOWN
+    return answer
+
+
+def _by_declared_port(
+    dtypes: DTypes, declared: tuple[PortDefinition, ...]
+) -> list[tuple[int, DType]]:
+    """A table lists a repeated port once."""
+    ports = [*map(declared.index, port_of_each(declared, len(dtypes)))] or range(len(dtypes))
+    return [(port, dtype) for port, dtype in zip(ports, dtypes, strict=False) if dtype is not None]
+
+
+def _takes(spellings: Sequence[str], dtype: DType) -> Support:
+    if dtype.spelling in spellings or (CLOSED in spellings and dtype in _USUAL):
+        return Support.YES
+    return Support.UNKNOWN if CLOSED in spellings or dtype is DType.UNDEFINED else Support.NO
