@@ -10,6 +10,7 @@ from xdsl.utils.exceptions import DiagnosticException
 
 from ..dialects.ir.graph import root_graphs
 from ..dialects.ir.literals import quote
+from ..dialects.targets import set_target
 from ..formats import files
 from ..formats.source import STANDARD_STREAM, Source, StrPath
 from .overwriting import refuse_overwriting, weight_files
@@ -22,7 +23,14 @@ def add_reading_options(parser: argparse.ArgumentParser) -> list[str]:
     actions = [
         add("-f", "--frontend", metavar="FORMAT", help=f"read as {', '.join(files.FORMATS)}"),
         add(
+            "--soc",
+            "--soc_version",
+            metavar="NAME",
+            help="the chip that the model is meant for, such as Ascend310P3",
+        ),
+        add(
             "--outputs",
+            "--out_nodes",
             type=_names,
             action="extend",
             metavar='"NODE:0;OTHER:0"',
@@ -30,6 +38,7 @@ def add_reading_options(parser: argparse.ArgumentParser) -> list[str]:
         ),
         add(
             "--input-shape",
+            "--input_shape",
             type=_shapes,
             action="extend",
             metavar='"NAME:batch,128;OTHER:-1"',
@@ -99,6 +108,8 @@ def apply_reading_options(
     for output in writes:
         if output != STANDARD_STREAM:
             refuse_overwriting(output, weight_files(module), "another kind of file")
+    if options.soc is not None:
+        set_target(module, options.soc)
     if options.source:
         _add_members(module, options.source, writes)
     if options.outputs:

@@ -13,6 +13,7 @@ from xdsl.utils.exceptions import PassFailedException
 from ..dialects.analysis.manager import AnalysisManager
 from ..dialects.ir.graph import root_graphs
 from ..dialects.support.collector import garbage_collector_paused
+from ..dialects.targets.conversions import DEVICE_KERNELS
 from .control.dead_branches import RemoveDeadBranches
 from .control.inline_if import InlineConstantIf
 from .control.redundant_control import RemoveRedundantControl
@@ -27,7 +28,6 @@ from .fusion.siblings import MergeProducts
 from .layouts.propagate import PropagateLayouts
 from .layouts.transdata_transpose import TransDataTranspose
 from .layouts.transpose_transdata import TransposeTransData
-from .rewriting.device_kernels import DEVICE_KERNELS
 from .rewriting.graph_pass import GraphPass, each_remark_once
 from .shapes.fold_shapes import FoldShapes
 from .shapes.infer_shapes import InferShapes, awaits_inference

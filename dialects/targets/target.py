@@ -102,7 +102,7 @@ def target_of(op: Operation) -> Target | None:
 
 def _typed(op: NodeOp | Application) -> tuple[str, DTypes, DTypes]:
     if isinstance(op, Application):
-        inputs = [x and x.dtype for x in op.operands]
+        inputs = [None if x is None else x.dtype for x in op.operands]
         return op.definition.name, inputs, [result.dtype for result in op.results]
     given = op.ports.by_port([op.input_type(i).dtype for i in range(len(op.inputs))])
     return op.kind, given, [value.type.dtype for value in op.outputs]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ...dialects.analysis.conversions import crops, pads
 from ...dialects.ir.node import NodeOp
+from ...dialects.targets.conversions import DeviceKernels
 from ..rewriting.convert import moved_bytes
-from ..rewriting.device_kernels import DeviceKernels
 from ..rewriting.editor import GraphEditor
 from ..rewriting.views import has_plain_layout
 from .clusters import LayoutCluster

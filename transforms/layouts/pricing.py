@@ -10,10 +10,10 @@ from ...dialects.analysis.conversions import pads
 from ...dialects.dtypes import INTEGER_RANGES
 from ...dialects.ir.node import NodeOp, Tensor
 from ...dialects.ir.types import TensorType
+from ...dialects.targets.conversions import DeviceKernels
 from ...interpreters.runtime.arrays import has_numpy_dtype
 from ..rewriting.constants import constant_input
 from ..rewriting.convert import moved_bytes
-from ..rewriting.device_kernels import DeviceKernels
 from ..rewriting.editor import GraphEditor
 from ..rewriting.views import has_plain_layout
 from .clusters import is_full

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ...dialects.analysis.conversions import is_conversion
 from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.node import NodeOp
-from ..rewriting.device_kernels import DEVICE_KERNELS, DeviceKernels
+from ...dialects.targets.conversions import DEVICE_KERNELS, DeviceKernels
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 from .choice import best_choice
@@ -37,7 +37,7 @@ class PropagateLayouts(GraphPass):
     kernels: tuple[str, ...] = DEVICE_KERNELS
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
-        table, moved = DeviceKernels(self.kernels), set[str]()
+        table, moved = DeviceKernels(self.kernels, editor.target), set[str]()
         if not any(map(is_conversion, graph.nodes())):
             return
         left_alone: list[tuple[NodeOp, str]] = []

@@ -10,9 +10,9 @@ from ...dialects.ir.layouts import names_its_axes
 from ...dialects.ir.literals import TRUE, new_string, quote
 from ...dialects.ir.node import NodeOp, producer
 from ...dialects.ir.ports import PortsAttr
+from ...dialects.targets.conversions import DEVICE_KERNELS, DeviceKernels, no_device_kernel
 from ..rewriting.bypass import is_private, must_read_first, waited_for
 from ..rewriting.convert import why_not_implied
-from ..rewriting.device_kernels import DEVICE_KERNELS, DeviceKernels, no_device_kernel
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 from ..rewriting.stale import NEEDS_COMPILING
@@ -34,7 +34,7 @@ class TransDataTranspose(GraphPass):
     kernels: tuple[str, ...] = DEVICE_KERNELS
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
-        table = DeviceKernels(self.kernels)
+        table = DeviceKernels(self.kernels, editor.target)
         for node in producers_first(filter(is_conversion, graph.nodes())):
             if not isinstance(node, TransposeLikeOp):
                 continue

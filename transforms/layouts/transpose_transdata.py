@@ -8,10 +8,10 @@ from ...dialects.ir.layouts import names_its_axes
 from ...dialects.ir.literals import new_string, quote
 from ...dialects.ir.node import NodeOp, consumers, producer
 from ...dialects.origins import logical_type, with_logical_type
+from ...dialects.targets.conversions import DEVICE_KERNELS, DeviceKernels, no_device_kernel
 from ..rewriting import stale
 from ..rewriting.bypass import must_read_first, waited_for
 from ..rewriting.convert import why_not_implied
-from ..rewriting.device_kernels import DEVICE_KERNELS, DeviceKernels, no_device_kernel
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 
@@ -41,7 +41,7 @@ class TransposeTransData(GraphPass):
     kernels: tuple[str, ...] = DEVICE_KERNELS
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
-        table, nodes = DeviceKernels(self.kernels), graph.nodes()
+        table, nodes = DeviceKernels(self.kernels, editor.target), graph.nodes()
         for node in nodes:
             if type(node) is TransDataOp:
                 self._fuse_all(node, table, editor)

@@ -27,6 +27,7 @@ from ...dialects.ir.ports import Port
 from ...dialects.ir.types import TensorType
 from ...dialects.ir.wiring import operand_at, type_of
 from ...dialects.support.names import UniqueNames
+from ...dialects.targets import target_of
 from . import stale
 from .open_edits import MAX_COPIED_PORTS, OpenEdits
 from .streams import stream_label_of
@@ -86,6 +87,8 @@ class GraphEditor:
         self._open = OpenEdits()
         self._views = NewViews()
         self._anchors: dict[tuple[NodeOp, int], NodeOp] = {}
+        self.target = target_of(graph)
+        """The chip that the module is meant for, if it names one."""
         self._is_root = graph.owner is None  # A subgraph's results go by position.
         self._has_open_ends = self._is_root and not graph.has_outputs()
         self._ends = set(end_nodes(graph) if self._has_open_ends else ())

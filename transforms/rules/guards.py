@@ -7,6 +7,7 @@ from ...dialects.definitions import Trait
 from ...dialects.ir.layouts import is_plain
 from ...dialects.ir.literals import quote
 from ...dialects.ir.node import NodeOp, producer
+from ...dialects.targets import Support
 from ..rewriting.editor import GraphEditor, is_cheap_to_copy
 from .base import LocalRewrite, MatchFailure, require
 from .jumps import FloatChange, Jumps, is_computed_alike, may_round
@@ -176,6 +177,23 @@ def _computes_floats(proposal: Proposal) -> bool:
     )
 
 
+def _the_chip_runs_it(proposal: Proposal, editor: GraphEditor) -> None:
+    """No op comes in that the chip lacks, and a fusion gives only ops that it is known to have."""
+    if (target := editor.target) is None:
+        return
+    old = {(node.kind, target.supports(node)) for node in proposal.nodes}
+    for op in proposal.new_ops:
+        name, support = op.definition.name, target.supports(op)
+        if support is Support.YES or (name, support) in old:
+            continue
+        require(support is not Support.NO, f"{target.soc} has no {name} for these types")
+        is_fusion = op.definition.form == "composite" and len(proposal.nodes) > len(
+            proposal.new_ops
+        )
+        is_fusion &= Trait.MOVES_DATA not in op.definition.traits
+        require(not is_fusion, f"{target.soc} is not known to have {name}")
+
+
 def _feeding(ends: Iterable[NodeOp], inside: set[NodeOp]) -> dict[NodeOp, None]:
     return reachable(ends, lambda node: node.predecessors() if node in inside else ())
 
@@ -200,6 +218,7 @@ GUARDS: tuple[Guard, ...] = (
     _no_cycle_is_made,
     _results_wait_alike,
     _no_number_is_narrowed,
+    _the_chip_runs_it,
 )
 
 GUARDS_OF_EVALUATIONS = tuple(

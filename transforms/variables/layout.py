@@ -19,12 +19,12 @@ from ...dialects.ir.literals import quote
 from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
 from ...dialects.ir.ports import Port
 from ...dialects.ir.types import TensorType
+from ...dialects.targets.conversions import DEVICE_KERNELS, DeviceKernels, no_device_kernel
 from ...interpreters.kernels.movement import run_steps
 from ..rewriting import stale
 from ..rewriting.bypass import is_private
 from ..rewriting.constants import constant_input, insert_converted
 from ..rewriting.convert import insert_conversion, replace_by_identity
-from ..rewriting.device_kernels import DEVICE_KERNELS, DeviceKernels, no_device_kernel
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 
@@ -69,7 +69,7 @@ class VariableLayout(GraphPass):
         variables = [node for node in nodes if type(node) is VariableOp and not node.source_name]
         if not variables or not any(type(node) is TransDataOp for node in nodes):
             return
-        table, named = DeviceKernels(self.kernels), _values_by_variable(graph)
+        table, named = DeviceKernels(self.kernels, editor.target), _values_by_variable(graph)
         is_root = graph.owner is None
         shared = _used_elsewhere(graph) if is_root else set[str]()
         outputs = {*graph.returned, *(output.value for output in outputs_of(graph))}

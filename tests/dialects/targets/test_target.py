@@ -4,7 +4,7 @@ import json
 import runpy
 
 import pytest
-from support import PROJECT, SHARED, needs_shared
+from support import PROJECT, SHARED, apply_passes, needs_shared
 from xdsl.utils.exceptions import DiagnosticException
 
 from xdsl_ge.dialects import ops
@@ -82,3 +82,17 @@ def test_the_embedded_table_is_current():
     embedded = (PROJECT / "dialects/targets/kernels.txt").read_text()
     is_current = table_text(SHARED / "ops/kernels.jsonl") == embedded
     assert is_current, "run scripts/make_kernel_table.py"
+
+
+@pytest.mark.parametrize(
+    ("soc", "is_fused"), [(None, True), ("910B3", True), ("310P3", True), ("310B1", False)]
+)
+def test_a_fusion_needs_an_op_that_the_chip_is_known_to_have(soc, is_fused):
+    g = GraphBuilder("g")
+    x, gamma = g.data("x", tensor([2, 8], "f32")), g.data("gamma", tensor([8], "f32"))
+    mean = ops.ReduceMean(ops.Square(x), [-1], keep_dims=True)
+    g.output(g.add(ops.Rsqrt(mean + 1e-6) * x * gamma, "y"))
+    module = g.module()
+    if soc:
+        set_target(module, soc)
+    assert ("RmsNorm" in print_mlir(apply_passes(module, "ge-optimize"))) == is_fused

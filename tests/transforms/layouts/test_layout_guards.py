@@ -7,9 +7,9 @@ from support import apply_passes
 
 from xdsl_ge.dialects.ir.builder import GraphBuilder
 from xdsl_ge.dialects.ir.types import tensor
+from xdsl_ge.dialects.targets.conversions import DEVICE_KERNELS, DeviceKernels
 from xdsl_ge.interpreters import Session
 from xdsl_ge.transforms.layouts.padding import may_stop_on_padding
-from xdsl_ge.transforms.rewriting.device_kernels import DEVICE_KERNELS, DeviceKernels
 from xdsl_ge.transforms.rewriting.graph_pass import REMARKS
 
 PACKED = tensor([1, 1, 2, 2, 16], "f16", "NC1HWC0")

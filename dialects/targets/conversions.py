@@ -4,9 +4,10 @@ from functools import lru_cache
 
 from xdsl.utils.exceptions import PassFailedException
 
-from ...dialects.dtypes import DTYPE_BY_SPELLING
-from ...dialects.ir.layouts import split_layout
-from ...dialects.ir.types import TensorType
+from ..dtypes import DTYPE_BY_SPELLING
+from ..ir.layouts import split_layout
+from ..ir.types import TensorType
+from .target import Target
 
 _ASCEND_910B = {
     "f16 f32 i8 i16 i32 i64 ui8 ui16 ui32 ui64": """
@@ -44,7 +45,10 @@ _ELEMENT_TYPES = frozenset(spelling.upper() for spelling in DTYPE_BY_SPELLING)
 
 
 class DeviceKernels:
-    def __init__(self, kernels: tuple[str, ...]) -> None:
+    def __init__(self, kernels: tuple[str, ...], target: Target | None = None) -> None:
+        """Kernels that a user names count on any chip. The default ones are those of 910B."""
+        if kernels is DEVICE_KERNELS and target is not None and target.family != "910B":
+            kernels = ()
         self._kernels = _checked(tuple(kernels))
 
     def converts(self, source: TensorType, target: TensorType) -> bool:

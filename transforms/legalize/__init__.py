@@ -1,0 +1,1 @@
+"""Rewrite what a chip, or GE's ONNX parser, cannot take into what it can."""
