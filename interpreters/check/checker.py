@@ -18,9 +18,7 @@ from ..runtime.arrays import Array, accepted_as, elements_limited_to
 from .comparing.comparison import Comparison
 from .comparing.sampler import Options
 from .findings import Finding
-from .heads import (
-    Stripped,
-)
+from .heads import Stripped
 from .report import Report, Verdict
 from .sampling.rounding import Tolerance
 from .sampling.runs import Runs

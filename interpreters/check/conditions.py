@@ -2,12 +2,7 @@
 
 from collections.abc import Sequence
 
-from .heads import (
-    AllOf,
-    Branch,
-    InLoop,
-    Mark,
-)
+from .heads import AllOf, Branch, InLoop, Mark
 from .terms import Term, Terms
 
 Conditions = tuple[frozenset[Term], ...]

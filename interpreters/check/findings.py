@@ -4,11 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..runtime.arrays import Array
-from .heads import (
-    NOTHING,
-    Op,
-    Stripped,
-)
+from .heads import NOTHING, Op, Stripped
 from .signatures import differing_part
 from .terms import Term
 

@@ -17,10 +17,7 @@ from .. import kernels
 from ..kernels.evaluation import as_f64
 from ..kernels.movement import run_steps
 from ..runtime.arrays import Array, as_type, numpy_dtype, to_array
-from .heads import (
-    Broadcast,
-    Op,
-)
+from .heads import Broadcast, Op
 from .terms import Term
 
 Values = Mapping[Term, Array]

@@ -14,13 +14,7 @@ from ...dialects.ir.attributes import DenseAttr
 from ...dialects.ir.layouts import Shape, Step
 from ...dialects.ir.types import TensorType
 from ..kernels import Call
-from .heads import (
-    Broadcast,
-    Constant,
-    Head,
-    Move,
-    Op,
-)
+from .heads import Broadcast, Constant, Head, Move, Op
 from .signatures import NodeSignature
 
 _JUMPS = ("Floor", "Ceil", "Round", "Rint", "Trunc", "Sign", "FloorDiv", "FloorMod", "Mod")

@@ -15,9 +15,7 @@ from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.node import NodeOp
 from ...dialects.ir.types import TensorType
 from .conditions import Conditions
-from .heads import (
-    Head,
-)
+from .heads import Head
 from .origins import Origins
 from .signatures import NodeSignature
 from .terms import Term

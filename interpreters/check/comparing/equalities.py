@@ -5,9 +5,7 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 from ..findings import Finding
-from ..heads import (
-    Op,
-)
+from ..heads import Op
 from ..sampling.runs import Runs
 from ..terms import Term, is_elementwise, is_jump
 from ..trace import Trace

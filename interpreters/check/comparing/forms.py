@@ -20,9 +20,7 @@ from ....dialects.ir.attributes import DenseAttr
 from ....dialects.ir.layouts import is_plain
 from ...kernels import Call, user_kernel
 from ...runtime.arrays import to_array, to_dense
-from ..heads import (
-    Op,
-)
+from ..heads import Op
 from ..slices import value_from_static_shapes
 from ..terms import Term, has_trait
 from .equalities import Equalities

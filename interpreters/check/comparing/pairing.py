@@ -6,9 +6,7 @@ from dataclasses import replace
 
 from ..conditions import as_term
 from ..findings import Finding
-from ..heads import (
-    Variable,
-)
+from ..heads import Variable
 from ..terms import Terms
 from ..trace import STORE, Event, Significance, Trace
 from .ordering import Order

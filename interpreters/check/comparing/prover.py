@@ -13,12 +13,7 @@ from typing import cast
 from ...kernels import user_kernel
 from ...runtime.arrays import Array, to_dense
 from ..findings import Finding, unlike
-from ..heads import (
-    AllOf,
-    Constant,
-    Move,
-    Op,
-)
+from ..heads import AllOf, Constant, Move, Op
 from ..terms import Term, Terms
 from ..trace import Read, Result
 from .equalities import Equalities, Proof, Question, have_one_head

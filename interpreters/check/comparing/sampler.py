@@ -14,12 +14,7 @@ from xdsl.utils.exceptions import InterpretationError
 from ....dialects.definitions import Trait
 from ...runtime.arrays import Array
 from ..findings import Finding, unknown_data
-from ..heads import (
-    Fed,
-    Op,
-    Stripped,
-    Variable,
-)
+from ..heads import Fed, Op, Stripped, Variable
 from ..sampling.reach import Reach
 from ..sampling.rounding import Tolerance
 from ..sampling.samples import Kind

@@ -13,9 +13,7 @@ from ....dialects.definitions.registry import types_with
 from ....dialects.definitions.traits import Role
 from ....dialects.dtypes import INTEGERS
 from ...runtime.ops.subgraph_ops import slot_picked_by
-from ..heads import (
-    Choice,
-)
+from ..heads import Choice
 from ..sampling.lookalikes import Lookalikes
 from ..terms import Term
 from ..trace import Trace

@@ -10,29 +10,25 @@ import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
 from ....dialects.definitions import Trait, definition_of
-from ....dialects.ir.layouts import PACKED_LAYOUTS, Shape, Step, split_layout
+from ....dialects.ir.layouts import PACKED_LAYOUTS, Shape, split_layout
 from ...runtime.arrays import Array, expect_room_for, numpy_dtype
-from ..heads import (
-    Broadcast,
-    Op,
-)
+from ..heads import Op
 from ..slices import BackwardSlice
 from ..terms import ShapeOf, Term, has_trait, observed
 from .bounds import Place, unreached
 from .runner import NODE_WORK, Seen
 from .runs import Run, Runs
 from .samples import Kind, named_values, numbers_in, sample
+from .shrinking import shrunk
 
 _ENOUGH_WORK = 2**22
 """In elements. Trials of more kinds are made while they have taken less."""
 _MAX_ROUNDS, _LEAST_KINDS, _MAX_PARTS = 4, 3, 2**12
-_SHRUNK = 9
-"""Large dims shrink to this size and the next ones."""
 _RING_OPS = ("Add", "AddV2", "Adds", "Sub", "Mul", "Muls", "Neg", "BiasAdd", "GEMM")
 _LINEAR_IN_FIRST = ("RealDiv", "Div", "BNInfer", "BNInference")
 _PICKING = ("Gather", "Slice", "StridedSlice")
 _SUMS_OF_PRODUCTS = ("Conv", "Deconvolution", "MatMul", "BatchMatMul", "FullyConnection")
-"""How the types start whose padding is taken to be finite. No pass shares this list."""
+"""How their types start. Their padding is taken to be finite. No pass shares these lists."""
 
 Setting = Mapping[Term, Seen]
 """What each leader holds in one run."""
@@ -168,33 +164,11 @@ class Trials:
         return steps * (largest + NODE_WORK // 4) + weights // 8
 
     def _shrunk(self, setting: Setting) -> tuple[Setting, dict[Term, Array]]:
-        """Small shapes of the same form, and the lists of sizes that go with them."""
-        if self._work(setting) * len(Kind) < _ENOUGH_WORK:
+        """If that saves work, and the first slice takes the small shapes."""
+        if self._runs.given or self._work(setting) * len(Kind) < _ENOUGH_WORK:
             return setting, {}
-        fixed = {dim for value in self._constants.values() for dim in value.shape}
-        for source in (step.source for each in self._slices for step in each.steps):
-            if isinstance(source, Step | Broadcast):
-                fixed.update(
-                    source.before + source.after if isinstance(source, Step) else source.shape
-                )
-        large = {dim for seen in setting.values() for dim in seen.shape if dim > 4 * _SHRUNK}
-        sizes = {dim: _SHRUNK + place for place, dim in enumerate(sorted(large - fixed))}
-
-        def listed(array: Array) -> Array:
-            if array.dtype.kind not in "iu" or array.ndim > 1:
-                return array
-            smaller = [sizes.get(each, each) for each in array.ravel().tolist()]
-            return np.array(smaller, array.dtype).reshape(array.shape)
-
-        small = {
-            leader: Seen(
-                tuple(sizes.get(dim, dim) for dim in seen.shape),
-                listed(seen.some) if leader.is_shape_code else seen.some,
-            )
-            for leader, seen in setting.items()
-        }
-        constants = {term: listed(value) for term, value in self._constants.items()}
-        if sizes and not self._runs.given:
+        small, constants = shrunk(self._slices, setting, self._constants)
+        if small is not setting:
             with suppress(InterpretationError):
                 self._slices[0].compute(self.like_run(small).given | constants)
                 return small, constants

@@ -7,9 +7,7 @@ from ....dialects.definitions.traits import INPUTS, VARIABLES, Role
 from ....dialects.ir.attributes import DenseAttr
 from ....dialects.ir.node import NodeOp, Tensor, producer
 from ..conditions import Conditions
-from ..heads import (
-    Mark,
-)
+from ..heads import Mark
 from ..slices import constant_value
 from ..terms import Term
 from .back_edges import forward_inputs

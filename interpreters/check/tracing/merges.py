@@ -5,16 +5,8 @@ from collections.abc import Sequence
 from ....dialects.analysis.memory import handed_on
 from ....dialects.analysis.order import forward_predecessors
 from ....dialects.ir.node import NodeOp, Tensor, producer
-from ..conditions import (
-    Conditions,
-    also,
-    any_of,
-    as_term,
-    flattened,
-)
-from ..heads import (
-    Mark,
-)
+from ..conditions import Conditions, also, any_of, as_term, flattened
+from ..heads import Mark
 from ..terms import Term
 from ..trace import Event, Moment, Significance, Storage, Unsupported
 from .back_edges import forward_inputs

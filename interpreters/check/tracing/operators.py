@@ -18,12 +18,7 @@ from ....dialects.ir.types import TensorType
 from ....dialects.origins import with_logical_type
 from ... import kernels
 from ...runtime.arrays import numpy_dtype, to_dense
-from ..heads import (
-    Constant,
-    Mark,
-    Op,
-    Stripped,
-)
+from ..heads import Constant, Mark, Op, Stripped
 from ..origins import Origins
 from ..signatures import NodeSignature, PortTypes, logical_part
 from ..terms import Term, Terms

@@ -15,15 +15,8 @@ from ....dialects.ir.layouts import conversion_steps
 from ....dialects.ir.literals import as_int, as_text, quote
 from ....dialects.ir.node import NodeOp, Tensor
 from ...runtime.indices import index_limits
-from ..conditions import (
-    Conditions,
-    as_term,
-)
-from ..heads import (
-    Fed,
-    Op,
-    Variable,
-)
+from ..conditions import Conditions, as_term
+from ..heads import Fed, Op, Variable
 from ..origins import Origins
 from ..terms import Term
 from ..trace import (

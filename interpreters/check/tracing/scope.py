@@ -15,16 +15,8 @@ from ....dialects.analysis.order import forward_predecessors, topological_order
 from ....dialects.definitions.traits import VARIABLES, Role
 from ....dialects.ir.graph import GraphOp
 from ....dialects.ir.node import NodeOp, Tensor, producer
-from ..conditions import (
-    ALWAYS,
-    Conditions,
-    all_of,
-    also,
-)
-from ..heads import (
-    Mark,
-    Parameter,
-)
+from ..conditions import ALWAYS, Conditions, all_of, also
+from ..heads import Mark, Parameter
 from ..terms import Term
 from ..trace import Declared, Moment, Storage
 from .back_edges import back_edges_of_exits

@@ -9,17 +9,8 @@ from ....dialects.analysis.subgraph_ports import port_bindings
 from ....dialects.definitions.traits import BRANCHES, Role
 from ....dialects.ir.node import NodeOp
 from ...runtime.ops.subgraph_ops import chosen_slot
-from ..conditions import (
-    Conditions,
-    also,
-)
-from ..heads import (
-    NOTHING,
-    Choice,
-    InLoop,
-    Mark,
-    Parameter,
-)
+from ..conditions import Conditions, also
+from ..heads import NOTHING, Choice, InLoop, Mark, Parameter
 from ..slices import value_from_static_shapes
 from ..terms import Term
 from ..trace import Moment, Significance, Storage

@@ -8,12 +8,7 @@ from ....dialects.ir.file_constants import FILE_CONSTANT
 from ....dialects.ir.graph import GraphOp
 from ....dialects.ir.literals import to_python
 from ....dialects.ir.node import NodeOp, producer
-from ..conditions import (
-    Conditions,
-    all_of,
-    also,
-    as_term,
-)
+from ..conditions import Conditions, all_of, also, as_term
 from ..heads import NOTHING, Branch, InLoop, Mark
 from ..signatures import logical_part
 from ..terms import Term
