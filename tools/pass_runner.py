@@ -20,7 +20,7 @@ from ..dialects.ir.graph import graphs_in, root_graphs
 from ..formats.files import load, save
 from ..formats.mlir.text import GeContext, print_mlir
 from ..formats.source import Source, is_stream
-from ..transforms import is_built_in
+from ..transforms import get_pass, is_built_in
 from .check_options import checker_for
 from .overwriting import overwrites, refuse_overwriting
 from .pipeline import build_passes
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from ..interpreters.check import Checker, Report
 
 REMARKS = logging.getLogger("xdsl_ge.remarks")
+_LEGALIZING = ("ge-optimize", "ge-legalize")
 
 
 class PassCrash(Exception):
@@ -40,6 +41,8 @@ class PassRunner:
     def __init__(self, options: argparse.Namespace, context: GeContext) -> None:
         self._options, self._context = options, context
         self._passes = build_passes(options.passes, options.flags)
+        if options.soc is not None and not any(each.name in _LEGALIZING for each in self._passes):
+            self._passes.append(get_pass("ge-legalize")())
         self._checker: Checker | None = None
         self._progress = Progress("ge-opt", "comparisons")
         self._is_in_place = overwrites(options.output_file, [options.input])

@@ -102,6 +102,9 @@ PASSES = {
     "merge-products": PassInfo(
         "fusion.siblings:MergeProducts", "merge the matrix products of one input"
     ),
+    "ge-legalize": PassInfo(
+        "legalize.ai_core:Legalize", "rewrite what the chip of --soc has no kernel for"
+    ),
     "elide-constants": PassInfo(
         "simplify.elide_constants:ElideConstants", "drop the data of large constants"
     ),

@@ -13,6 +13,7 @@ from xdsl.utils.exceptions import PassFailedException
 from ..dialects.analysis.manager import AnalysisManager
 from ..dialects.ir.graph import root_graphs
 from ..dialects.support.collector import garbage_collector_paused
+from ..dialects.targets import target_of
 from ..dialects.targets.conversions import DEVICE_KERNELS
 from .control.dead_branches import RemoveDeadBranches
 from .control.inline_if import InlineConstantIf
@@ -77,6 +78,7 @@ class Optimize(ModulePass):
        `fold-shapes`, `ge-simplify` and the fusions, on one worklist and in that order;
        `merge-products`; the layout passes; `remove-redundant-control`.
     3. `variable-prepare` and the three passes that delete refs, then step 2 if they removed any.
+    4. For a chip, `ge-legalize`, and the rules on what it leaves.
 
     The stack passes are left out: their edges only serve GE's sorting, and cannot run. So is
     `variable-layout`: graphs in other files may share a variable, and expect its layout.
@@ -125,6 +127,11 @@ class Optimize(ModulePass):
                 op, analyses
             )  # It is most of what the refs leave to do.
             _until_settled(simplifications, op, analyses)
+        if target_of(op) is not None:
+            from .legalize.ai_core import Legalize
+
+            if Legalize().rewrite(op, analyses):
+                _until_settled((Cse(), _AllRules(), Legalize()), op, analyses)
 
 
 def _until_settled(
