@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
+from ..dialects.analysis.dynamic_shapes import BATCH_SIZE, DIMS, IMAGE_SIZE, DimRange
 from ..dialects.ir.graph import root_graphs
 from ..dialects.ir.literals import quote
 from ..dialects.targets import set_target
@@ -15,6 +16,12 @@ from ..formats import files
 from ..formats.source import STANDARD_STREAM, Source, StrPath
 from .overwriting import refuse_overwriting, weight_files
 from .user_files import add_load_option
+
+_GEAR_OPTIONS = {
+    BATCH_SIZE: ("1,2,4", "the sizes of each first dim that is -1"),
+    IMAGE_SIZE: ('"H,W;H,W"', "the heights and widths that are -1"),
+    DIMS: ('"1,64;8,128"', "in each, a size for every -1"),
+}
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> list[str]:
@@ -41,8 +48,18 @@ def add_reading_options(parser: argparse.ArgumentParser) -> list[str]:
             "--input_shape",
             type=_shapes,
             action="extend",
-            metavar='"NAME:batch,128;OTHER:-1"',
+            metavar='"NAME:batch,128;OTHER:-1,1~8"',
             help="give these inputs these dims (equal, if of one name), and infer all other shapes",
+        ),
+        *(
+            add(
+                f"--{option.replace('_', '-')}",
+                f"--{option}",
+                type=_batch_sizes if option == BATCH_SIZE else _gears,
+                metavar=example,
+                help=f"the gears: {what} in --input-shape",
+            )
+            for option, (example, what) in _GEAR_OPTIONS.items()
         ),
         add(
             "--source",
@@ -60,21 +77,47 @@ def _names(text: str) -> list[str]:
     return names
 
 
-def _shapes(text: str) -> list[tuple[str, list[int | str]]]:
-    shapes: list[tuple[str, list[int | str]]] = []
+def _shapes(text: str) -> list[tuple[str, list[int | str | DimRange]]]:
+    shapes: list[tuple[str, list[int | str | DimRange]]] = []
     for entry in filter(str.strip, text.split(";")):
         name, _, listed = map(str.strip, entry.rpartition(":"))
         dims = [dim.strip() for dim in listed.split(",")] if listed else []
         if not name or not all(map(_is_dim, dims)):
             raise argparse.ArgumentTypeError(f'expected a shape like "x:-1,128", not "{entry}"')
-        shapes.append((name, [dim if dim.isidentifier() else int(dim) for dim in dims]))
+        shapes.append((name, [*map(_dim, dims)]))
     if not shapes or len(dict(shapes)) < len(shapes):
         raise argparse.ArgumentTypeError('expected each input once, as in "ids:1,128;mask:1,128"')
     return shapes
 
 
 def _is_dim(text: str) -> bool:
-    return text == "-1" or text.isidentifier() or (text.isdecimal() and len(text) < 19)
+    return text == "-1" or text.isidentifier() or all(map(_is_size, text.split("~", 1)))
+
+
+def _is_size(text: str) -> bool:
+    return text.strip().isdecimal() and len(text) < 19
+
+
+def _dim(text: str) -> int | str | DimRange:
+    if "~" not in text:
+        return text if text.isidentifier() else int(text)
+    low, high = map(int, text.split("~"))
+    if low > high:
+        raise argparse.ArgumentTypeError(f"the range {text} is empty")
+    return low if low == high else DimRange(low, high)
+
+
+def _gears(text: str) -> list[list[int]]:
+    gears = [gear.split(",") for gear in text.removesuffix(";").split(";")]
+    if not all(_is_size(size) for gear in gears for size in gear):
+        raise argparse.ArgumentTypeError(f'expected gears like "1,64;8,128", not "{text}"')
+    return [[*map(int, gear)] for gear in gears]
+
+
+def _batch_sizes(text: str) -> list[list[int]]:
+    if not all(map(_is_size, sizes := text.removesuffix(",").split(","))):
+        raise argparse.ArgumentTypeError(f'expected sizes like "1,2,4", not "{text}"')
+    return [[int(size)] for size in sizes]
 
 
 def read_graph(
@@ -116,10 +159,21 @@ def apply_reading_options(
         from ..transforms.outputs import select_outputs
 
         select_outputs(module, options.outputs, keep)
-    if options.input_shape:
-        from ..transforms.input_shapes import set_input_shapes
+    _set_shapes(module, options)
 
-        set_input_shapes(module, dict(options.input_shape))
+
+def _set_shapes(module: ModuleOp, options: argparse.Namespace) -> None:
+    gears = {option: sizes for option in _GEAR_OPTIONS if (sizes := getattr(options, option))}
+    if not (options.input_shape or gears):
+        return
+    from ..transforms.dynamic_shapes import set_input_gears, set_input_ranges
+
+    if len(gears) > 1:
+        raise DiagnosticException(" cannot go with ".join(f"--{option}" for option in [*gears][:2]))
+    if gears:
+        set_input_gears(module, dict(options.input_shape or ()), *gears.popitem())
+    else:
+        set_input_ranges(module, dict(options.input_shape))
 
 
 def _add_members(module: ModuleOp, path: str, writes: Sequence[str]) -> None:

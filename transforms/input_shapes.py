@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
+from ..dialects.analysis.dynamic_shapes import forget_gears
 from ..dialects.analysis.interface import DEFAULT_VALUE
 from ..dialects.analysis.lattice import contradicts, implies
 from ..dialects.analysis.order import reachable, topological_order
@@ -41,7 +42,7 @@ def set_input_shapes(module: ModuleOp, shapes: Mapping[str, Sequence[int | str]]
     inputs, nothing is changed.
     """
     graph = first_graph(module)
-    given = {_input(graph, name): dims for name, dims in shapes.items()}
+    given = {input_named(graph, name): dims for name, dims in shapes.items()}
     sizes = _sizes_of_names(given)
     types = {node: _new_type(node, dims, sizes) for node, dims in given.items()}
     nodes = all_nodes_in(graph)
@@ -67,6 +68,7 @@ def set_input_shapes(module: ModuleOp, shapes: Mapping[str, Sequence[int | str]]
                 wiring.set_type(value, type)
         raise
     write_types(graph, found)
+    forget_gears(module)
     if replaced and (info := ModelInfo.of(graph)).output_sizes:  # They were for the old inputs.
         graph.meta = info._replace(output_sizes={}).as_meta()
     for node, (_, old_types) in before.items() if graph.is_compiled else ():
@@ -75,7 +77,7 @@ def set_input_shapes(module: ModuleOp, shapes: Mapping[str, Sequence[int | str]]
             stale.forget_device_kernel(node)
 
 
-def _input(graph: GraphOp, name: str) -> NodeOp:
+def input_named(graph: GraphOp, name: str) -> NodeOp:
     inputs = {node.node_name: node for node in inputs_of(graph) if node.outputs}
     node = inputs.get(name) or inputs.get(name.removesuffix(":0"))
     if node is None:

@@ -86,7 +86,7 @@ def _cases(
     """Raises onnxruntime's last error if it takes no inputs."""
     model, needed = _in_runtime(source)
     fed = [each for each in inputs if each.name in needed or each.name in given]
-    named = [InputDims(each.name, each.named_type, each.hints) for each in fed]
+    named = [InputDims(each.name, each.named_type, each.hints, each.limits) for each in fed]
     dims = FreeDims(named, {name: value.shape for name, value in given.items()})
     cases: list[_Case] = []
     errors: list[Exception] = []

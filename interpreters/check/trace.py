@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from xdsl.utils.exceptions import DiagnosticException
 
+from ...dialects.analysis.dynamic_shapes import Limits
 from ...dialects.analysis.fingerprints import Pairs
 from ...dialects.definitions.registry import types_with
 from ...dialects.definitions.traits import Role
@@ -114,6 +115,7 @@ class Input(NamedTuple):
     """The names that its file gave its dims. Those of one name are likely to be equal."""
     index_limit: int | None
     """The size of the least dim that it indexes."""
+    limits: Limits
 
 
 class Declared(NamedTuple):

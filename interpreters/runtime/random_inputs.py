@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from ...dialects.analysis.dynamic_shapes import limits_of
 from ...dialects.analysis.interface import file_dim_names
 from ...dialects.definitions import Role
 from ...dialects.dtypes import INTEGERS, DType
@@ -83,22 +84,25 @@ def at_fitting_sizes(
 ) -> _Result:
     """Call `run` with shapes for the inputs that are not given, until the graph takes them.
 
-    The first call gets none, so that unknown dims are 2. If all calls fail, its error is raised.
+    In the first call unknown dims are 2, or as near as their ranges and gears allow. If all calls
+    fail, its error is raised.
     """
+    nodes = inputs_of(graph)
+    inputs = [
+        InputDims(n.node_name, n.outputs[0].type, file_dim_names(n), limits_of(n)) for n in nodes
+    ]
+    arrays = {name.removesuffix(":0"): array for name, array in given.items()}
+    known = {n: arrays[n].shape for n, type, *_ in inputs if n in arrays and fits(arrays[n], type)}
+    free = [each for each in inputs if each.name not in arrays and each.type.size is None]
+    dims, usual = FreeDims(inputs, known), Sizes([_USUAL_DIM])
     try:
-        return run({})
+        return run({n: dims.shape(n, type, usual) for n, type, _, limits in free if any(limits)})
     except RunError as error:
         first_error = error
-    nodes = inputs_of(graph)
-    inputs = [InputDims(n.node_name, n.outputs[0].type, file_dim_names(n)) for n in nodes]
-    arrays = {name.removesuffix(":0"): array for name, array in given.items()}
-    known = {n: arrays[n].shape for n, type, _ in inputs if n in arrays and fits(arrays[n], type)}
-    free = [each for each in inputs if each.name not in arrays and each.type.size is None]
-    dims = FreeDims(inputs, known)
 
     def attempt(sizes: Sizes) -> list[_Result]:
         with suppress(RunError), elements_limited_to(_MAX_SEARCH_ELEMENTS):
-            return [run({name: dims.shape(name, type, sizes) for name, type, _ in free})]
+            return [run({name: dims.shape(name, type, sizes) for name, type, *_ in free})]
         return []
 
     if not free or (found := dims.first_valid(attempt)) is None:

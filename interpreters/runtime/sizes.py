@@ -1,14 +1,17 @@
 """Find sizes for the unknown dims of a graph's inputs, by trying them.
 
 Dims that a file names alike, or that lie on one axis, are tried as one *group* first. One group or
-dim may be the sum of two others, as the mask of a decoder with a cache is.
+dim may be the sum of two others, as the mask of a decoder with a cache is. All sizes stay within
+the inputs' ranges and gears.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations_with_replacement, product
+from math import prod
 from typing import NamedTuple, TypeVar
 
+from ...dialects.analysis.dynamic_shapes import DimRange, Limits
 from ...dialects.ir.layouts import Shape
 from ...dialects.ir.types import UNKNOWN_DIM, TensorType
 
@@ -29,6 +32,7 @@ class InputDims(NamedTuple):
     type: TensorType
     hints: tuple[str, ...]
     """The names that its file gave its dims. Those of one name are likely to be equal."""
+    limits: Limits = Limits()
 
 
 class _Dim(NamedTuple):
@@ -50,6 +54,9 @@ class Sizes:
     """Dims that are the sum of two groups. Group -1 stands for the number 1."""
     exceptions: Mapping[Hashable, int] = field(default_factory=dict[Hashable, int])
     has_images: bool = False
+    gear: int = 0
+    end: int | None = None
+    """0 or 1, for that end of each range."""
 
     def of_group(self, group: int) -> int:
         return self.of_groups[group % len(self.of_groups)]
@@ -79,7 +86,11 @@ class FreeDims:
         self._numbers: dict[int, None] = {}
         self._tried: set[Hashable] = set()
         self.has_unknown_ranks = any(each.type.shape is None for each in inputs)
-        for name, type, hints in inputs:
+        self._ranges: dict[Hashable, DimRange] = {}
+        self._gears: dict[Hashable, list[int]] = {}
+        gears = _possible_gears(inputs, given)
+        self._gear_count = len(gears)
+        for name, type, hints, limits in inputs:
             shape = given.get(name) or type.shape or ()
             is_image = len(shape) >= 4 and (type.shape or ())[1:].count(UNKNOWN_DIM) >= 2
             self._numbers |= dict.fromkeys(dim for dim in shape if dim > 1)
@@ -90,6 +101,10 @@ class FreeDims:
                     self._given[key] = self._given_groups[group] = shape[axis]
                 else:
                     self._dims.setdefault(key, _Dim(group, axis, is_image and axis > 0))
+                if axis in limits.ranges:
+                    self._ranges[key] = limits.ranges[axis]
+                if limits.gears and gears:
+                    self._gears[key] = [limits.gears[gear][axis] for gear in gears]
         batches = {dim.group for dim in self._dims.values() if dim.axis == 0}
         self._dims = {
             k: d._replace(axis=0) if d.group in batches else d for k, d in self._dims.items()
@@ -104,9 +119,23 @@ class FreeDims:
         for axis, key in _unknown_dims(name, type, len(shape)):
             if (dim := self._dims.get(key)) is None:
                 dim = self._dims[key] = _Dim(self._group(axis), axis, False)
-            fixed = self._given.get(key, self._given_groups.get(dim.group))
-            shape[axis] = sizes.of(key, dim) if fixed is None else fixed
+            shape[axis] = self._size(key, dim, sizes)
         return tuple(shape)
+
+    def _size(self, key: Hashable, dim: _Dim, sizes: Sizes) -> int:
+        if key in self._given:
+            return self._given[key]
+        if key in self._gears:
+            return self._gears[key][sizes.gear]
+        size = self._given_groups.get(dim.group, sizes.of(key, dim))
+        if (ends := self._ranges.get(key)) is None:
+            return size
+        return min(max(size, ends.low), ends.high) if sizes.end is None else ends[sizes.end]
+
+    def rules_out(self, length: int) -> bool:
+        """Whether the ranges and gears leave no dim free to be so long."""
+        limited = {*self._gears, *(key for key, ends in self._ranges.items() if ends.high < length)}
+        return bool(limited) and self._dims.keys() <= limited
 
     def try_once(self, sizes: Sizes, attempt: Callable[[Sizes], _Run]) -> _Run | None:
         """None if sizes that give the same shapes were tried before."""
@@ -126,6 +155,7 @@ class FreeDims:
 
     def _first_tries(self) -> Iterator[Sizes]:
         yield (small := Sizes(_SMALL, has_images=True))
+        yield from (replace(small, gear=gear) for gear in range(1, self._gear_count))
         yield from (replace(small, total=total) for total in self._totals())
         yield Sizes([3])
         for length in _LENGTHS:
@@ -133,6 +163,7 @@ class FreeDims:
         for number, first in product([*self._numbers][:_MAX_SINGLED_OUT], (2, None)):
             yield Sizes([number], of_first_axis=first)
         yield Sizes([1])
+        yield from (replace(small, end=end) for end in (0, 1))
 
     def _totals(self) -> Iterator[tuple[frozenset[Hashable], int, int]]:
         """Those first whose names suggest a sum."""
@@ -152,12 +183,14 @@ class FreeDims:
 
     def variations(self, valid: Sizes) -> Iterator[Sizes]:
         """Other sizes that may be valid too, the most telling first."""
+        yield from (replace(valid, gear=gear) for gear in reversed(range(self._gear_count)))
         yield replace(valid, of_groups=[1], of_first_axis=None)
         own = {key: valid.of(key, dim) for key, dim in self._dims.items()}
         yield replace(valid, exceptions={k: own[k] + 1 + i % 5 for i, k in enumerate(own)})
         yield replace(valid, of_groups=_OTHERS, of_first_axis=None)
         yield replace(valid, of_first_axis=3)
         yield replace(valid, of_groups=[2 * size for size in valid.of_groups])
+        yield from (replace(valid, end=end) for end in (0, 1) if self._ranges)
         if self.has_unknown_ranks:
             yield from (replace(valid, rank=rank) for rank in _RANKS)
         for key in [*own][:_MAX_SINGLED_OUT]:  # A dim of 1 broadcasts.
@@ -174,7 +207,19 @@ class FreeDims:
     def _key(self, sizes: Sizes) -> Hashable:
         """The same for choices that give the same shapes."""
         rank = sizes.rank if self.has_unknown_ranks else None
-        return rank, *(sizes.of(*entry) for entry in self._dims.items())
+        return rank, *(self._size(*entry, sizes) for entry in self._dims.items())
+
+
+def _possible_gears(inputs: Sequence[InputDims], given: Mapping[str, Shape]) -> list[int]:
+    """Those that have the given shapes, from the smallest to the largest."""
+    geared = {each.name: each.limits.gears for each in inputs if each.limits.gears}
+    gears = [
+        dict(zip(geared, shapes, strict=True)) for shapes in zip(*geared.values(), strict=True)
+    ]
+    possible = [
+        i for i, gear in enumerate(gears) if all(given.get(n, s) == s for n, s in gear.items())
+    ]
+    return sorted(possible, key=lambda index: sum(map(prod, gears[index].values())))
 
 
 def _unknown_dims(name: str, type: TensorType, rank: int) -> Iterator[tuple[int, Hashable]]:

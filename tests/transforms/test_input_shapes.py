@@ -151,7 +151,7 @@ def test_the_spelling_is_that_of_atc():
     }
 
 
-@pytest.mark.parametrize("text", ["", "x", ":1", "x:a+1", "x:1,,2", "x:-3", "x:1~8", "x:1;x:2"])
+@pytest.mark.parametrize("text", ["", "x", ":1", "x:a+1", "x:1,,2", "x:-3", "x:1~", "x:1;x:2"])
 def test_other_spellings_are_refused(text):
     with pytest.raises(argparse.ArgumentError):
         parsed(text)

@@ -57,7 +57,10 @@ class Runs:
         self._traces, self._given, self._on_step = traces, given, on_step
         self._inputs = {each.name: each for each in traces[0].inputs}
         self.given = {self._inputs[n].term: x for n, x in given.items() if n in self._inputs}
-        named = [InputDims(each.name, each.named_type, each.hints) for each in traces[0].inputs]
+        named = [
+            InputDims(each.name, each.named_type, each.hints, each.limits)
+            for each in traces[0].inputs
+        ]
         self._dims = FreeDims(named, {name: x.shape for name, x in given.items()})
         self._plans: dict[object, Plan] = {}
         self._long: dict[int, list[Run]] = {}
@@ -93,6 +96,9 @@ class Runs:
                         (made for sizes in ways if (made := self._new(sizes))), list[Run]()
                     )
         return self._long[length]
+
+    def rules_out(self, length: int) -> bool:
+        return self._dims.rules_out(length)
 
     def _search(self, sizes: Sizes) -> list[Run]:
         return self._made(sizes) if self._work < _MAX_SEARCH_WORK else []

@@ -248,7 +248,7 @@ class Trials:
             if share >= 1 or share <= last:
                 return True
             length, last = int(length * max(1.25 / max(share, 2**-4), 2)), share
-        return False
+        return self._runs.rules_out(length)
 
     def _settings_at(self, length: int) -> list[Setting]:
         self._long = self._runs.at_length(length) if length > 2 else []

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from ....dialects.analysis.dynamic_shapes import limits_of
 from ....dialects.analysis.fingerprints import Fingerprints, Pairs
 from ....dialects.analysis.interface import FED_BY_NAME, file_dim_names, is_fed_by_name
 from ....dialects.analysis.memory import handed_on, original_type
@@ -111,7 +112,19 @@ class Recorder:
         named, limit = node.outputs[0].type, self._index_limits.get(node)
         name, hints = node.node_name, file_dim_names(node)
         trace.inputs.append(
-            Input(name, place, where, type, term, logical, attributes, named, hints, limit)
+            Input(
+                name,
+                place,
+                where,
+                type,
+                term,
+                logical,
+                attributes,
+                named,
+                hints,
+                limit,
+                limits_of(node),
+            )
         )
         return term
 
