@@ -25,6 +25,8 @@ class DraftValue:
     shape: Dims | None = None
     node: DraftNode | None = None
     constant: DenseAttr | None = None
+    elements: Dims | None = None
+    """What inference knows of a small tensor that is no constant."""
 
     def made_by(self, *op_types: str) -> DraftNode | None:
         """Its node, if that is one of these ops and came from a pattern."""
