@@ -14,6 +14,7 @@ from xdsl_ge.dialects.ops import (
     ClipByValue,
     ConcatD,
     Conv2D,
+    Cumsum,
     Expand,
     GatherV2,
     InstanceNorm,
@@ -22,15 +23,20 @@ from xdsl_ge.dialects.ops import (
     Maximum,
     MaxPoolV3,
     Minimum,
+    Mod,
     PadV3,
     ReduceMean,
     Relu,
     Reshape,
+    SelectV2,
     Shape,
     Slice,
+    Split,
     SplitD,
     StopGradient,
     StridedSliceV3,
+    ThresholdedRelu,
+    Tile,
     Transpose,
     Unsqueeze,
     ZerosLike,
@@ -64,6 +70,10 @@ def scaled_product(x, w: ConstantInput, *, scale):
 
 def product_of_scaled(x, w: ConstantInput, *, scale):
     return MatMul(x * scale, w)
+
+
+def as_i64(x, dtype):
+    return Cast(Cast(x, dst_type=dtype), dst_type=DType.INT64)
 
 
 def siblings(x, a: ConstantInput, b: ConstantInput, c: ConstantInput):
@@ -147,6 +157,20 @@ PATTERNS = {
     "fold-scale-and-shift": [scaled_product, product_by_channel, shifted_convolution],
     "fold-input-scale": [product_of_scaled, divided_input],
     "merge-siblings": siblings,
+    "respell-for-chip": [
+        lambda x: Split(0, ConcatD(x, x, concat_dim=0), num_split=2)[1],
+        lambda x: ThresholdedRelu(x, alpha=0.5),
+    ],
+    "retype-integers": [
+        lambda x, y: Mod(as_i64(x, DType.INT32), as_i64(y, DType.UINT8) + 1),
+        lambda x: Cumsum(as_i64(x, DType.BOOL), 0),
+        lambda c, a, b: SelectV2(*[Cast(x, dst_type=DType.BOOL) for x in (c, a, b)]),
+    ],
+    "widen-floats": lambda x: MaxPoolV3(Cast(x, dst_type=DType.BF16), **WINDOW),
+    "narrow-floats": lambda x: Cast(Cast(x, dst_type=DType.DOUBLE) ** 3, dst_type=DType.FLOAT),
+    "chain-average-pools": lambda x: AvgPoolV2(
+        Tile(x, [1, 1, 20, 24]), ksize=[1, 1, 20, 24], strides=[1, 1, 10, 12]
+    ),
     "pad-into-convolution": lambda x, w, **how: Conv2D(PadV3(x, IMAGE_PADS), w, **how),
     "pad-into-max-pool": lambda x: MaxPoolV3(PadV3(x, IMAGE_PADS, -math.inf), **WINDOW),
     "pad-into-average-pool": lambda x: AvgPoolV2(PadV3(x, IMAGE_PADS), **WINDOW),

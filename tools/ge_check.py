@@ -6,6 +6,7 @@ from typing import NoReturn
 
 from ..formats.files import format_of
 from ..formats.source import is_stream
+from ..transforms.default_inputs import freeze_defaults
 from .check_options import add_check_options, checker_for
 from .command import argument_parser, run_command
 from .progress import Progress
@@ -36,6 +37,9 @@ def _main(arguments: Sequence[str]) -> int:
 
     paths = options.before, options.after
     before, after = (read_graph(path, options) for path in paths)
+    if format_of(paths[1], options.frontend) in ("air", "txt"):  # As ge-opt does to write one.
+        freeze_defaults(before)
+        freeze_defaults(after)
     with Progress("ge-check", "comparisons") as progress:
         checker = checker_for(before, options, progress)
         report = checker.compare(after)

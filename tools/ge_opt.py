@@ -18,6 +18,7 @@ from ..formats.errors import FormatError, TextError
 from ..formats.mlir.text import GeContext, parse_with_lines, print_mlir
 from ..formats.source import STANDARD_STREAM, Source
 from ..transforms import PASSES
+from ..transforms.default_inputs import freeze_defaults
 from .check_options import add_check_options, has_check_options
 from .command import argument_parser, run_command
 from .lint_reports import MAX_SHOWN, refuse, warn_of
@@ -143,6 +144,8 @@ class _Run:
                 report = refuse if self.options.strict else warn_of
                 report(lint(module), self.name, line_of)
         with files.blaming(self.name):
+            if self.output_format in ("air", "txt"):
+                freeze_defaults(module)
             self.passes.run(module)
             if self.input_format == "onnx":
                 self.passes.check_written(module, self.output_format)

@@ -14,6 +14,7 @@ from ..dialects.ir.literals import quote
 from ..dialects.targets import set_target
 from ..formats import files
 from ..formats.source import STANDARD_STREAM, Source, StrPath
+from ..transforms.default_inputs import freeze_defaults
 from .overwriting import refuse_overwriting, weight_files
 from .user_files import add_load_option
 
@@ -153,6 +154,7 @@ def apply_reading_options(
             refuse_overwriting(output, weight_files(module), "another kind of file")
     if options.soc is not None:
         set_target(module, options.soc)
+        freeze_defaults(module)
     if options.source:
         _add_members(module, options.source, writes)
     if options.outputs:

@@ -38,7 +38,8 @@ class DeviceKernel(NamedTuple):
     outputs: Sequence[Sequence[str]]
 
 
-def kernels_in(row: str) -> list[DeviceKernel]:
+@cache
+def kernels_in(row: str) -> Sequence[DeviceKernel]:
     sides = (kernel.split(">") for kernel in row.split())
     return [
         DeviceKernel(*([port.split("/") for port in side.split(",") if port] for side in pair))

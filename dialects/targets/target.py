@@ -16,6 +16,7 @@ from ..definitions import Application, Trait, definition_of
 from ..definitions.signatures import PortDefinition, port_of_each
 from ..dtypes import DType
 from ..ir.node import NodeOp
+from .replaced import SUCCESSORS
 from .tables import CLOSED, Table, embedded_tables, kernels_in, toolkit_table
 
 SOC = "ge.soc"
@@ -26,7 +27,12 @@ _WHOLE_TABLES = ("ascend910b",)
 _AI_CPU = "any"
 _USUAL = frozenset({DType.FLOAT16, DType.FLOAT, DType.INT32})
 """What closed code is taken to accept. Of other types nothing is known."""
-_ON_THE_HOST = frozenset({"Shape", "ShapeN", "Size", "Rank"})
+_ON_THE_HOST = frozenset({
+    "Shape", "ShapeN", "Size", "Rank", "Bitcast", "RefIdentity", "PlaceholderWithDefault",
+    "IsVariableInitialized", "VarIsInitializedOp", "ReadVariableOp", "VarHandleOp",
+})  # fmt: skip
+_KNOWN_TO_LACK = {"310B": ("RmsNorm", "AddRmsNorm")}
+"""By the manuals of these ops, where the chip's table is not whole."""
 
 DTypes = Sequence[DType | None]
 """By port, as a node has them. None for one that is not connected."""
@@ -49,6 +55,10 @@ class Target:
         self.soc = f"Ascend{model}"
         self.family = model[:3] if model.startswith("950") else model[:4]
         """310B, 310P, 910B or 950."""
+        self.fuses_products_with_transposes = self.family != "950"
+        """Whether GE may make one kernel of a product, a Reshape and a Transpose in a row."""
+        self.largest_average_window = None if self.family == "950" else 255
+        """In elements."""
 
     @cached_property
     def _table(self) -> tuple[Table, bool]:
@@ -58,17 +68,41 @@ class Target:
             return table, True
         return embedded_tables()[chip], chip in _WHOLE_TABLES
 
+    @property
+    def has_whole_table(self) -> bool:
+        return self._table[1]
+
     def supports(self, op: NodeOp | Application) -> Support:
         """Whether it runs on the AI Core with these element types, or needs no kernel at all."""
-        return self.supports_types(*_typed(op))
+        op_type, inputs, outputs = _typed(op)
+        successor = SUCCESSORS.get(op_type)
+        shape = _result_shape(op) if successor and outputs else None
+        if successor and successor.ranks and shape and len(shape) not in successor.ranks:
+            return self._own_kernel(op_type, inputs, outputs)
+        return self.supports_types(op_type, inputs, outputs)
 
     def supports_types(self, op_type: str, inputs: DTypes, outputs: DTypes) -> Support:
+        own, successor = self._own_kernel(op_type, inputs, outputs), SUCCESSORS.get(op_type)
+        if own is Support.YES or not (successor and outputs) or outputs[0] in successor.but_for:
+            return own
+        other = self._own_kernel(successor.op_type, (), outputs[:1])
+        return own if other is Support.NO else other
+
+    def _own_kernel(self, op_type: str, inputs: DTypes, outputs: DTypes) -> Support:
         if not needs_kernel(op_type):
             return Support.YES
         table, is_whole = self._table
         if op_type not in table:
-            return Support.NO if is_whole else Support.UNKNOWN
-        return _answer(table, op_type, inputs, outputs)
+            is_lacking = is_whole or op_type in _KNOWN_TO_LACK.get(self.family, ())
+            return Support.NO if is_lacking else Support.UNKNOWN
+        answer = _answer(table, op_type, inputs, outputs)
+        # Whether an f16 kernel may stand in for f32 is up to atc's precision mode.
+        if (
+            answer is Support.NO
+            and _answer(table, op_type, _f16(inputs), _f16(outputs)) is not answer
+        ):
+            return Support.UNKNOWN
+        return answer
 
     def supports_on_ai_cpu(self, op: NodeOp | Application) -> Support:
         """The AI CPU is far slower. Its table is the same for all chips, and is not whole."""
@@ -106,6 +140,14 @@ def _typed(op: NodeOp | Application) -> tuple[str, DTypes, DTypes]:
         return op.definition.name, inputs, [result.dtype for result in op.results]
     given = op.ports.by_port([op.input_type(i).dtype for i in range(len(op.inputs))])
     return op.kind, given, [value.type.dtype for value in op.outputs]
+
+
+def _result_shape(op: NodeOp | Application) -> Sequence[object] | None:
+    return op.results[0].shape if isinstance(op, Application) else op.outputs[0].type.shape
+
+
+def _f16(dtypes: DTypes) -> DTypes:
+    return [DType.FLOAT16 if dtype is DType.FLOAT else dtype for dtype in dtypes]
 
 
 def _answer(table: Table, op_type: str, inputs: DTypes, outputs: DTypes) -> Support:

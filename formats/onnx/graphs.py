@@ -139,6 +139,8 @@ class _GraphBuilder:
                 node.drop_all_references()
             raise
         for node in made:
+            if node.op_type == "BatchNorm":  # The mark that GE's parser leaves for its passes.
+                node.attributes["onnx"] = to_attribute("onnx")
             if (unique := self._node_names.take(node.node_name)) != node.node_name:
                 node.node_name = unique
         self._nodes += made

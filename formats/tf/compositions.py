@@ -93,7 +93,7 @@ def _lstm_cell(
 ) -> Sequence[Expr]:
     expect(isinstance(cell_clip, float), "cell_clip must be a number")
     gates = ops.MatMulV2(ops.ConcatV2(x, h_prev, concat_dim=1), w, b)
-    i, ci, f, o = ops.Split(1, gates, num_split=4)
+    i, ci, f, o = ops.Split(constant(1, "i32"), gates, num_split=4)
     if use_peephole:
         i, f = i + cs_prev * wci, f + cs_prev * wcf
     i, ci, f = ops.Sigmoid(i), ops.Tanh(ci), ops.Sigmoid(f + forget_bias)

@@ -119,6 +119,7 @@ del BUILT_IN["name-layout-of-weights"]  # No expression declares another layout.
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_built_in_rule_is_right(name):
+    soc = "Ascend910B3" if BUILT_IN[name] in get_pass("ge-legalize").rules else None
     for pattern in patterns_for(name):
-        report = check_rule(BUILT_IN[name], instances=10, like=pattern)
+        report = check_rule(BUILT_IN[name], instances=10, like=pattern, soc=soc)
         assert report.verdict is Verdict.AGREE, str(report)

@@ -14,6 +14,7 @@ from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.definitions import Facts, Misfit, NotKnown, Trait, all_definitions, constant
 from ...dialects.ir.graph import inputs_of, root_graphs
 from ...dialects.ir.node import producer
+from ...dialects.targets import set_target
 from ...formats import print_mlir
 from ...interpreters import RunError, Session
 from ...interpreters.check import Report, Verdict, check
@@ -57,11 +58,16 @@ class RuleReport:
 
 
 def check_rule(
-    rule: Rule, instances: int = 100, seed: int = 0, like: Rule | None = None
+    rule: Rule,
+    instances: int = 100,
+    seed: int = 0,
+    like: Rule | None = None,
+    soc: str | None = None,
 ) -> RuleReport:
     """Test a rule on so many instances that it rewrites, as far as they are found.
 
-    One that has no pattern can be tried on that of another, which it is `like`.
+    One that has no pattern can be tried on that of another, which it is `like`. One that
+    legalizes needs a chip.
     """
     report, rng, rewriting = RuleReport(rule.name), Random(seed), pass_of(rule)()
     rewritten: list[Instance] = []
@@ -71,6 +77,8 @@ def check_rule(
             before = build(instance)
         except Misfit:  # It fits only where its dims are known.
             continue
+        if soc is not None:
+            set_target(before.module, soc)
         after = before.module.clone()
         try:
             if rewriting.rewrite(after):

@@ -10,10 +10,11 @@ from ...dialects import ops
 from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.definitions import Expr, constant
 from ...dialects.definitions.fitting import Fit
-from ...dialects.ir.node import NodeOp, producer
+from ...dialects.ir.node import NodeOp, consumers, producer
+from ...dialects.targets import target_of
 from ..rules import Rule, RulePass, require
 from ..rules.base import AsExpression, Replacement
-from ..rules.clusters import node_satisfies
+from ..rules.clusters import is_a, node_satisfies
 from ..rules.constants import literal_of
 from ..rules.matching import Match
 from .layers import MatrixProduct, expect_own_weights, is_matrix_product
@@ -53,9 +54,22 @@ class MergeSiblings(Rule):
                 yield Match({}, tuple(nodes), tuple([each.outputs[0] for each in nodes]))
 
     def replacement(self, match: Match, expression: AsExpression) -> Replacement:
+        target = target_of(match.nodes[0])
         for node in match.nodes:
             expect_own_weights(node)
+            if target is not None and target.fuses_products_with_transposes:
+                require(not _is_transposed(node), "GE fuses it with its Reshape and Transpose")
         return self.function([MatrixProduct(applied(n, expression)) for n in match.nodes])
+
+
+def _is_transposed(product: NodeOp) -> bool:
+    """Whether a Reshape and a Transpose follow it, with nothing else reading in between."""
+    node = product
+    for op in (ops.Reshape, ops.Transpose):
+        users = [user for user, _ in consumers(node.outputs[0]) if user.kind != "Shape"]
+        if len(users) != 1 or not node_satisfies(node := users[0], is_a(op)):
+            return False
+    return True
 
 
 def _bias_or_zeros(product: MatrixProduct) -> Expr:
@@ -84,7 +98,8 @@ class MergeProducts(RulePass):
         x @ q, x @ k, x @ v    =>    SplitV(x @ [q k v])
 
     The weights must be constant. Where only some products have a bias, the others get zeros. One
-    with a control input stays apart.
+    with a control input stays apart. For a chip, so do those that GE may fuse with the Reshape
+    and Transpose behind them.
     """
 
     name = "merge-products"

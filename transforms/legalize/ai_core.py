@@ -5,19 +5,40 @@ from typing import ClassVar
 
 from ...dialects.ir.graph import GraphOp
 from ..rewriting.editor import GraphEditor
-from ..rules import RulePass
+from ..rules import RulePass, exact
+from . import element_types, windows
+from .kernel_rules import Candidates, Site, kernel_rule
+
+
+@exact
+@kernel_rule
+def respell_for_chip(site: Site) -> Candidates:
+    """Split(axis: i64, x)  =>  Split(axis: i32, x), and a composite  =>  its body
+
+    Each candidate of a kernel rule gets these changes, so this one only offers the node itself.
+    """
+    yield site.op.results
 
 
 @dataclass(frozen=True)
 class Legalize(RulePass):
     """Rewrite the nodes that the module's chip has no kernel for into ones that it has.
 
+        Split(axis: i64, x)        =>    Split(axis: i32, x)
+        Mod(x: i64, 7)             =>    Cast(Mod(Cast(x, i32), 7), i64), if x is known to fit
+        RmsNorm(x, g), on 310B     =>    its body
+
+    A node stays if the result would still lack a kernel.
     Without a chip, which `--soc` names, it does nothing.
     """
 
     name = "ge-legalize"
 
-    rules: ClassVar = ()
+    rules: ClassVar = (
+        respell_for_chip,
+        *element_types.RULES,
+        *windows.RULES,
+    )
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         if editor.target is not None:

@@ -63,6 +63,8 @@ _WIDER_TYPES = {
 }
 """The types that hold each value of a narrower one."""
 
+_KEPT = frozenset({DType.BF16})
+
 _KEEP_BITS = frozenset({"Where", "Neg", "Equal", "NonZero", "Trilu", "CumSum"})
 """For these, an i64 can stand for the ui64 with the same bits."""
 
@@ -92,7 +94,8 @@ def element_types_of(
             continue
         if variable not in chosen or len(schema.allowed[variable]) == 1:
             allowed = preferred = schema.allowed[variable]
-            if variable == data_variable or op_type == "Pow":
+            # A model in bf16 is not meant for onnxruntime's CPU, which has next to no such kernels.
+            if (variable == data_variable or op_type == "Pow") and dtype not in allowed & _KEPT:
                 is_early = opset < _FLOATS_ONLY_BEFORE.get(op_type, 0)
                 preferred = allowed & RUNTIME_TYPES.get("Conv" if is_early else op_type, allowed)
             options = (dtype, *_WIDER_TYPES.get(dtype, ()))

@@ -5,14 +5,14 @@ from functools import reduce
 
 from ....dialects import ops
 from ....dialects.definitions import Expr, constant, expect
-from ....dialects.dtypes import ALL_FLOATS, INTEGER_RANGES, PLAIN, DType
+from ....dialects.dtypes import ALL_FLOATS, INTEGER_RANGES, PLAIN, UP_TO_F32, DType, is_exact_cast
 from ....dialects.frameworks.onnx_conventions import DTYPE_BY_ONNX
 from ....dialects.ops.elementwise import cast
 from ....dialects.ops.normalizations import widened
 from .registry import ImportContext, imports
 
-_SMALL_INTEGERS = range(-128, 128)
-"""Each signed element type holds these exactly."""
+_HALVES = range(-256, 256)
+"""Each float type holds half of these exactly."""
 
 
 def element_type(number: int) -> DType:
@@ -41,9 +41,21 @@ def _power(context: ImportContext, x: Expr, y: Expr) -> Expr:
     """The exponent may be of another type."""
     if x.dtype is y.dtype:
         return x**y
-    if x.dtype in ALL_FLOATS and y.shape == () and y.is_constant and y.number() in _SMALL_INTEGERS:
+    if x.dtype in ALL_FLOATS and y.shape == () and y.is_constant and y.number() * 2 in _HALVES:
         return x ** y.number()
-    return cast(cast(x, DType.DOUBLE) ** cast(y, DType.DOUBLE), x.dtype)
+    is_narrow = x.dtype in UP_TO_F32 and (
+        y.dtype in UP_TO_F32 or is_exact_cast(y.dtype, DType.FLOAT)
+    )
+    dtype = DType.FLOAT if is_narrow else DType.DOUBLE  # No chip has a Pow of f64.
+    return cast(cast(x, dtype) ** cast(y, dtype), x.dtype)
+
+
+@imports("ThresholdedRelu", since=10)
+def _thresholded_relu(context: ImportContext, x: Expr, *, alpha: float) -> Expr:
+    """No chip has this op. The plug-in's `x * Threshold(x)` would make NaN of -inf."""
+    threshold = constant(constant(alpha, x.dtype).dense())
+    expect(threshold.number() <= alpha, "rounded up, the threshold would hide itself")
+    return ops.ThresholdV2(x, threshold, 0)
 
 
 @imports("Mod")

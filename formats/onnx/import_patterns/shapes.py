@@ -138,7 +138,7 @@ def _split(
     expect(num_outputs in (None, count), "num_outputs is not the number of outputs")
     dim = unknown_dim() if x.shape is None else x.dims[x.axis(axis)]
     if num_outputs is None or dim % count == 0:
-        return ops.Split(axis, x, num_split=count)
+        return ops.Split(constant(axis, DType.INT32), x, num_split=count)
     if isinstance(dim, int):
         parts = [ceil_divide(dim, count)] * (count - 1)
         return ops.SplitV(x, [*parts, dim - sum(parts)], axis, num_split=count)

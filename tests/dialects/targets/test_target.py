@@ -72,7 +72,7 @@ def test_a_toolkit_has_the_whole_table(tmp_path, monkeypatch):
     monkeypatch.setenv("ASCEND_OPP_PATH", str(tmp_path))
     cases = [("Relu", DType.DOUBLE), ("Relu", DType.FLOAT), ("Tanh", DType.FLOAT16)]
     target = Target("Ascend310P3")
-    assert [target.supports_types(op, [t], [t]) for op, t in cases] == [YES, NO, NO]
+    assert [target.supports_types(op, [t], [t]) for op, t in cases] == [YES, UNKNOWN, NO]
     assert Target("Ascend910B1").supports_types("Tanh", [DType.FLOAT], [DType.FLOAT]) is YES
 
 

@@ -54,6 +54,13 @@ def _pow(out: Emitter, x1: Expr, x2: Expr) -> Expr:
     return out.node("Pow", x1, x2)
 
 
+@exports("ThresholdV2")
+def _threshold(out: Emitter, x: Expr, threshold: Expr, value: Expr | None) -> Expr:
+    require(threshold.shape == () and threshold.is_constant)
+    require(value is None or (value.shape == () and value.is_constant and value.number() == 0))
+    return as_alias(out, "ThresholdedRelu", x, alpha=float(threshold.number()))
+
+
 @exports("AddN")
 def _add_n(out: Emitter, *x: Expr, N: int) -> Expr:
     require(N > 2 and x[0].dtype in ALL_FLOATS and out.opset >= 8)
