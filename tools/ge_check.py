@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NoReturn
 
+from ..dialects.ir.graph import all_nodes_in
 from ..formats.files import format_of
 from ..formats.source import is_stream
 from ..transforms.default_inputs import freeze_defaults
 from .check_options import add_check_options, checker_for
 from .command import argument_parser, run_command
 from .progress import Progress
-from .reading import add_reading_options, read_graph
+from .reading import add_reading_options, convert_onnx_loops, read_graph
 
 _CANNOT_TELL = 2
 
@@ -40,6 +41,9 @@ def _main(arguments: Sequence[str]) -> int:
     if format_of(paths[1], options.frontend) in ("air", "txt"):  # As ge-opt does to write one.
         freeze_defaults(before)
         freeze_defaults(after)
+    if any(node.op_type == "While" for node in all_nodes_in(after)):
+        for module in (before, after):
+            convert_onnx_loops(module)
     with Progress("ge-check", "comparisons") as progress:
         checker = checker_for(before, options, progress)
         report = checker.compare(after)

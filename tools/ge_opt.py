@@ -13,6 +13,7 @@ from ..dialects.analysis.lint import lint
 from ..dialects.definitions.registry import installed_universe
 from ..dialects.ir.attributes import Buffer
 from ..dialects.ir.file_constants import record_model_file
+from ..dialects.targets import target_of
 from ..formats import files
 from ..formats.errors import FormatError, TextError
 from ..formats.mlir.text import GeContext, parse_with_lines, print_mlir
@@ -25,7 +26,13 @@ from .lint_reports import MAX_SHOWN, refuse, warn_of
 from .overwriting import overwrites, refuse_overwriting
 from .pass_runner import REMARKS, PassRunner
 from .pipeline import pass_flags_as_pipelines
-from .reading import add_reading_options, apply_reading_options, input_paths, read_graph
+from .reading import (
+    add_reading_options,
+    apply_reading_options,
+    convert_onnx_loops,
+    input_paths,
+    read_graph,
+)
 from .user_files import LOADED_PASSES, load_files_named_in, loaded_pass_summaries
 
 _SPLIT_MARKER = "// -----"
@@ -146,6 +153,9 @@ class _Run:
         with files.blaming(self.name):
             if self.output_format in ("air", "txt"):
                 freeze_defaults(module)
+            is_for_ge = self.output_format in ("air", "txt") or target_of(module)
+            if is_for_ge and self.output_format != "onnx":
+                convert_onnx_loops(module)
             self.passes.run(module)
             if self.input_format == "onnx":
                 self.passes.check_written(module, self.output_format)

@@ -42,7 +42,7 @@ _BACKWARDS = "scan_input_directions"
 _NO_TENSORS = (DType.UNDEFINED, DType.VARIANT)
 
 
-def onnx_loops_in(module: ModuleOp) -> list[NodeOp]:
+def _onnx_loops_in(module: ModuleOp) -> list[NodeOp]:
     """Outer ones first. The Scan of opset 8 is another op, with a batch axis."""
     kinds = ((node, OnnxKind.parse(node.kind)) for node in all_nodes_in(module) if node.regions)
     return [n for n, k in kinds if k and (k.is_op("Loop") or (k.is_op("Scan") and k.opset > 8))]
@@ -57,7 +57,7 @@ def convert_loops(module: ModuleOp) -> None:
 
     One that carries a sequence stays as it is.
     """
-    loops = onnx_loops_in(module)
+    loops = _onnx_loops_in(module)
     names = UniqueNames()
     names.taken.update(graph.graph_name for graph in graphs_in(module))
     for node in reversed(loops):
