@@ -7,6 +7,7 @@ import onnx
 import onnx.parser
 import onnxruntime
 import pytest
+from support import run
 
 from xdsl_ge.dialects.ir.graph import all_nodes_in
 from xdsl_ge.formats import load, save
@@ -93,3 +94,23 @@ def test_results_are_onnxruntimes(text, tmp_path):
 def test_a_loop_that_carries_a_sequence_stays(tmp_path):
     convert_loops(module := load(written(SEQUENCE, tmp_path)))
     assert "While" not in kinds(module)
+
+
+def test_a_scan_stays_if_it_stacks_an_unknown_rank_on_another_axis(tmp_path):
+    text = (SCAN % "scan_output_axes = [1],").replace("Mul (b, w)", "mine.Op (b)")
+    text = text.replace("float[2] item", "float[] item").replace("item = mine", "any = mine")
+    path = written(text.replace("(b)\n", "(b)\n item = Cast <to = 1> (any)\n"), tmp_path)
+    model = onnx.load(path)
+    model.opset_import.add(domain="mine", version=1)
+    onnx.save(model, path)
+    convert_loops(module := load(path))
+    assert "While" not in kinds(module)
+
+
+def test_only_ge_files_get_a_while(tmp_path):
+    source = written(LOOP % {"k": "k", "bounds": "n, go"}, tmp_path)
+    for name, has_while in (("out.air", True), ("out.mlir", False)):
+        result = run("ge-opt", source, "--ge-optimize", "--check", "-o", tmp_path / name)
+        assert (result.returncode, result.stderr) == (0, "")
+        assert ("While" in kinds(load(tmp_path / name))) == has_while
+    assert run("ge-check", source, tmp_path / "out.air").returncode == 0
