@@ -22,7 +22,7 @@ from .interface import DEFAULT_VALUE
 GEARS, GEAR_OPTION = "ge.gears", "ge.gear_option"
 """On a module: each dynamic input's shape in each gear, and the option of atc that lists them."""
 BATCH_SIZE, IMAGE_SIZE, DIMS = "dynamic_batch_size", "dynamic_image_size", "dynamic_dims"
-IMAGE_AXES = {(2, 3): "NCHW", (1, 2): "NHWC"}
+IMAGE_AXES: Mapping[Shape, str] = {(2, 3): "NCHW", (1, 2): "NHWC"}
 _SHAPE_RANGE = "shape_range"
 
 Gear = Mapping[str, Shape]
@@ -59,8 +59,8 @@ def _rows(attr: Attribute | None, length: int) -> Sequence[Shape]:
     rows = to_python(attr)
     if type(rows) is not tuple:
         return ()
-    for row in cast(Sequence[Sequence[object]], rows):
-        if type(row) is not tuple or [*map(type, row)] != [int] * length:
+    for row in cast(Sequence[object], rows):
+        if type(row) is not tuple or [*map(type, cast(Sequence[object], row))] != [int] * length:
             return ()
     return cast(Sequence[Shape], rows)
 

@@ -155,12 +155,21 @@ def _nudged(values: _Values) -> dict[str, Array]:
     return nudged
 
 
+def _is_stack_of_nothing(expected: Array, found: Array) -> bool:
+    """After a Loop without trips, onnxruntime gives 0 for each dim of an item that it lacks."""
+    if expected.dtype != found.dtype or expected.ndim != found.ndim or found.shape[:1] != (0,):
+        return False
+    return all(dim in (0, other) for dim, other in zip(expected.shape, found.shape, strict=True))
+
+
 def _mismatch(expected: Any, found: Any, nudged: Any, options: Options) -> str | None:
     """Nothing here can be computed in f64, so half of the digits must agree."""
     if not all(isinstance(each, np.ndarray) for each in (expected, found, nudged)):
         return None  # A sequence or a map.
     if other_type(expected, nudged) or expected.dtype.kind == "O":
         return None  # Random numbers decide its shape, or it is text in two encodings.
+    if _is_stack_of_nothing(expected, found):
+        return None
     if options.tolerance or other_type(expected, found):
         return (options.tolerance.mismatch if options.tolerance else mismatch)(expected, found)
     if not is_float(expected):

@@ -1,10 +1,12 @@
 """From file to file, the check sees what a reader or a writer gets wrong."""
 
+import numpy as np
 import pytest
 from support import SHARED, apply_passes, needs_shared, run
 
 from xdsl_ge.formats import load, save
 from xdsl_ge.interpreters.check import Checker, Verdict
+from xdsl_ge.interpreters.check.files import _is_stack_of_nothing
 
 onnx = pytest.importorskip("onnx")
 
@@ -66,3 +68,11 @@ def test_a_decoder_with_a_cache_agrees(name, tmp_path):
     assert report.verdict is Verdict.AGREE, report
     save(module, tmp_path / "m.onnx")
     assert checker.compare_files(source, tmp_path / "m.onnx").files.startswith("the outputs")
+
+
+@pytest.mark.parametrize(
+    ("shape", "agrees"),
+    [((0, 3, 2), True), ((0, 3, 5), False), ((1, 0, 2), False), ((0, 2), False)],
+)
+def test_onnxruntime_may_lack_dims_of_an_empty_stack(shape, agrees):
+    assert _is_stack_of_nothing(np.zeros((0, 0, 2)), np.zeros(shape)) == agrees

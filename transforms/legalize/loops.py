@@ -1,6 +1,6 @@
 """ONNX's Loop and Scan as GE's While, since GE has neither."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 from xdsl.dialects.builtin import ModuleOp
@@ -132,44 +132,34 @@ def _can_convert(node: NodeOp) -> bool:
     )
 
 
-class _Stack(NamedTuple):
-    """How a While collects what each iteration gives."""
+class _Stack:
+    """How a While collects the items of one scan output, in one or two carried values.
 
-    empty: Sequence[Expr]
-    push: Callable[[Sequence[Expr], Expr], Sequence[Expr]]
-    """Takes the state and an item."""
-    result: Callable[[Sequence[Expr], Expr], Expr]
-    """Takes the state and the number of items."""
+    Items of an unknown shape lie flat, beside the last one's dims. Without any, unknown dims are 0.
+    """
 
+    def __init__(self, node: NodeOp, index: int, item: TensorType) -> None:
+        self._dtype, self._dims, self._is_flat = item.dtype, item.shape or (), item.size is None
+        self._is_reversed = _setting(node, "scan_output_directions", index)
+        self._axis = _setting(node, "scan_output_axes", index) % (len(self._dims) + 1)
 
-def _stack_of(node: NodeOp, index: int, item: TensorType) -> _Stack:
-    is_reversed, rank = _setting(node, "scan_output_directions", index), len(item.shape or ())
-    order = [*range(1, rank + 1)]
-    order.insert(_setting(node, "scan_output_axes", index) % (rank + 1), 0)
+    def empty(self) -> list[Expr]:
+        shape = [0] if self._is_flat else [0, *self._dims]
+        items = constant(DenseAttr.of(tensor(shape, self._dtype), b""))
+        dims = constant([max(dim, 0) for dim in self._dims], DType.INT64)
+        return [items, dims] if self._is_flat else [items]
 
-    def empty(dims: Sequence[int]) -> Expr:
-        return constant(DenseAttr.of(tensor([0, *dims], item.dtype), b""))
+    def push(self, state: Sequence[Expr], item: Expr) -> list[Expr]:
+        parts = [state[0], Reshape(item, [-1]) if self._is_flat else ExpandDims(item, 0)]
+        items = ConcatV2(*parts[:: -1 if self._is_reversed else 1], concat_dim=0)
+        return [items, Shape(item, dtype=DType.INT64)] if self._is_flat else [items]
 
-    def joined(old: Expr, new: Expr) -> Expr:
-        return ConcatV2(*((new, old) if is_reversed else (old, new)), concat_dim=0)
-
-    if item.size is not None:
-        return _Stack(
-            [empty(item.shape or ())],
-            lambda state, x: [joined(state[0], ExpandDims(x, 0))],
-            lambda state, _: transposed(state[0], order),
-        )
-
-    def unflattened(state: Sequence[Expr], count: Expr) -> Expr:
-        dims = ConcatV2(Reshape(count, [1]), state[1], concat_dim=0)
-        return transposed(Reshape(state[0], dims, allowzero=1), order)
-
-    # The items lie flat, beside the last one's dims. Without any, unknown dims are 0.
-    return _Stack(
-        [empty(()), constant([max(dim, 0) for dim in item.shape or ()], DType.INT64)],
-        lambda state, x: [joined(state[0], Reshape(x, [-1])), Shape(x, dtype=DType.INT64)],
-        unflattened,
-    )
+    def result(self, state: Sequence[Expr], count: Expr) -> Expr:
+        items, order = state[0], [*range(1, len(self._dims) + 1)]
+        if self._is_flat:
+            dims = ConcatV2(Reshape(count, [1]), state[1], concat_dim=0)
+            items = Reshape(items, dims, allowzero=1)
+        return transposed(items, [*order[: self._axis], 0, *order[self._axis :]])
 
 
 class _State(NamedTuple):
@@ -212,8 +202,8 @@ class _Cursor:
 def _convert(node: NodeOp, editor: GraphEditor, graph_names: UniqueNames) -> None:
     name, parts, body = node.node_name, _parts(node), node.subgraphs[0]
     items = body.outputs()[len(parts.carried) + (not _is_scan(node)) :]
-    stacks = [_stack_of(node, index, item.type) for index, item in enumerate(items)]
-    first, cursor = _State(constant(0), parts, [s.empty for s in stacks]), _Cursor(editor, node)
+    stacks = [_Stack(node, index, item.type) for index, item in enumerate(items)]
+    first, cursor = _State(constant(0), parts, [s.empty() for s in stacks]), _Cursor(editor, node)
     inputs = [cursor.emit(each, f"{name}/start") for each in first.flat()]
     types = _carried_types(node, first)
     subgraphs = [_condition(graph_names.take(f"{name}_cond"), first, types), body]
