@@ -12,7 +12,7 @@ from xdsl_ge.transforms import Optimize
 
 
 def model_of(opset, text, **constants):
-    """`text` is a graph without its name. The ops of `com.microsoft` are unknown to the reader."""
+    """`text` is a graph without its name. It may use the ops of `com.microsoft`."""
     header = f'<ir_version: 10, opset_import: ["" : {opset}, "com.microsoft" : 1]>'
     model = onnx.parser.parse_model(f"{header} g {text}")
     for name, value in constants.items():

@@ -34,6 +34,10 @@ DTYPE_BY_ONNX = {
 """By the number in `TensorProto.DataType`. GE lacks the types that are not here."""
 ONNX_BY_DTYPE = {dtype: number for number, dtype in DTYPE_BY_ONNX.items()}
 
+RANDOM_OPS = frozenset({"Bernoulli", "Multinomial"}) | {
+    f"Random{law}{like}" for law in ("Normal", "Uniform") for like in ("", "Like")
+}
+
 _ESCAPE_START, _ESCAPE_END = "onnx(", ")"
 
 

@@ -11,6 +11,7 @@ from .channels import *
 from .conversions import *
 from .convolution_gradients import *
 from .convolutions import *
+from .detection import *
 from .device import *
 from .einsum import *
 from .elementwise import *
@@ -33,6 +34,7 @@ from .sampling import *
 from .scatters import *
 from .searches import *
 from .shapes import *
+from .signals import *
 from .slices import *
 from .state import *
 from .structure import *

@@ -114,6 +114,26 @@ def LayerNormV4(
     return y, mean, Rsqrt(variance + epsilon)
 
 
+@composite(outputs="y mean rstd x")
+def AddLayerNorm(
+    x1: Expr,
+    x2: Expr,
+    gamma: Expr,
+    beta: Expr,
+    bias: Expr | None = None,
+    *,
+    epsilon: float = 1e-5,
+    additional_output: bool = False,
+) -> Sequence[Expr]:
+    """Over the last axes, as many as `gamma` has. A chip gives the sum with `additional_output`."""
+    same_shape(x1, x2)
+    expect(0 < gamma.rank <= x1.rank, f"gamma must have 1 to {x1.rank} dims, not {gamma.rank}")
+    total, axis = x1 + x2 if bias is None else x1 + x2 + bias, -gamma.rank
+    how = {"begin_norm_axis": axis, "begin_params_axis": axis, "epsilon": epsilon}
+    _, mean, variance = standardized(widened(total), range(axis, 0), epsilon)
+    return LayerNorm(total, gamma, beta, **how)[0], mean, Rsqrt(variance + epsilon), total
+
+
 @composite(outputs="y rstd", element_types=UP_TO_F32)
 def RmsNorm(x: Expr, gamma: Expr, *, epsilon: float = 1e-6) -> Sequence[Expr]:
     """Over the last axes, as many as `gamma` has."""

@@ -63,3 +63,12 @@ def Multinomial(
     counts = sizes_in(num_samples) or [unknown_dim()]
     expect(len(counts) == 1, "num_samples must be one number")
     return Facts(dtype, [expect_rank(logits, 2, "logits")[0], *counts])
+
+
+@primitive(pure=False)
+def StatelessBernoulliV2(
+    x: Expr, seed: Integers, offset: Integers, *, dtype: DType = DType.UNDEFINED
+) -> Facts:
+    """1 with the probability `x`, and else 0. Without a `dtype`, in that of `x`."""
+    expect_dtype(x, ALL_FLOATS, "floats")
+    return x.with_dtype(x.dtype if dtype is DType.UNDEFINED else dtype)

@@ -66,6 +66,11 @@ def CommonGRU(
     return y, state
 
 
+def fixed_gates(size: int) -> list[float]:
+    """As both halves of a GRU's bias, this shuts the update gate and opens the reset gate."""
+    return [-32.0] * size + [32.0] * size
+
+
 def _expect_usual(clip: float, *activations: Sequence[object]) -> None:
     expect(not any(activations) and clip == -1, "it takes no activations and no clip")
 

@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 from ...dialects.analysis.lint import is_accepted_by_ge, misfit_of
 from ...dialects.definitions import definition_of
 from ...dialects.definitions.signatures import REQUIRED, port_of_each
-from ...dialects.frameworks.onnx_conventions import ONNX_PREFIX
+from ...dialects.frameworks.onnx_conventions import OnnxKind
 from ...dialects.frameworks.tf_conventions import NODE_DEF
 from ...dialects.ir.attributes import Descriptor
 from ...dialects.ir.graph import GraphOp, graphs_in, root_graphs
@@ -59,8 +59,8 @@ def _named(nodes: list[NodeOp]) -> str:
 
 def _causes(node: NodeOp, in_place: Description | None, origins: Origins) -> Iterator[str]:
     if node.op_type == "FrameworkOp" and not _has_node_def(node):
-        if node.kind.startswith(ONNX_PREFIX):
-            yield f"GE has no op {node.kind}; replace it, or give atc the ONNX model"
+        if OnnxKind.parse(node.kind):
+            yield f"{node.kind} was not read as GE's ops; replace it in the ONNX model"
         else:
             yield f"the FrameworkOp {node.kind} has no node_def; import it from TensorFlow"
     if misfit := misfit_of(node):

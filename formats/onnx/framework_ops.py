@@ -7,6 +7,7 @@ from xdsl.ir import Attribute
 from ...dialects.frameworks.onnx_conventions import (
     CAPTURED_INPUTS,
     OMITTED_OUTPUTS,
+    RANDOM_OPS,
     SUBGRAPH_ATTRIBUTES,
 )
 from ...dialects.ir.declared import new_node
@@ -19,10 +20,6 @@ from .attributes import attribute_key, read_attribute
 from .scopes import Node
 from .signatures import signature_of
 from .tensors import TensorReader
-
-_RANDOM = frozenset({"Bernoulli", "Multinomial"}) | {
-    f"Random{law}{like}" for law in ("Normal", "Uniform") for like in ("", "Like")
-}
 
 
 def framework_op(
@@ -60,4 +57,4 @@ def _is_stateless(node: Node) -> bool:
         return False
     if kind.op_type == "Dropout":  # It trains by default before opset 7, and later by input 2.
         return kind.opset >= 7 and not any(node.inputs[2:])
-    return kind.op_type not in _RANDOM
+    return kind.op_type not in RANDOM_OPS

@@ -28,9 +28,8 @@ BODIES = frozenset({
 
 SHAPES = frozenset({
     "Bernoulli", "Cast", "DequantizeLinear", "Det", "DynamicQuantizeLinear", "GatherND",
-    "GridSample", "Hardmax", "MatMulInteger", "Multinomial", "NonMaxSuppression", "QLinearMatMul",
-    "QuantizeLinear", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike",
-    "RoiAlign", "ScatterND", "TensorScatter",
+    "GridSample", "Hardmax", "MatMulInteger", "QLinearMatMul",
+    "QuantizeLinear", "RoiAlign", "ScatterND", "TensorScatter",
 })  # fmt: skip
 """The ops whose inferred shapes a FrameworkOp takes."""
 

@@ -50,6 +50,12 @@ class OnnxSignature:
             for port in (*self.schema.inputs, *self.schema.outputs)
         }
 
+    def takes(self, node: NodeProto) -> bool:
+        """Whether a node has the ports that this op must have, and no others."""
+        omitted = {index for index, name in enumerate(node.input) if not name}
+        has_ports = len(node.input) in self.inputs and len(node.output) in self.outputs
+        return has_ports and omitted <= self.optional_inputs
+
     def input_typed_like(self, output: int) -> int | None:
         """A required input whose element type is that of an output."""
         wanted = self.output_types[min(output, len(self.output_types) - 1)]

@@ -11,6 +11,7 @@ from ...dialects.ir.node import NodeOp
 from ..runtime.arrays import Array, as_type
 
 # Importing a family registers its kernels.
+from . import detection as detection
 from . import elementwise as elementwise
 from . import indexing as indexing
 from . import movement as movement

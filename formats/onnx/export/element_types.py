@@ -21,7 +21,7 @@ RUNTIME_TYPES = {
         "Acos Acosh Asin Asinh Atan Atanh AveragePool Celu Conv ConvTranspose Cosh Elu Erf Gelu "
         "GlobalAveragePool GlobalLpPool GlobalMaxPool HardSigmoid HardSwish Hardmax LRN LeakyRelu "
         "InstanceNormalization Mish PRelu Selu Sinh Softplus Softsign Tan ThresholdedRelu "
-        "GRU GridSample": "",
+        "GRU GridSample RNN": "",
         "BatchNormalization Ceil Cos DepthToSpace Exp Floor Gemm IsInf IsNaN LSTM Log LogSoftmax "
         "RMSNormalization Reciprocal Round Sigmoid Sin Softmax SpaceToDepth Sqrt Sum Swish "
         "Tanh": "f64",

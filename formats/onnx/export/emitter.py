@@ -12,7 +12,7 @@ from ....dialects.definitions import Application, Dim, Expr, Facts, NotKnown, co
 from ....dialects.definitions.expressions import Leaf, Literal, Result, interpret
 from ....dialects.definitions.facts import is_small
 from ....dialects.dtypes import DType
-from ....dialects.frameworks.onnx_conventions import DTYPE_BY_ONNX, ONNX_BY_DTYPE
+from ....dialects.frameworks.onnx_conventions import DTYPE_BY_ONNX, ONNX_BY_DTYPE, RANDOM_OPS
 from ....dialects.ir.attributes import DenseAttr
 from ....dialects.ir.graph import GraphOp
 from ....dialects.ir.node import NodeOp
@@ -220,7 +220,7 @@ class Emitter:
             return self._shared("Transpose", [early], {"perm": moved.perm}, dtypes)
         # As text, 0.0 and -0.0 differ.
         key = op_type, len(dtypes), *inputs, repr(attributes) if attributes else ""
-        if (node := self._made.get(key)) is None or op_type.startswith("Random"):
+        if (node := self._made.get(key)) is None or op_type in RANDOM_OPS:
             if isinstance(fill := attributes.get("value"), DenseAttr):
                 dtypes = [fill.type.dtype]
             elif "dtype" in attributes:
@@ -261,10 +261,10 @@ class _Body(Expr):
 
 
 def _before_narrowing(x: DraftValue) -> DraftValue | None:
-    """GE's TopK gives as i32 the positions that ONNX's gave as i64."""
+    """GE's ops give as i32 the positions that ONNX's gave as i64, in their last output."""
     node = x.made_by("Cast") if x.dtype is DType.INT32 else None
-    top_k = node and node.operand.made_by("TopK")
-    return node.operand if node and top_k and top_k.outputs[1] is node.operand else None
+    search = node and node.operand.made_by("TopK", "NonMaxSuppression")
+    return node.operand if node and search and search.outputs[-1] is node.operand else None
 
 
 def _are_i8(values: Sequence[DraftValue | None]) -> bool:

@@ -1,5 +1,6 @@
 """Join two nodes that ONNX has one op for, where nothing else uses the first."""
 
+import math
 from collections.abc import Mapping
 
 from ....dialects.dtypes import ALL_FLOATS, DType
@@ -7,6 +8,10 @@ from .drafts import DraftGraph, DraftNode, DraftValue
 
 _MAX_JOINED_INPUTS = 64
 """Keeps a long chain linear."""
+
+_NORMAL, _UNIFORM = ("RandomNormal", "RandomNormalLike"), ("RandomUniform", "RandomUniformLike")
+_LARGE = 2.0**126
+"""The difference of two smaller numbers fits in f32."""
 
 
 class _Joiner:
@@ -43,6 +48,28 @@ class _Joiner:
         elif has_clip and len(limits) == 2 and _are_ordered_numbers(*limits):
             _turn_into(node, "Clip", [inner.operand, *limits], inner)
 
+    def spread(self, node: DraftNode) -> None:
+        """A random op scales its numbers by a positive factor, and shifts them, itself."""
+        for own, other in (node.inputs, node.inputs[::-1]):
+            draw = self._unshared_source(own, *_NORMAL, *_UNIFORM)
+            # Its attributes are f32.
+            if not (draw and other and other.constant) or other.dtype is DType.DOUBLE:
+                continue
+            number = (other.constant.elements() or ())[0] if other.shape == () else math.nan
+            scale, shift = (number, 0.0) if node.op_type == "Mul" else (1.0, number)
+            law = (
+                {"mean": 0.0, "scale": 1.0}
+                if draw.op_type in _NORMAL
+                else {"low": 0.0, "high": 1.0}
+            )
+            for name, default in law.items():
+                law[name] = draw.attributes.get(name, default) * scale
+                law[name] += 0 if name == "scale" else shift
+            if scale > 0 and all(abs(each) < _LARGE for each in law.values()):
+                _turn_into(node, draw.op_type, draw.inputs, draw)
+                node.attributes = draw.attributes | law
+                return
+
     def kept_dim(self, node: DraftNode) -> None:
         """ONNX's ArgMax can keep its axis."""
         if (inner := self._unshared_source(node.operand, "ArgMax", "ArgMin")) is not None:
@@ -72,9 +99,11 @@ def shorten(root: DraftGraph, uses: Mapping[DraftValue, int], opset: int) -> Non
     for graph in root.with_subgraphs():
         joiner = _Joiner(graph, uses, opset)
         rules = {
-            "Add": joiner.bias, "Min": joiner.extremes, "Max": joiner.extremes,
-            "Unsqueeze": joiner.kept_dim,
+            "Add": [joiner.spread, joiner.bias], "Mul": [joiner.spread], "Min": [joiner.extremes],
+            "Max": [joiner.extremes], "Unsqueeze": [joiner.kept_dim],
         }  # fmt: skip
         for node in graph.nodes:
-            if not node.is_verbatim and node.op_type in rules:
-                rules[node.op_type](node)
+            op_type = node.op_type
+            for rule in () if node.is_verbatim else rules.get(op_type, ()):
+                if node.op_type == op_type:
+                    rule(node)

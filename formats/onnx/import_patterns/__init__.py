@@ -1,6 +1,9 @@
 """What each ONNX op is in GE's ops, a file for each family. They follow GE's own plug-ins."""
 
+from . import contrib as contrib
 from . import elementwise, images, indexing, layers, normalizations, reductions, shapes
+from . import random_numbers as random_numbers
+from . import signals as signals
 from .registry import ImportContext
 from .translation import translated
 

@@ -91,3 +91,22 @@ def _triangle(context: ImportContext, x: Expr, k: Expr | None = None, *, upper: 
 @imports("EyeLike")
 def _eye(context: ImportContext, x: Expr, *, k: int, dtype: int | None = None) -> Expr:
     return cast(ops.Equal(_diagonals(x), k), x.dtype if dtype is None else element_type(dtype))
+
+
+@imports("NonMaxSuppression")
+def _non_max_suppression(
+    context: ImportContext,
+    boxes: Expr,
+    scores: Expr,
+    most: Expr | None = None,
+    iou_threshold: Expr | None = None,
+    score_threshold: Expr | None = None,
+    *,
+    center_point_box: int,
+) -> Expr:
+    """GE counts in i32, and exporters write the largest i64 for no limit."""
+    if most is not None and most.is_constant:
+        most = constant([min(max(most.number(), 0), 2**31 - 1)], DType.INT32)
+    limits = most, iou_threshold, score_threshold
+    rows = ops.NonMaxSuppressionV6(boxes, scores, *limits, center_point_box=center_point_box)
+    return ops.Cast(rows, dst_type=DType.INT64)

@@ -4,9 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from ....dialects import ops
-from ....dialects.definitions import Expr, expect
+from ....dialects.definitions import Expr, constant, expect
+from ....dialects.definitions.facts import expect_rank, static
 from ....dialects.dtypes import ALL_FLOATS, SHORT_FLOATS, DType
+from ....dialects.ir.attributes import DenseAttr
+from ....dialects.ir.types import tensor
 from ....dialects.ops.elementwise import cast
+from ....dialects.ops.recurrent import fixed_gates
+from ....dialects.ops.shapes import reshaped
 from .registry import ImportContext, imports
 
 
@@ -69,3 +74,32 @@ def _gru(
     _expect_usual(activations, "Sigmoid", "Tanh")
     how = {"direction": direction, "linear_before_reset": int(linear_before_reset != 0)}
     return ops.CommonGRU(*operands, hidden_size=hidden_size, **how)
+
+
+@imports("RNN", since=7)
+def _rnn(
+    context: ImportContext,
+    x: Expr,
+    w: Expr,
+    r: Expr,
+    b: Expr | None = None,
+    *rest: Expr | None,
+    direction: str,
+    hidden_size: int | None = None,
+    activations: Sequence[str],
+) -> Sequence[Expr]:
+    """GE has no such layer, but a GRU is one if it never keeps its state and never resets it."""
+    _expect_usual(activations, "Tanh")
+    ways, size, features = static(expect_rank(w, 3, "w"))
+
+    def behind_zeros(weights: Expr, width: int) -> Expr:
+        zeros = tensor([ways, 2 * size, width], x.dtype)
+        return ops.ConcatD(DenseAttr.of(zeros, bytes(zeros.byte_size or 0)), weights, concat_dim=1)
+
+    halves = (
+        constant([[[0] * size] * 2] * ways, x.dtype) if b is None else reshaped(b, [ways, 2, size])
+    )
+    gates = constant([[fixed_gates(size)] * 2] * ways, x.dtype)
+    bias = reshaped(ops.ConcatD(gates, halves, concat_dim=2), [ways, 6 * size])
+    weights = behind_zeros(w, features), behind_zeros(r, size)
+    return ops.CommonGRU(x, *weights, bias, *rest, direction=direction, hidden_size=hidden_size)

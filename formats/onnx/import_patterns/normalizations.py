@@ -32,7 +32,7 @@ def _batch_norm(
     return ops.BatchNorm(x, scale, offset, mean, variance, **how)[0]
 
 
-def _zeros_like(x: Expr) -> Expr | DenseAttr:
+def zeros_like(x: Expr) -> Expr | DenseAttr:
     size = x.type.byte_size
     return ops.ZerosLike(x) if size is None else DenseAttr.of(x.type, bytes(size))
 
@@ -75,7 +75,7 @@ def _layer_norm(
     epsilon: float,
     stash_type: int,
 ) -> Sequence[Expr]:
-    operands = x, scale, _zeros_like(scale) if offset is None else offset
+    operands = x, scale, zeros_like(scale) if offset is None else offset
     expect(_spans(scale, x, axis), "GE's op does not broadcast its scale")
     expect(offset is None or _spans(offset, x, axis), "GE's op does not broadcast its offset")
     how = {"begin_norm_axis": axis, "begin_params_axis": axis, "epsilon": epsilon}

@@ -46,7 +46,7 @@ class ImportPattern(NamedTuple):
 
 
 IMPORT_PATTERNS: dict[str, list[ImportPattern]] = {}
-"""By ONNX's type. The first that does not decline a node counts."""
+"""By ONNX's type, or `DOMAIN::TYPE`. The first that does not decline a node counts."""
 
 
 def imports(op_type: str, since: int = 1) -> Callable[[_Function], _Function]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ....dialects.definitions import Expr, Misfit, NotKnown, constant, definition_of, expect
 from ....dialects.dtypes import PLAIN, DType
-from ....dialects.frameworks.onnx_conventions import STANDARD_DOMAIN, OnnxKind
+from ....dialects.frameworks.onnx_conventions import STANDARD_DOMAIN, OnnxKind, without_opset
 from ....dialects.frameworks.onnx_package import (
     AttributeProto,
     FunctionProto,
@@ -16,6 +16,7 @@ from ....dialects.frameworks.onnx_package import (
 )
 from ..aliases import ALIAS_BY_ONNX_TYPE
 from ..attributes import constant_value, kind_of, python_value
+from ..contrib_schemas import contrib_signature
 from ..inference import BODIES, type_proto
 from ..signatures import OnnxSignature, signature_of
 from ..tensors import TensorReader
@@ -44,15 +45,18 @@ def translated(
     tensors: TensorReader,
 ) -> Results | None:
     """None if GE's ops are not known to give what the node gives."""
-    signature = signature_of(kind)
-    if signature is None or not kind.is_standard or kind.opset > defs.onnx_opset_version():
+    signature = signature_of(kind) if kind.is_standard else contrib_signature(kind)
+    if signature is None or kind.opset > defs.onnx_opset_version():
+        return None
+    if not kind.is_standard and not signature.takes(node):
         return None
     others = {x.dtype for x in operands if x is not None} - _COMPUTED_IN
     if others and not (others == {DType.UNDEFINED} and kind.op_type in _NEED_NO_ELEMENT_TYPE):
         return None
     if any(signature.attribute_kinds.get(each.name) != kind_of(each) for each in node.attribute):
         return None
-    patterns = (*IMPORT_PATTERNS.get(kind.op_type, ()), *_as_alias(kind.op_type))
+    name = kind.op_type if kind.is_standard else without_opset(str(kind))
+    patterns = (*IMPORT_PATTERNS.get(name, ()), *_as_alias(name))
     for pattern in (each for each in patterns if each.first_opset <= kind.opset):
         with suppress(Misfit, NotKnown):
             results = _applied(pattern, signature, node, operands, context, tensors)

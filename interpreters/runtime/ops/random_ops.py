@@ -53,3 +53,10 @@ def _multinomial(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[
     noise = env.generator(node).gumbel(size=(count.item(), *logits.shape))
     classes = (logits.astype(np.float64) + noise).argmax(-1).T
     return [classes.astype(numpy_dtype(node.outputs[0].type.dtype))]
+
+
+@runs("StatelessBernoulliV2")
+def _bernoulli(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
+    chances = seen_by(node, inputs)[0]
+    hits = env.generator(node).random(chances.shape) < chances
+    return [np.asarray(hits).astype(numpy_dtype(node.outputs[0].type.dtype))]

@@ -140,7 +140,8 @@ def test_nodes_of_a_file_stay_incomplete_when_others_change():
 
 
 GAPS = {
-    'ge.framework_op "ai.onnx::17::Det" "y"(%x) : !ge.tensor<f32>': "give atc the ONNX model",
+    'ge.framework_op "ai.onnx::17::Det" "y"(%x) : !ge.tensor<f32>': "replace it in the ONNX",
+    'ge.framework_op "com.microsoft::1::Rfft" "y"(%x) : !ge.tensor<f32>': "replace it in the ONNX",
     'ge.framework_op Unique "y"(%x) : !ge.tensor<f32>': "has no node_def",
     'ge.node Relu "y"(%x) : !ge.tensor<f32>': "make it fit its op",
     'ge.node Relu "y"(%x) : (x: !ge.tensor<48xf32>) -> (y: !ge.tensor<48xf32>)': "a Reshape",

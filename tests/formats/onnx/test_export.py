@@ -25,7 +25,7 @@ net (float[batch, 3] x, float[3] shift, int64 steps)
 <float[3] shift = {1, 2, 3}, float[2] fixed = {4, 5}, bool go = {1}>
 {
   sum = Add(x, shift)
-  y = com.microsoft.Gelu(sum)
+  y = com.microsoft.Trilu(sum)
   twin = Identity(y)
   last, all = Loop(steps, go, x) <body = body (int64 i, bool on, float[?, 3] old)
     => (bool still, float[?, 3] new, float[?, 3] each) {

@@ -248,7 +248,7 @@ def test_random_numbers_are_drawn_for_each_node():
         return [op.RandomUniform(op.Shape(x), dtype=x.type.dtype) for _ in range(2)]
 
     nodes = exported(module_of(function, X)).graph.node
-    assert [node.op_type for node in nodes].count("RandomUniformLike") == 2
+    assert [node.op_type for node in nodes].count("RandomUniform") == 2
 
 
 def test_each_pure_primitive_has_a_form():

@@ -219,7 +219,12 @@ def test_external_data(read, tmp_path):
         (node("Reshape", ["x", "zero"], ["y"]), 17, "Reshape", {}),
         (node("Dropout", ["x"], ["y"]), 17, "Identity", {}),
         (node("Dropout", ["x", "", "c"], ["y"]), 17, "ai.onnx::17::Dropout", {"_stateless": None}),
-        (node("Bernoulli", ["x"], ["y"]), 17, "ai.onnx::17::Bernoulli", {"_stateless": None}),
+        (
+            node("Bernoulli", ["x"], ["y"], seed=-1.0),
+            17,
+            "ai.onnx::17::Bernoulli",
+            {"_stateless": None},
+        ),
     ],
 )
 def test_ge_type_only_for_the_same_meaning(read, op, opset, kind, attributes):

@@ -118,7 +118,7 @@ def recurrent(op, gates, attributes, outputs):
 
 
 SHAPES = [
-    one_node(15, "Bernoulli<dtype = 6>", np.full((2, 0, 3), 0.5, np.float32)),
+    one_node(15, "Bernoulli<dtype = 6, seed = -1.0>", np.full((2, 0, 3), 0.5, np.float32)),
     one_node(19, "Cast<to = 8>", IMAGE),
     one_node(13, "DequantizeLinear<axis = -3>", BYTES, np.float32([1, 2])),
     one_node(13, "DequantizeLinear", np.uint8(7), np.float32([2])),
@@ -131,13 +131,9 @@ SHAPES = [
     one_node(11, "Hardmax<axis = -3>", IMAGE),
     one_node(10, "MatMulInteger", BYTES, BYTES[0, 0, 0]),
     one_node(10, "MatMulInteger", BYTES[0, 0, :3], BYTES),
-    one_node(7, "Multinomial<sample_size = 3>", normal(2, 5)),
-    one_node(11, "NonMaxSuppression", BOXES, normal(1, 2, 3), [9], np.float32([0.5]), fed=2),
     one_node(10, "QLinearMatMul", BYTES[0, 0, 0], *QUANTIZED, BYTES, *QUANTIZED, *QUANTIZED),
     one_node(13, "QuantizeLinear<axis = -3>", IMAGE, np.float32([1, 2])),
     one_node(13, "QuantizeLinear", np.float32(7), np.float32([2])),
-    *[one_node(17, f"Random{law}<shape = [2, 0, 1]>") for law in ("Normal", "Uniform")],
-    *[one_node(17, f"Random{law}Like<dtype = 11>", IMAGE) for law in ("Normal", "Uniform")],
     one_node(16, "RoiAlign<output_height = 3>", IMAGE, BOXES[0], [0, 0, 0]),
     one_node(16, 'ScatterND<reduction = "mul">', IMAGE, [[0, -1]], normal(1, 5, 5)),
     one_node(24, "TensorScatter", IMAGE, normal(1, 2, 2, 5), [1]),
@@ -159,7 +155,7 @@ RANKS = [
     one_node(18, 'Pad<mode = "reflect">', IMAGE, [2, -1], None, [-1], fed=1),
     one_node(10, "QLinearConv", BYTES, *QUANTIZED, BYTES, *QUANTIZED, *QUANTIZED),
     one_node(18, "Resize<antialias = 1, mode = \"linear\">", IMAGE, None, SCALES, fed=1),
-    one_node(17, "STFT", normal(1, 16, 1), 3, None, 4, fed=1),
+    one_node(17, "STFT", normal(1, 16, 1), 3, None, 4, fed=2),
     one_node(13, "Slice", IMAGE, [-1], [2**63 - 1], [-1], [-1], fed=1),
     one_node(11, "Unique<axis = -1>", IMAGE, outputs=4),
     one_node(11, "Unique", IMAGE, outputs=4),

@@ -15,7 +15,7 @@ CONSTANTS = {
     "zero": [0],
     "one": [1],
 }
-UNKNOWN = "g = com.microsoft.Gelu(x)"
+UNKNOWN = "g = com.microsoft.Trilu(x)"
 
 
 def model_with(body, opset=17, output="float[1, 2, 3, 3] y", declared=""):
@@ -51,13 +51,14 @@ def check(folder, model, left):
 )  # fmt: skip
 def test_the_ops_behind_it(tmp_path, opset, rest, declared):
     model = model_with(f"{UNKNOWN} {rest}", opset, declared=declared)
-    assert check(tmp_path, model, ["Gelu"]).graph.output == model.graph.output
+    assert check(tmp_path, model, ["Trilu"]).graph.output == model.graph.output
 
 
 def test_several_outputs(tmp_path):
-    body = """t = Squeeze(x, zero) n, "", "", s = com.microsoft.SkipLayerNormalization(t, t, row)
+    body = """t = Squeeze(x, zero)
+              n, "", "", s = com.microsoft.SkipSimplifiedLayerNormalization(t, t, row)
               a = Elu(n) b = Elu(s) m = Mul(a, b) y = Unsqueeze(m, zero)"""
-    check(tmp_path, model_with(body), ["SkipLayerNormalization"])
+    check(tmp_path, model_with(body), ["SkipSimplifiedLayerNormalization"])
 
 
 def test_in_the_default_domain(tmp_path):
@@ -68,10 +69,10 @@ def test_in_the_default_domain(tmp_path):
 def test_in_subgraphs(tmp_path):
     branch = f"() => (a) {{ {UNKNOWN} a = Elu(g) }}"
     body = f"y = If(c) <then_branch = t {branch}, else_branch = e {branch}>"
-    check(tmp_path, model_with(body), ["Gelu", "Gelu"])
+    check(tmp_path, model_with(body), ["Trilu", "Trilu"])
     body = """y = Loop(one, c, x) <body = b (int64 i, bool go, s) => (bool on, t) {
-                on = Identity(go) g = com.microsoft.Gelu(s) t = Elu(g) }>"""
-    check(tmp_path, model_with(body), ["Gelu", "Loop"])
+                on = Identity(go) g = com.microsoft.Trilu(s) t = Elu(g) }>"""
+    check(tmp_path, model_with(body), ["Loop", "Trilu"])
 
 
 BETWEEN = {
@@ -88,13 +89,13 @@ BETWEEN = {
 @pytest.mark.parametrize("op", sorted(_NEED_NO_ELEMENT_TYPE))
 def test_between_two_where_no_type_is_forced(tmp_path, op):
     middle = f"shape = Shape(x) {'s' if op == 'Shape' else 'h'} = {op}{BETWEEN[op]}"
-    model = model_with(f"{UNKNOWN} {middle} y = com.microsoft.Gelu(h)", output="float[] y")
-    check(tmp_path, model, ["Gelu", "Gelu"])
+    model = model_with(f"{UNKNOWN} {middle} y = com.microsoft.Trilu(h)", output="float[] y")
+    check(tmp_path, model, ["Trilu", "Trilu"])
 
 
 def test_no_type_is_guessed(tmp_path):
     body = f"{UNKNOWN} e = Elu(g) y = Cast<to = 1>(e)"
-    check(tmp_path, model_with(body), ["Elu", "Gelu"])
+    check(tmp_path, model_with(body), ["Elu", "Trilu"])
 
 
 def test_declared_sizes_are_not_believed_and_go_with_their_inputs(tmp_path):

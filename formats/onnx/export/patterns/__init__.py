@@ -2,6 +2,8 @@
 
 from . import aliases as aliases
 from . import elementwise, images, indexing, normalizations, products, reductions, shapes
+from . import random_numbers as random_numbers
+from . import signals as signals
 
 __all__ = [
     "aliases",

@@ -7,7 +7,6 @@ from .....dialects.definitions import Expr, constant
 from .....dialects.definitions.dims import at_least
 from .....dialects.definitions.facts import size_of, static
 from .....dialects.dtypes import DType
-from .....dialects.frameworks.onnx_conventions import ONNX_BY_DTYPE
 from .....dialects.ops.elementwise import cast
 from .....dialects.ops.indexing import GatherV2, slices_shape
 from .....dialects.ops.joins import ConcatD
@@ -210,13 +209,16 @@ def _cumsum(out: Emitter, x: Expr, axis: Expr, **attributes: Any) -> Expr:
     return as_alias(out, "Cumsum", x, as_scalar(axis), **attributes)
 
 
-def _register_random(op_type: str, onnx_type: str) -> None:
-    @exports(op_type)
-    def _(out: Emitter, shape: Expr, *, dtype: DType, seed: int, seed2: int) -> Expr:
-        like = BroadcastTo(constant(0, dtype), shape)
-        seeded = float((seed + seed2) % 2**24) if seed or seed2 else None
-        return out.node(onnx_type, like, dtype=ONNX_BY_DTYPE[dtype], seed=seeded)
-
-
-_register_random("RandomUniform", "RandomUniformLike")
-_register_random("RandomStandardNormal", "RandomNormalLike")
+@exports("NonMaxSuppressionV6")
+def _non_max_suppression(
+    out: Emitter,
+    boxes: Expr,
+    scores: Expr,
+    max_output_size: Expr | None,
+    *thresholds: Expr | None,
+    center_point_box: int,
+    **_: Any,
+) -> Expr:
+    limits = max_output_size, *thresholds
+    rows = out.node("NonMaxSuppression", boxes, scores, *limits, center_point_box=center_point_box)
+    return out.cast(rows, DType.INT32)

@@ -3,14 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .....dialects.definitions import Expr
+import numpy as np
+from numpy.typing import NDArray
+
+from .....dialects.definitions import Expr, constant
 from .....dialects.definitions.facts import static
-from .....dialects.dtypes import ALL_FLOATS, DType
+from .....dialects.dtypes import ALL_FLOATS, PLAIN, DType
 from .....dialects.ops.elementwise import cast
-from .....dialects.ops.shapes import transposed
+from .....dialects.ops.recurrent import fixed_gates
+from .....dialects.ops.shapes import reshaped, transposed
+from ..constants import array_of
 from ..drafts import NoExport
-from ..emitter import Emitter, exports, require
+from ..emitter import Emitter, exports, leaf, require
 from .aliases import as_alias
+from .shapes import already_in_shape
 
 
 def _swapped(x: Expr) -> Expr:
@@ -98,4 +104,38 @@ def _lstm(
 @exports("CommonGRU")
 def _gru(out: Emitter, *operands: Expr | None, **attributes: Any) -> Sequence[Expr]:
     how = {name: attributes[name] for name in ("direction", "hidden_size", "linear_before_reset")}
-    return out.nodes("GRU", 2, *_with_i32_lengths(operands), **how)
+    x, w, r, b, *rest = _with_i32_lengths(operands)
+    if (plain := _without_fixed_gates(out, w, r, b, how["hidden_size"])) is not None:
+        return out.nodes("RNN", 2, x, *plain, *rest, **how | {"linear_before_reset": None})
+    return out.nodes("GRU", 2, x, w, r, b, *rest, **how)
+
+
+def _without_fixed_gates(
+    out: Emitter, w: Expr | None, r: Expr | None, b: Expr | None, size: int
+) -> Sequence[Expr] | None:
+    """The weights of the RNN that a GRU stands for, as the reader makes it."""
+    if w is None or r is None or b is None or b.type.size is None:
+        return None
+    ways, zeros = b.dims[0], np.zeros((2 * size, 1))
+    halves = already_in_shape(out, b, (ways, 2, 3 * size))
+    bias = None if halves is None else _behind(out, halves, np.array(fixed_gates(size)), 2)
+    if bias is None:
+        return None
+    own_w, own_r = _behind(out, w, zeros, 1), _behind(out, r, zeros, 1)
+    if own_w is None or own_r is None:
+        return None
+    return own_w, own_r, reshaped(bias, [ways, 2 * size])
+
+
+def _behind(out: Emitter, x: Expr, head: NDArray[Any], axis: int) -> Expr | None:
+    """The rest of `x`, if it begins along an axis with this constant."""
+    value, rest = out.value(x), None
+    join = value.made_by("Concat")
+    if join and len(join.inputs) == 2 and join.attributes["axis"] == axis:
+        value, rest = join.operand, join.inputs[1]
+    if value.constant is None or value.dtype not in PLAIN:
+        return None
+    first, others = np.split(array_of(value.constant), [len(head)], axis)
+    if first.shape[axis] != len(head) or (first != head).any() or (rest and others.size):
+        return None
+    return leaf(rest) if rest else constant(others)
