@@ -47,7 +47,7 @@ class Limits(NamedTuple):
 
 
 def limits_of(node: NodeOp) -> Limits:
-    return Limits(_ranges_of(node), _gears_by_input(node.graph).get(node.node_name, ()))
+    return Limits(ranges_of(node), _gears_by_input(node.graph).get(node.node_name, ()))
 
 
 def unknown_axes(shape: Sequence[object]) -> tuple[int, ...]:
@@ -65,7 +65,7 @@ def _rows(attr: Attribute | None, length: int) -> Sequence[Shape]:
     return cast(Sequence[Shape], rows)
 
 
-def _ranges_of(node: NodeOp) -> dict[int, DimRange]:
+def ranges_of(node: NodeOp) -> dict[int, DimRange]:
     shape, port = node.outputs[0].type.shape or (), node.output_ports[0]
     pairs = _rows(meta_parts(port.meta).attrs.get(_SHAPE_RANGE), 2)
     axes = unknown_axes(shape) if len(pairs) == len(shape) else ()
@@ -121,7 +121,7 @@ def forget_gears(module: ModuleOp) -> None:
 def range_ends_of(module: ModuleOp) -> list[Gear]:
     """The shapes of the inputs that have ranges: all at their least, and all at their largest."""
     inputs = [node for node in inputs_of(first_graph(module)) if node.outputs]
-    ranged = {node: ranges for node in inputs if (ranges := _ranges_of(node))}
+    ranged = {node: ranges for node in inputs if (ranges := ranges_of(node))}
 
     def at_end(node: NodeOp, end: int) -> Shape:
         dims = enumerate(node.outputs[0].type.shape or ())
@@ -141,7 +141,7 @@ def atc_shape_options(module: ModuleOp) -> list[str]:
     for node in inputs_of(first_graph(module)):
         shape = node.outputs[0].type.shape if node.outputs else None
         if shape and DEFAULT_VALUE not in node.attributes:
-            ranges = _ranges_of(node)
+            ranges = ranges_of(node)
             shapes[node.node_name] = [ranges.get(axis, dim) for axis, dim in enumerate(shape)]
     axes = {name: unknown for name, dims in shapes.items() if (unknown := unknown_axes(dims))}
     options = [f"--input_shape={spelled(shapes)}"] if axes else []

@@ -4,6 +4,7 @@ import argparse
 
 import numpy as np
 import pytest
+from support import apply_passes
 from xdsl.utils.exceptions import DiagnosticException
 
 from xdsl_ge.dialects.analysis.dynamic_shapes import atc_shape_options, gears_of, range_ends_of
@@ -59,7 +60,7 @@ def test_a_gear_follows_the_order_of_input_shape():
 
 
 def test_ranges_are_on_both_descriptors_of_a_ge_file(tmp_path):
-    save(pairs("--input_shape=x:1~8,1~1,-1,2"), tmp_path / "m.air")
+    save(apply_passes(pairs("--input_shape=x:1~8,1~1,-1,2"), "strip-metadata"), tmp_path / "m.air")
     module = load(tmp_path / "m.air")
     assert atc_shape_options(module) == ["--input_shape=x:1~8,1,-1,2;y:-1"]
     save(module, tmp_path / "m.txt")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Attribute
 
+from ...dialects.analysis.dynamic_shapes import ranges_of, set_ranges
 from ...dialects.ir.attributes import Dense, DenseAttr, Descriptor, DescriptorAttr
 from ...dialects.ir.bookkeeping import (
     descriptors_of,
@@ -13,7 +14,7 @@ from ...dialects.ir.bookkeeping import (
     node_meaning,
     port_meaning,
 )
-from ...dialects.ir.graph import GraphOp
+from ...dialects.ir.graph import GraphOp, inputs_of
 from ...dialects.ir.ports import NO_ENTRIES, Meta, MetaAttr, Port, PortsAttr
 from ...dialects.ir.types import TensorType
 from ..rewriting.editor import GraphEditor
@@ -36,6 +37,10 @@ class StripMetadata(GraphPass):
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         before = Snapshot(graph)
+        # atc takes the ranges of a GE file from its descriptors alone.
+        ranges = {
+            node: own for node in inputs_of(graph) if node.outputs and (own := ranges_of(node))
+        }
         graph.meta = _folded(graph_meaning(graph), graph.attributes)
         graph.model = _folded(model_meaning(graph))
         # Each value holds the ports whose id is in its key.
@@ -51,6 +56,8 @@ class StripMetadata(GraphPass):
                 stripped[key] = node.ports, PortsAttr.of(*bare)
             node.properties["node_ports"] = stripped[key][1]
             node.attributes.update({key: _strip(attr) for key, attr in node.attributes.items()})
+        for node, own in ranges.items():
+            set_ranges(node, own)
         for op in before.changed_ops():
             editor.notify_changed(op)
 
