@@ -182,7 +182,7 @@ def _set_shapes(module: ModuleOp, options: argparse.Namespace) -> None:
 def convert_onnx_loops(module: ModuleOp) -> None:
     """Into While. It is part of reading, since only the check from file to file can follow it."""
     if any(each.owner and each.owner.kind.startswith(ONNX_PREFIX) for each in graphs_in(module)):
-        from ..transforms.legalize.loops import convert_loops
+        from ..transforms.onnx_loops import convert_loops
 
         convert_loops(module)
 

@@ -5,26 +5,26 @@ from typing import NamedTuple, cast
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ...dialects.analysis.shapes import Shapes
-from ...dialects.analysis.subgraph_ports import (
+from ..dialects.analysis.shapes import Shapes
+from ..dialects.analysis.subgraph_ports import (
     INDEX_MAPS,
     data_nodes,
     mark_parent_ports,
     port_bindings,
 )
-from ...dialects.definitions import Expr, constant
-from ...dialects.definitions.expressions import leaf_of
-from ...dialects.dtypes import DType
-from ...dialects.frameworks.onnx_conventions import CAPTURED_INPUTS, OnnxKind
-from ...dialects.ir.attributes import DenseAttr
-from ...dialects.ir.builder import GraphBuilder
-from ...dialects.ir.declared import new_node
-from ...dialects.ir.emitting import Emitter
-from ...dialects.ir.graph import GraphOp, all_nodes_in, graphs_in, root_graphs
-from ...dialects.ir.literals import as_int, as_ints, to_attribute
-from ...dialects.ir.node import NodeOp, Tensor, producer
-from ...dialects.ir.types import TensorType, tensor
-from ...dialects.ops import (
+from ..dialects.definitions import Expr, constant
+from ..dialects.definitions.expressions import leaf_of
+from ..dialects.dtypes import DType
+from ..dialects.frameworks.onnx_conventions import CAPTURED_INPUTS, OnnxKind
+from ..dialects.ir.attributes import DenseAttr
+from ..dialects.ir.builder import GraphBuilder
+from ..dialects.ir.declared import new_node
+from ..dialects.ir.emitting import Emitter
+from ..dialects.ir.graph import GraphOp, all_nodes_in, graphs_in, root_graphs
+from ..dialects.ir.literals import as_int, as_ints, to_attribute
+from ..dialects.ir.node import NodeOp, Tensor, producer
+from ..dialects.ir.types import TensorType, tensor
+from ..dialects.ops import (
     ConcatV2,
     ExpandDims,
     GatherV2,
@@ -33,10 +33,10 @@ from ...dialects.ops import (
     Reshape,
     Shape,
 )
-from ...dialects.ops.shapes import reshaped, transposed
-from ...dialects.support.names import UniqueNames
-from ..rewriting.editor import GraphEditor
-from ..shapes.infer_shapes import write_types
+from ..dialects.ops.shapes import reshaped, transposed
+from ..dialects.support.names import UniqueNames
+from .rewriting.editor import GraphEditor
+from .shapes.infer_shapes import write_types
 
 _BACKWARDS = "scan_input_directions"
 _NO_TENSORS = (DType.UNDEFINED, DType.VARIANT)

@@ -13,7 +13,7 @@ from xdsl_ge.dialects.ir.graph import all_nodes_in
 from xdsl_ge.formats import load, save
 from xdsl_ge.formats.ge.legality import illegalities_in
 from xdsl_ge.interpreters import Session
-from xdsl_ge.transforms.legalize.loops import convert_loops
+from xdsl_ge.transforms.onnx_loops import convert_loops
 
 LOOP = """
 main (int64 n, bool go, float[%(k)s, 2] x, float[2] w) => (float[?, 2] y, float[?, ?, 2] ys) {
