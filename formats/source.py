@@ -45,6 +45,8 @@ class Source:
     """Readers get this, and not bytes, so that they can let go of a large file early."""
 
     path: StrPath
+    keeps_defaults: bool = True
+    """Otherwise an input with a default is read as a constant, which may tell types behind it."""
     weight_files: set[Path] = field(default_factory=set[Path], compare=False)
     """The files beside it that have been read."""
     _mapped: dict[str, mmap] = field(default_factory=dict[str, mmap], compare=False)

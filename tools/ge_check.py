@@ -7,7 +7,6 @@ from typing import NoReturn
 from ..dialects.ir.graph import all_nodes_in
 from ..formats.files import format_of
 from ..formats.source import is_stream
-from ..transforms.default_inputs import freeze_defaults
 from .check_options import add_check_options, checker_for
 from .command import argument_parser, run_command
 from .progress import Progress
@@ -37,10 +36,8 @@ def _main(arguments: Sequence[str]) -> int:
         return check_rules_in(options.rules)
 
     paths = options.before, options.after
-    before, after = (read_graph(path, options) for path in paths)
-    if format_of(paths[1], options.frontend) in ("air", "txt"):  # As ge-opt does to write one.
-        freeze_defaults(before)
-        freeze_defaults(after)
+    format = format_of(options.after, options.frontend)
+    before, after = (read_graph(path, options, for_format=format) for path in paths)
     if any(node.op_type == "While" for node in all_nodes_in(after)):
         for module in (before, after):
             convert_onnx_loops(module)

@@ -19,7 +19,6 @@ from ..formats.errors import FormatError, TextError
 from ..formats.mlir.text import GeContext, parse_with_lines, print_mlir
 from ..formats.source import STANDARD_STREAM, Source
 from ..transforms import PASSES
-from ..transforms.default_inputs import freeze_defaults
 from .check_options import add_check_options, has_check_options
 from .command import argument_parser, run_command
 from .lint_reports import MAX_SHOWN, refuse, warn_of
@@ -137,7 +136,9 @@ class _Run:
     def _process(self, text: str | None, first_line: int) -> Sequence[Buffer]:
         writes = [self.options.output_file]
         if text is None:
-            module = read_graph(self.options.input, self.options, writes=writes)
+            module = read_graph(
+                self.options.input, self.options, writes=writes, for_format=self.output_format
+            )
             if self.options.strict:
                 refuse(lint(module), self.name)
         else:
@@ -146,13 +147,13 @@ class _Run:
                 if not self.options.disable_verify:
                     module.verify()
                 record_model_file(module, self.options.input)
-                apply_reading_options(module, self.options, writes=writes)
+                apply_reading_options(
+                    module, self.options, writes=writes, for_format=self.output_format
+                )
             if not self.options.disable_verify:
                 report = refuse if self.options.strict else warn_of
                 report(lint(module), self.name, line_of)
         with files.blaming(self.name):
-            if self.output_format in ("air", "txt"):
-                freeze_defaults(module)
             is_for_ge = self.output_format in ("air", "txt") or target_of(module)
             if is_for_ge and self.output_format != "onnx":
                 convert_onnx_loops(module)

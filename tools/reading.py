@@ -128,17 +128,19 @@ def read_graph(
     *,
     writes: Sequence[str] = (),
     keep: Iterable[str] = (),
+    for_format: str | None = None,
 ) -> ModuleOp:
     """A file's verified module, as the options ask for it.
 
     `writes` are the files that the command will write, and `keep` the nodes that it will ask for.
+    `for_format` is the format that the graph will be written in, or compared with.
     """
-    source = Source(path)
+    source = Source(path, keeps_defaults=not _is_for_atc(options, for_format))
     module = files.load_source(source, options.frontend)
     with files.blaming(source.name):
         for output in writes:
             refuse_overwriting(output, source.weight_files, "another kind of file")
-        apply_reading_options(module, options, writes=writes, keep=keep)
+        apply_reading_options(module, options, writes=writes, keep=keep, for_format=for_format)
     return module
 
 
@@ -148,6 +150,7 @@ def apply_reading_options(
     *,
     writes: Sequence[str] = (),
     keep: Iterable[str] = (),
+    for_format: str | None = None,
 ) -> None:
     """The second half of `read_graph`, for a command that parses a module by itself."""
     for output in writes:
@@ -155,6 +158,7 @@ def apply_reading_options(
             refuse_overwriting(output, weight_files(module), "another kind of file")
     if options.soc is not None:
         set_target(module, options.soc)
+    if _is_for_atc(options, for_format):
         freeze_defaults(module)
     if options.source:
         _add_members(module, options.source, writes)
@@ -185,6 +189,10 @@ def convert_onnx_loops(module: ModuleOp) -> None:
         from ..transforms.onnx_loops import convert_loops
 
         convert_loops(module)
+
+
+def _is_for_atc(options: argparse.Namespace, format: str | None) -> bool:
+    return options.soc is not None or format in ("air", "txt")
 
 
 def _add_members(module: ModuleOp, path: str, writes: Sequence[str]) -> None:

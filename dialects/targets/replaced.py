@@ -15,7 +15,7 @@ class Successor(NamedTuple):
     by_pass: str
     ranks: Container[int] | None = None
     """Of the first result, if the pass takes only some."""
-    but_for: Container[DType] = ()
+    but_for: Container[DType | None] = ()
 
 
 SUCCESSORS = {

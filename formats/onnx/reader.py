@@ -20,7 +20,7 @@ def read_onnx(source: Source) -> ModuleOp:
     model, raw_data = parse_model(source)
     model, tensors = inline_functions(model), TensorReader(source)
     resolver = Resolver(model, tensors)
-    root = resolver.root(model, raw_data)
+    root = resolver.root(model, raw_data, source.keeps_defaults)
     inputs = InputTypes(root.inputs)
     graph = root_graph(text(model.graph.name) or "main", root, inputs.by_value, tensors)
     graph.attributes[FED_BY_NAME] = TRUE

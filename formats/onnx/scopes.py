@@ -78,9 +78,11 @@ class Resolver:
                 raise FormatError(f"{entry.version} is not a valid opset")
             self.opsets[text(entry.domain) or STANDARD_DOMAIN] = entry.version
 
-    def root(self, model: ModelProto, raw_data: RawData) -> Graph:
+    def root(self, model: ModelProto, raw_data: RawData, keeps_defaults: bool) -> Graph:
         stored = self._initializers(model.graph, raw_data)
-        return self._graph(model.graph, stored, Scope(), has_defaults=model.ir_version >= 4)
+        return self._graph(
+            model.graph, stored, Scope(), has_defaults=keeps_defaults and model.ir_version >= 4
+        )
 
     def _graph(
         self,

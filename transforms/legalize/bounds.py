@@ -47,6 +47,10 @@ def _either_sign(x: Bounds) -> Bounds:
     return _hull(*x, -x.low, -x.high)
 
 
+def _sign(*_: Bounds) -> Bounds:
+    return Bounds(-1, 1)
+
+
 def _quotient(x: Bounds, y: Bounds) -> Bounds:
     return _one_of(x) if y.low >= 0 else _either_sign(x)
 
@@ -71,7 +75,7 @@ _BY_OP: dict[str, Callable[..., Bounds]] = {
     **dict.fromkeys(("Div", "RealDiv", "FloorDiv"), _quotient),
     **dict.fromkeys(("Mod", "FloorMod"), _remainder),
     **dict.fromkeys(("Maximum", "Minimum", "ClipByValue", "SelectV2", "Select", "Relu"), _one_of),
-    "Sign": lambda _: Bounds(-1, 1),
+    "Sign": _sign,
     **dict.fromkeys(("Equal", "NotEqual", "Less", "LessEqual"), lambda *_: Bounds(0, 1)),
     **dict.fromkeys(("Greater", "GreaterEqual"), lambda *_: Bounds(0, 1)),
 }

@@ -57,6 +57,20 @@ def test_weights_listed_as_inputs(tmp_path, chip):
     assert len(model.graph.input) == (1 if chip else 6)
 
 
+def test_defaults_are_frozen_in_saved_mlir_too(tmp_path):
+    saved = optimized("weights_as_inputs", tmp_path / "m.mlir", [])
+    assert ge_opt([str(saved), "--ge-optimize", "--check", "-o", str(tmp_path / "m.air")]) == 0
+    assert kinds_in(load(tmp_path / "m.air")) == "Conv2D"
+
+
+def test_an_op_that_needs_a_constant_gets_its_default(tmp_path):
+    text = "(float[2,6] x, int64[1] a, int64[1] b) => (float[?,?] y) { y = Slice(x, a, b, a) }"
+    onnx.save(small_onnx.model_of(18, text, a=np.int64([1]), b=np.int64([3])), tmp_path / "m.onnx")
+    assert ge_opt([str(tmp_path / "m.onnx"), "--strict", "-o", str(tmp_path / "m.air")]) == 0
+    *_, result, _ = root_graphs(load(tmp_path / "m.air"))[0].nodes()
+    assert result.outputs[0].type.shape == (2, 2)
+
+
 def test_ge_check_takes_an_air_without_the_weight_inputs(tmp_path):
     air = optimized("weights_as_inputs", tmp_path / "m.air", [])
     assert run("ge-check", MODELS / "weights_as_inputs.onnx", air).returncode == 0
