@@ -116,6 +116,9 @@ def _cases(
         elements = sum(x.size for case in cases for x in case.inputs.values())
         if len(cases) < (_MAX_RUNS if elements < _ENOUGH_ELEMENTS else 2):
             dims.try_once(sizes, attempt)
+    if any(x.size == 1 and x.dtype.kind in "iub" for x in cases[0].inputs.values()):
+        for _ in range(len(cases), _MAX_RUNS):  # Other values take other branches.
+            attempt(found[0])
     return cases
 
 

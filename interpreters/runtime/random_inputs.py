@@ -49,6 +49,8 @@ def likely_value(name: str, type: TensorType, shape: Shape, limit: int | None, s
         return np.asarray(np.char.encode(rng.integers(0, 100, shape).astype(str)), object)
     if limit is not None:
         return np.asarray(rng.integers(0, limit, shape)).astype(dtype)
+    if dtype.kind in "iu" and np.prod(shape) == 1:  # It may count the trips of a loop.
+        return np.full(shape, (1, 0, 3, 2)[seed % 4], dtype)
     if dtype.kind in "iub":  # Most are masks, and single ones pick a branch.
         is_set = rng.random(shape) < 0.8 if np.prod(shape) > 1 or seed > 1 else not seed
         return np.broadcast_to(is_set, shape).astype(dtype)

@@ -76,3 +76,24 @@ def test_a_decoder_with_a_cache_agrees(name, tmp_path):
 )
 def test_onnxruntime_may_lack_dims_of_an_empty_stack(shape, agrees):
     assert _is_stack_of_nothing(np.zeros((0, 0, 2)), np.zeros(shape)) == agrees
+
+
+def test_a_loop_is_run_for_several_trips(tmp_path):
+    def looping(path, step):
+        onnx.save(onnx.parser.parse_model(LOOP % step), path)
+        return path
+
+    source = looping(tmp_path / "a.onnx", "Add(sum, x)")
+    result = looping(tmp_path / "b.onnx", "Add(x, x)")  # The same in the first trip.
+    assert Checker(load(source)).compare_files(source, result).verdict is Verdict.DIFFER
+
+
+LOOP = """
+<ir_version: 9, opset_import: ["" : 17]>
+g (int64 trips, float[2] x) => (float[2] y) <bool go = {1}> {
+  y = Loop(trips, go, x) <body = b (int64 i, bool on, float[2] sum) => (bool more, float[2] next) {
+    more = Identity(on)
+    next = %s
+  }>
+}
+"""
