@@ -12,6 +12,7 @@ _SUBCOMMANDS = {
     "diff": "list what differs between two graphs, or between the stages of a dump folder",
     "extract": "cut out a valid part of a graph",
     "draw": "draw a graph with Graphviz",
+    "deploy": "say what atc will do with a model on one chip, and what the model costs",
     "precision": "find the node where a compiled model, or half precision, leaves its source",
 }
 

@@ -32,6 +32,7 @@ from .reading import (
     input_paths,
     read_graph,
 )
+from .summary import computing_nodes, summary
 from .user_files import LOADED_PASSES, load_files_named_in, loaded_pass_summaries
 
 _SPLIT_MARKER = "// -----"
@@ -57,7 +58,7 @@ def _parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     load_files_named_in(arguments)
     summaries = {name: info.summary for name, info in PASSES.items()} | loaded_pass_summaries()
     width = max(map(len, summaries)) + 2
-    listing = "\n".join(f"  --{name:{width}}{summary}" for name, summary in summaries.items())
+    listing = "\n".join(f"  --{name:{width}}{text}" for name, text in summaries.items())
     parser = argument_parser(
         "ge-opt",
         "Run passes on a GraphEngine graph, in the order of their flags.",
@@ -72,8 +73,8 @@ def _parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     add("-t", "--target", metavar="FORMAT", help=f"write as {', '.join(files.WRITABLE_FORMATS)}")
     add("--opset", type=int, metavar="N", help="of ONNX output (default: the source's, else 17)")
     add("-p", "--passes", action="append", default=[], metavar="PIPELINE", help="a,b{option=1}")
-    for switch, summary in _SWITCHES.items():
-        add(switch, action="store_true", help=summary)
+    for switch, text in _SWITCHES.items():
+        add(switch, action="store_true", help=text)
     flags = (*_OWN_FLAGS, *add_reading_options(parser), *add_check_options(parser))
     parser.set_defaults(flags=flags)
     return parser.parse_args(pass_flags_as_pipelines(arguments, flags))
@@ -85,8 +86,8 @@ class _Run:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
         self.name = Source(options.input).name
-        self.warnings: list[str] = []
-        """About the output, so they wait until it is written."""
+        self.last_words: list[str] = []
+        """Warnings and the summary. They are about the output, so they wait until it is written."""
         self.context = GeContext(options.allow_unregistered_dialect)
         self.passes = PassRunner(options, self.context)
         self.input_format = files.format_of(options.input, options.frontend)
@@ -153,6 +154,7 @@ class _Run:
             if not self.options.disable_verify:
                 report = refuse if self.options.strict else warn_of
                 report(lint(module), self.name, line_of)
+        nodes_before = computing_nodes(module) if sys.stderr.isatty() else None
         with files.blaming(self.name):
             is_for_ge = self.output_format in ("air", "txt") or target_of(module)
             if is_for_ge and self.output_format != "onnx":
@@ -167,6 +169,9 @@ class _Run:
             else:
                 chunks = self.write(module)
         files.copy_weight_files(module, self.options.output_file, self.output_format)
+        if nodes_before is not None:
+            output = self.options.output_file, self.output_format
+            self.last_words += summary(module, nodes_before, self.passes.verdict(), *output)
         return chunks
 
     def _report_illegalities(self, module: ModuleOp) -> None:
@@ -179,7 +184,7 @@ class _Run:
             report += f"\n  and {len(illegal) - MAX_SHOWN:,} more"
         if self.options.strict:
             raise FormatError(report)
-        self.warnings.append(f"warning: {self.name}: {report}")
+        self.last_words.append(f"warning: {self.name}: {report}")
 
 
 def _main(arguments: Sequence[str]) -> int:
@@ -196,8 +201,8 @@ def _main(arguments: Sequence[str]) -> int:
         files.write_bytes(options.output_file, output)
     elif chunks := list(output):
         files.write_bytes(options.output_file, chunks)
-    for warning in run.warnings:
-        print(warning, file=sys.stderr)
+    for line in run.last_words:
+        print(line, file=sys.stderr)
     return 0
 
 

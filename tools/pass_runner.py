@@ -44,13 +44,14 @@ class PassRunner:
         if options.soc is not None and not any(each.name in _LEGALIZING for each in self._passes):
             self._passes.append(get_pass("ge-legalize")())
         self._checker: Checker | None = None
+        self._reports: list[Report] = []
         self._progress = Progress("ge-opt", "comparisons")
         self._is_in_place = overwrites(options.output_file, [options.input])
 
     def run(self, module: ModuleOp) -> None:
         options = self._options
         checker = checker_for(module, options, self._progress) if options.check else None
-        self._checker = checker
+        self._checker, self._reports = checker, []
         for position, each in enumerate(self._passes, 1):
             is_last = position == len(self._passes)
             before = _holdings(module) if self._is_in_place else None
@@ -119,8 +120,19 @@ class PassRunner:
             report = compare()
         if report.verdict:
             raise DiagnosticException(f"--check failed after {stage}: {report}")
+        self._reports.append(report)
         for line in str(report).splitlines()[-1 if report.files else 0 :]:
             REMARKS.info("%s: %s", stage, line)
+
+    def verdict(self) -> str:
+        """Of all checks of the last run. Any other verdict than agreement has ended the run."""
+        if not (reports := self._reports):
+            return "nothing to compare" if self._options.check else "not run; --check runs it"
+        grounds = "structure and sampling" if any(r.sampled for r in reports) else "structure"
+        parts = [f"the graphs agree, by {grounds}"] if any(not r.files for r in reports) else []
+        parts += [f"against onnxruntime: {r.files}" for r in reports if r.files]
+        parts += ["stripped weights were not compared"] * any(r.stripped for r in reports)
+        return "; ".join(parts)
 
     def _refuse_losses(self, before: "_Holdings", after: "_Holdings") -> None:
         output, inputs = self._options.output_file, [self._options.input]

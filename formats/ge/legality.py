@@ -23,25 +23,30 @@ _MAX_NAMED_NODES = 5
 
 
 def illegalities_in(module: ModuleOp) -> list[str]:
-    """One line for each cause, with its nodes and what to do. What came from GE has none."""
+    """One line for each cause, with its nodes and what to do."""
+    by_cause: dict[tuple[GraphOp, str], list[NodeOp]] = {}
+    for node, cause in illegal_nodes_in(module):
+        graph = root_graphs(module)[0] if node is None else node.graph
+        by_cause.setdefault((graph, cause), []).extend([] if node is None else [node])
+    return [
+        f"{graph.describe()}{f', {_named(nodes)}' if nodes else ''}: {cause}"
+        for (graph, cause), nodes in by_cause.items()
+    ]
+
+
+def illegal_nodes_in(module: ModuleOp) -> Iterator[tuple[NodeOp | None, str]]:
+    """Each cause with its node, or with None for the whole model. What came from GE has none."""
     roots = root_graphs(module)
     if not roots or _came_from_ge(roots[0]):
-        return []
-    lines: list[str] = []
+        return
     if not roots[0].has_outputs():
-        lines.append(
-            f"{roots[0].describe()}: it names no outputs; "
-            "choose them with --outputs, or end it in a ge.return"
-        )
+        yield None, "it names no outputs; choose them with --outputs, or end it in a ge.return"
     origins = Origins()
     for graph in graphs_in(module):
-        nodes, by_cause = graph.nodes(), dict[str, list[NodeOp]]()
-        in_place = placed(graph, nodes)
+        in_place = placed(graph, nodes := graph.nodes())
         for node in nodes:
             for cause in dict.fromkeys(_causes(node, in_place.get(node), origins)):
-                by_cause.setdefault(cause, []).append(node)
-        lines += [f"{graph.describe()}, {_named(n)}: {cause}" for cause, n in by_cause.items()]
-    return lines
+                yield node, cause
 
 
 def _came_from_ge(root: GraphOp) -> bool:

@@ -168,7 +168,7 @@ class FreeDims:
     def _totals(self) -> Iterator[tuple[frozenset[Hashable], int, int]]:
         """Those first whose names suggest a sum."""
         hints = [(str(hint), group) for hint, group in self._groups.items()][:_MAX_SINGLED_OUT]
-        hints.sort(key=lambda each: "+" not in each[0] and "total" not in each[0])
+        hints.sort(key=lambda each: not suggests_a_sum(each[0]))
         inner = {key: dim.group for key, dim in self._dims.items() if dim.axis}
         groups = [frozenset(key for key in inner if inner[key] == group) for _, group in hints]
         singles = [frozenset([key]) for key in inner][:_MAX_SINGLED_OUT]
@@ -220,6 +220,10 @@ def _possible_gears(inputs: Sequence[InputDims], given: Mapping[str, Shape]) -> 
         i for i, gear in enumerate(gears) if all(given.get(n, s) == s for n, s in gear.items())
     ]
     return sorted(possible, key=lambda index: sum(map(prod, gears[index].values())))
+
+
+def suggests_a_sum(dim_name: str) -> bool:
+    return "+" in dim_name or "total" in dim_name
 
 
 def _unknown_dims(name: str, type: TensorType, rank: int) -> Iterator[tuple[int, Hashable]]:

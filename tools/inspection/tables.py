@@ -27,13 +27,14 @@ def _text(cell: Cell) -> str:
     return "unknown" if cell is None else cell if isinstance(cell, str) else f"{cell:,}"
 
 
-def table(header: Sequence[str], rows: Sequence[Sequence[Cell]]) -> Iterator[str]:
-    """The lines of a table with at least one row."""
+def table(header: Sequence[str], rows: Sequence[Sequence[Cell]], right: int = 0) -> Iterator[str]:
+    """The lines of a table with at least one row. The first `right` columns stand as numbers do."""
     texts = [header, *([*map(_text, row)] for row in rows)]
     widths = [max(map(_width, column)) for column in zip(*texts, strict=True)]
     for row in texts:
         cells: list[str] = []
         for text, width, sample in zip(row, widths, rows[0], strict=True):
             padding = " " * (width - _width(text))
-            cells.append(text + padding if isinstance(sample, str) else padding + text)
+            is_text = isinstance(sample, str) and len(cells) >= right
+            cells.append(text + padding if is_text else padding + text)
         yield f"  {'  '.join(cells)}".rstrip()

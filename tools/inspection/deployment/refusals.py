@@ -1,0 +1,42 @@
+"""What atc refuses or misreads. An ONNX file goes through GE's parser, and others do not."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from xdsl.dialects.builtin import ModuleOp
+
+from ....formats import files
+from ....formats.errors import FormatError
+from ....formats.ge.legality import illegal_nodes_in
+from ....formats.source import Source, StrPath
+
+Finding = tuple[str | None, str]
+"""A node's name, or None for the whole model, and a cause."""
+
+
+def refusals_of_air(module: ModuleOp) -> Iterator[Finding]:
+    return ((node and node.node_name, cause) for node, cause in illegal_nodes_in(module))
+
+
+def refusals_of_onnx(path: StrPath) -> Iterator[Finding]:
+    from ....formats.onnx.ge_parser.sources import objections_in
+
+    for name, op_type, objection in objections_in(Source(path)):
+        # An opset that is too new is one cause, and not one for each op.
+        yield name, str(objection).replace(f" {op_type} at opset ", " the op at opset ")
+
+
+def refusals_when_written(module: ModuleOp) -> Iterator[Finding]:
+    """Of both kinds of file that ge-opt can make of an ONNX model."""
+    yield from ((name, f"as .air: {cause}") for name, cause in refusals_of_air(module))
+    with TemporaryDirectory() as folder:
+        draft = Path(folder, "model.onnx")
+        try:
+            files.save(module, draft)
+        except FormatError as error:
+            lines = str(error).removeprefix(f"{draft}: ").splitlines()
+            found = [(None, line.strip()) for line in lines if not line.endswith(":")]
+        else:
+            found = [*refusals_of_onnx(draft)]
+    yield from ((name, f"as .onnx: {cause}") for name, cause in found)
