@@ -29,8 +29,16 @@ def _calls(nodes: Iterable[NodeProto], known: Iterable[_FunctionId]) -> list[_Fu
 
 
 def inline_functions(model: ModelProto) -> ModelProto:
+    """Those of Ascend's fused ops are dropped instead, since their calls are read as GE's ops."""
+    if not model.functions:
+        return model
+    from .ge_parser.fused_ops import is_fused_op
+
+    for index in reversed(range(len(model.functions))):
+        if is_fused_op(model.functions[index]):
+            del model.functions[index]
     functions = {(body.domain, body.name, body.overload): body for body in model.functions}
-    if not functions or not (first_calls := _calls(model.graph.node, functions)):
+    if not (first_calls := _calls(model.graph.node, functions)):
         return model
     from onnx import checker, inliner
 

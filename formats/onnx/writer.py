@@ -1,14 +1,16 @@
 """Write an ONNX model. docs/reference/onnx-export.md describes the result."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
 from xdsl.dialects.builtin import ModuleOp
 
 from ...dialects.frameworks.onnx_conventions import STANDARD_DOMAIN, OnnxKind
 from ...dialects.frameworks.onnx_model_info import MODEL_FIELDS, ModelInfo
-from ...dialects.frameworks.onnx_package import IR_VERSION, GraphProto, ModelProto
+from ...dialects.frameworks.onnx_package import IR_VERSION, GraphProto, ModelProto, NodeProto
 from ...dialects.ir.attributes import Buffer
 from ...dialects.ir.graph import GraphOp, graphs_in, root_graphs
+from ...dialects.targets import target_of
 from ..errors import FormatError
 from ..source import STANDARD_STREAM, StrPath
 from .export import patterns as patterns
@@ -19,6 +21,8 @@ from .export.protos import ProtoWriter
 from .export.schemas import NEWEST_OPSET
 from .export.shortening import shorten
 from .export.storage import chunks_of
+from .ge_parser.fused_ops import FIRST_IR_VERSION, NPU_DOMAIN, NPU_VERSION, function_for
+from .ge_parser.plugins import OPSETS as PARSER_OPSETS
 
 DEFAULT_OPSET = 17
 OLDEST_OPSET = 7
@@ -34,22 +38,47 @@ def write_onnx(
     if len(graphs) != 1:
         raise FormatError(f"an ONNX model holds one graph, not {len(graphs)}")
     info = ModelInfo.of(graphs[0])
-    if opset is None:
-        opset = max(info.opsets.get(STANDARD_DOMAIN) or _opset_of_nodes(graphs[0]), OLDEST_OPSET)
-    if not OLDEST_OPSET <= opset <= NEWEST_OPSET:
-        raise FormatError(f"the opset must be from {OLDEST_OPSET} to {NEWEST_OPSET}, not {opset}")
-    exporter = _exported(graphs[0], opset)
+    exporter = _exported_at_one_of(graphs[0], _opsets(graphs[0], info, opset))
+    opset = exporter.out.opset
     writer, graph = ProtoWriter(exporter.graph, opset, info), GraphProto()
     writer.write(exporter.graph, graph)
     defaults = {value.name: dense for value, dense in exporter.defaults.items()}
     model = _model(info, opset, exporter.domains)
+    if writer.fused_ops:
+        _add_functions(model, writer.fused_ops.values(), opset)
     return chunks_of(model, graph, defaults | writer.initializers, path)
+
+
+def _opsets(root: GraphOp, info: ModelInfo, given: int | None) -> list[int]:
+    """Those to try. A FrameworkOp may mean the same only at the source's own."""
+    own = max(info.opsets.get(STANDARD_DOMAIN) or _opset_of_nodes(root), OLDEST_OPSET)
+    is_for_parser = target_of(root) is not None
+    allowed = PARSER_OPSETS if is_for_parser else range(OLDEST_OPSET, NEWEST_OPSET + 1)
+    if given is None and is_for_parser:
+        wanted = (max(own, DEFAULT_OPSET), allowed[-1], own)
+        return [opset for opset in dict.fromkeys(wanted) if opset in allowed]
+    if (opset := own if given is None else given) not in allowed:
+        whose = "for GE's parser, " if is_for_parser else ""
+        raise FormatError(
+            f"{whose}the opset must be from {allowed[0]} to {allowed[-1]}, not {opset}"
+        )
+    return [opset]
 
 
 def _opset_of_nodes(root: GraphOp) -> int:
     """A graph that has lost its meta may still hold FrameworkOps, which name their opset."""
     kinds = (OnnxKind.parse(node.kind) for graph in graphs_in(root) for node in graph.nodes())
     return next((kind.opset for kind in kinds if kind and kind.is_standard), DEFAULT_OPSET)
+
+
+def _exported_at_one_of(root: GraphOp, opsets: Sequence[int]) -> Exporter:
+    errors: list[FormatError] = []
+    for opset in opsets:
+        try:
+            return _exported(root, opset)
+        except FormatError as error:
+            errors.append(error)
+    raise errors[0]
 
 
 def _exported(root: GraphOp, opset: int) -> Exporter:
@@ -62,6 +91,8 @@ def _exported(root: GraphOp, opset: int) -> Exporter:
         raise FormatError("\n  ".join([f"{count} no ONNX form at opset {opset}:", *failures]))
     if not graph.outputs:
         raise FormatError(f"{root.describe()} has no outputs; name some with --outputs")
+    if exporter.out.target and not graph.inputs:
+        raise FormatError(f"{root.describe()} has no inputs, which GE's parser refuses")
     shorten(graph, uses, opset)
     drop_unneeded(graph, uses := {})
     cast_positions(graph, uses)
@@ -79,6 +110,13 @@ def _model(info: ModelInfo, opset: int, domains: dict[str, int]) -> ModelProto:
     for key, value in info.metadata.items():
         model.metadata_props.add(key=key, value=value)
     return model
+
+
+def _add_functions(model: ModelProto, calls: Iterable[NodeProto], opset: int) -> None:
+    model.functions.extend(function_for(call, opset) for call in calls)
+    model.ir_version = max(model.ir_version, FIRST_IR_VERSION)
+    if all(each.domain != NPU_DOMAIN for each in model.opset_import):
+        model.opset_import.add(domain=NPU_DOMAIN, version=NPU_VERSION)
 
 
 def least_ir_version(opset: int) -> int:

@@ -51,6 +51,7 @@ def with_shape(dense: DenseAttr, shape: Sequence[int]) -> DenseAttr:
 
 _OF_FLOATS: Mapping[str, Callable[..., Any]] = {
     "Div": np.divide, "Sqrt": np.sqrt, "Reciprocal": np.reciprocal,
+    "Floor": np.floor, "Ceil": np.ceil,
 }  # fmt: skip
 _OF_NUMBERS: Mapping[str, Callable[..., Any]] = {
     "Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Neg": np.negative,

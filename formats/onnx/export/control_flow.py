@@ -69,7 +69,9 @@ def _if(walker: GraphWalker, node: NodeOp, inputs: Sequence[Expr]) -> Sequence[E
     out, condition = walker.out, inputs[0]
     # ONNX's If takes any shape with one element, so the importer's Reshape can go again.
     reshape = out.value(condition).made_by("Reshape", "Squeeze")
-    if condition.dtype is DType.BOOL and condition.shape == () and reshape is not None:
+    if out.target:  # GE's own If would find `[false]` not empty, so true.
+        condition = _is_true(out, condition)
+    elif condition.dtype is DType.BOOL and condition.shape == () and reshape is not None:
         condition = leaf(reshape.operand)
     elif condition.dtype is not DType.BOOL or condition.type.size != 1:
         condition = _is_true(out, condition)

@@ -43,6 +43,7 @@ class DraftNode:
     """Python's values, `DenseAttr`, `DraftGraph`, or a finished `AttributeProto`."""
     outputs: list[DraftValue | None] = field(default_factory=list[DraftValue | None])
     domain: str = ""
+    overload: str = ""
     is_verbatim: bool = False
     """A FrameworkOp, of whose meaning nothing is assumed."""
     is_added_step: bool = False

@@ -12,10 +12,18 @@ from ....dialects.definitions import Application, Dim, Expr, Facts, NotKnown, co
 from ....dialects.definitions.expressions import Leaf, Literal, Result, interpret
 from ....dialects.definitions.facts import is_small
 from ....dialects.dtypes import DType
-from ....dialects.frameworks.onnx_conventions import DTYPE_BY_ONNX, ONNX_BY_DTYPE, RANDOM_OPS
+from ....dialects.frameworks.onnx_conventions import (
+    DTYPE_BY_ONNX,
+    ONNX_BY_DTYPE,
+    RANDOM_OPS,
+    STANDARD_DOMAIN,
+    OnnxKind,
+)
 from ....dialects.ir.attributes import DenseAttr
 from ....dialects.ir.graph import GraphOp
 from ....dialects.ir.node import NodeOp
+from ....dialects.targets import Target
+from ..ge_parser.plugins import Spelling, objection_to
 from ..nonzero_dims import NonzeroDims
 from .channel_order import before_transposes
 from .constants import Constants, dense_of, folded
@@ -74,8 +82,10 @@ def leaf(value: DraftValue, facts: Facts | None = None) -> Leaf[DraftValue]:
 class Emitter:
     """Adds nodes to a graph. Equal nodes are made once, and constant ones not at all."""
 
-    def __init__(self, graph: DraftGraph, opset: int) -> None:
+    def __init__(self, graph: DraftGraph, opset: int, target: Target | None) -> None:
         self.graph, self.opset = graph, opset
+        self.target = target
+        """With a chip, the model is for GE's parser, and gets no node that it objects to."""
         self.name = ""
         """What new nodes and values are named after."""
         self.folds_weights = True
@@ -168,7 +178,9 @@ class Emitter:
             if (setting := given.pop()) is not None:
                 name = attribute_for_input(op_type, len(given))
                 attributes[name] = self.numbers(setting, f"the {name} of {op_type}")
-        attributes = attributes_at(op_type, self.opset, attributes)
+        # GE's parser takes an absent text of a GridSample for an empty one.
+        keeps_defaults = self.target is not None and op_type == "GridSample"
+        attributes = attributes_at(op_type, self.opset, attributes, keeps_defaults)
         values = [None if x is None else self.value(x) for x in given]
         if self.is_ascend_quantized and op_type in _PRODUCTS and _are_i8(values[:2]):
             return list(map(leaf, self._shared(op_type, values, attributes, [DType.INT32])))
@@ -240,8 +252,12 @@ class Emitter:
         is_cheap = self.folds_weights or all(is_small(x.type.shape) for x in operands)
         return folded(op_type, operands, attributes) if is_cheap else None
 
-    def add(self, node: DraftNode, dtypes: Sequence[DType]) -> DraftNode:
-        """Append a node as it is, with new outputs."""
+    def add(self, node: DraftNode, dtypes: Sequence[DType], version: int = 0) -> DraftNode:
+        """Append a node as it is, with new outputs. `version` is that of another domain."""
+        if self.target and not node.failure:
+            kind = OnnxKind(node.domain or STANDARD_DOMAIN, version or self.opset, node.op_type)
+            if objection := objection_to(Spelling(kind, node.inputs, node.attributes, len(dtypes))):
+                raise NoExport(str(objection))
         node.outputs = [
             DraftValue(f"{node.name}:{index}" if index else node.name, dtype, node=node)
             for index, dtype in enumerate(dtypes)

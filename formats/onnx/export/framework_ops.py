@@ -1,6 +1,6 @@
 """FrameworkOps from ONNX are written back as they came."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, cast
 
@@ -11,8 +11,12 @@ from ....dialects.frameworks.onnx_protos import to_node_proto
 from ....dialects.ir.graph import inputs_of
 from ....dialects.ir.literals import as_int, to_python
 from ....dialects.ir.node import NodeOp
+from ..ge_parser.plugins import plain_value
+from ..signatures import signature_of
 from .drafts import DraftGraph, DraftNode, DraftValue, Port
 from .emitter import GraphWalker, leaf, require
+from .respellings import RESPELLINGS
+from .schemas import schema_of
 
 
 def write_framework_op(
@@ -21,6 +25,11 @@ def write_framework_op(
     out = walker.out
     out.is_ascend_quantized |= kind.op_type == "AscendQuant"
     if kind.is_standard:
+        opsets, respell = RESPELLINGS.get(kind.op_type, ((), None))
+        if out.target and respell and kind.opset in opsets:
+            return _respelled(walker, node, kind, operands, respell)
+        lacks_op = signature_of(kind) and not defs.has(kind.op_type, out.opset)
+        require(not (out.target and lacks_op), f"GE's parser has no {kind.op_type}")
         is_same = _means_the_same(kind.op_type, kind.opset, out.opset)
         require(
             is_same, f"{kind.op_type} is not the same op at opsets {kind.opset} and {out.opset}"
@@ -52,11 +61,40 @@ def write_framework_op(
     )
     draft.domain = kind.proto_domain
     facts = list(map(walker.shapes.facts, node.outputs))
-    outputs = cast(list[DraftValue], out.add(draft, [each.dtype for each in facts]).outputs)
+    out.add(draft, [each.dtype for each in facts], 0 if kind.is_standard else kind.opset)
+    outputs = cast(list[DraftValue], draft.outputs)
     draft.outputs = [
         value if name else None for value, name in zip(outputs, proto.output, strict=True)
     ]
     return list(map(leaf, outputs, facts))
+
+
+def _respelled(
+    walker: GraphWalker,
+    node: NodeOp,
+    kind: OnnxKind,
+    operands: Sequence[Expr],
+    respell: Callable[..., Sequence[Expr]],
+) -> list[Expr]:
+    out, inputs = walker.out, node.ports.by_port(operands)
+    own_count = len(inputs) - (as_int(node.attributes.get(CAPTURED_INPUTS)) or 0)
+
+    def body(arguments: Sequence[Expr]) -> list[Expr]:
+        values = [out.value(x) for x in (*arguments, *inputs[own_count:]) if x is not None]
+        (subgraph,) = node.subgraphs
+        ports = walker.results(subgraph, dict(zip(inputs_of(subgraph), values, strict=True)))
+        out.start(node.node_name, operands)
+        return [leaf(port.value, port.facts) for port in ports]
+
+    proto, signature = (
+        to_node_proto(kind, node.attributes, (), 0),
+        schema_of(kind.op_type, kind.opset),
+    )
+    attributes = {each.name: plain_value(each) for each in proto.attribute}
+    attributes |= {"body": body} if node.subgraphs else {}
+    is_valid = signature.required <= attributes.keys() <= signature.attribute_kinds.keys()
+    require(is_valid, f"it has not the attributes of {kind}")
+    return list(respell(out, *inputs[:own_count], **attributes))
 
 
 def _with_a_shape(condition: Port, first: DraftValue | None) -> Port:

@@ -16,6 +16,7 @@ from ....dialects.ir.attributes import DenseAttr
 from ....dialects.ir.file_constants import read_file_constant
 from ....dialects.ir.graph import GraphOp, inputs_of
 from ....dialects.ir.node import NodeOp, Tensor, producer
+from ....dialects.targets import target_of
 from .constants import with_shape
 from .control_flow import BY_ROLE
 from .drafts import DraftGraph, DraftNode, DraftValue, NoExport, Port
@@ -31,7 +32,7 @@ class Exporter:
 
     def __init__(self, root: GraphOp, opset: int) -> None:
         self.graph = DraftGraph(root.graph_name or "main")
-        self.out = Emitter(self.graph, opset)
+        self.out = Emitter(self.graph, opset, target_of(root))
         self.failures: list[str] = []
         """Of inputs and of nodes with effects, which count even if no output needs them."""
         self.domains: dict[str, int] = {}

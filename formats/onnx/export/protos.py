@@ -7,10 +7,16 @@ from ....dialects.definitions.facts import is_small, unknown_dims
 from ....dialects.dtypes import FLOATS
 from ....dialects.frameworks.onnx_conventions import ONNX_BY_DTYPE
 from ....dialects.frameworks.onnx_model_info import ModelInfo
-from ....dialects.frameworks.onnx_package import AttributeProto, GraphProto, ValueInfoProto
+from ....dialects.frameworks.onnx_package import (
+    AttributeProto,
+    GraphProto,
+    NodeProto,
+    ValueInfoProto,
+)
 from ....dialects.frameworks.onnx_protos import to_attribute_proto, to_type_proto
 from ....dialects.ir.attributes import DenseAttr
 from ....dialects.support.names import UniqueNames
+from ..ge_parser.fused_ops import NPU_DOMAIN
 from .drafts import DraftGraph, DraftNode, DraftValue, Port
 
 
@@ -19,6 +25,8 @@ class ProtoWriter:
 
     def __init__(self, root: DraftGraph, opset: int, info: ModelInfo) -> None:
         self.initializers: dict[str, DenseAttr] = {}
+        self.fused_ops: dict[tuple[str, str], NodeProto] = {}
+        """A call of each function that the model needs."""
         self._root, self._opset, self._info = root, opset, info
         self._names = {port.value: port.name for port in root.inputs}
         self._value_names = UniqueNames(self._names.values())
@@ -106,6 +114,10 @@ class ProtoWriter:
                 proto.attribute.append(value if is_ready else to_attribute_proto(name, value))
         if node.domain:  # ONNX cannot infer what such an op gives.
             proto.domain = node.domain
+            if node.overload:
+                proto.overload = node.overload
+            if not node.is_verbatim and node.domain == NPU_DOMAIN:
+                self.fused_ops[node.op_type, node.overload] = proto
             for value in filter(None, node.outputs):
                 if value.dtype in ONNX_BY_DTYPE:
                     facts = Facts(value.dtype, value.shape)

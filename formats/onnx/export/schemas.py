@@ -38,7 +38,9 @@ def attribute_for_input(op_type: str, position: int) -> str:
     return _NAME_AS_ATTRIBUTE.get(name, name)
 
 
-def attributes_at(op_type: str, opset: int, given: Mapping[str, Any]) -> dict[str, Any]:
+def attributes_at(
+    op_type: str, opset: int, given: Mapping[str, Any], keeps_defaults: bool
+) -> dict[str, Any]:
     """The attributes in their ONNX kinds, without those that say nothing."""
     schema, attributes = schema_of(op_type, opset), dict[str, Any]()
     for name, value in given.items():
@@ -54,7 +56,7 @@ def attributes_at(op_type: str, opset: int, given: Mapping[str, Any]) -> dict[st
         elif kind in (AttributeProto.INT, AttributeProto.FLOAT):
             number = cast(Any, value[0] if isinstance(value, tuple) else value)
             attributes[name] = int(number) if kind == AttributeProto.INT else float(number)
-        elif value != _default(op_type, opset, name):
+        elif keeps_defaults or value != _default(op_type, opset, name):
             attributes[name] = value
     return attributes
 

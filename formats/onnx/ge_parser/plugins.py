@@ -17,10 +17,9 @@ from ....dialects.frameworks.onnx_protos import ATTRIBUTE_FIELDS
 from ..attributes import kind_of
 from ..export.drafts import DraftValue
 from ..signatures import signature_of
+from .fused_ops import EPSILON, NPU_DOMAIN
 
 OPSETS = range(8, 19)
-NPU_DOMAIN = "npu"
-"""Of Ascend's fused ops, at version 1."""
 
 
 class Verdict(Enum):
@@ -51,12 +50,12 @@ class Spelling(NamedTuple):
     def get(self, name: str, otherwise: Any = None) -> Any:
         """An attribute, or else its default."""
         value = self.attributes.get(name)
-        value = self.default(name) if value is None else _plain(value)
+        value = self.default(name) if value is None else plain_value(value)
         return otherwise if value is None else value
 
     def default(self, name: str) -> Any:
         signature = signature_of(self.kind)
-        return _plain(signature and signature.defaults.get(name))
+        return plain_value(signature and signature.defaults.get(name))
 
     def input(self, index: int) -> DraftValue | None:
         return self.inputs[index] if index < len(self.inputs) else None
@@ -72,7 +71,8 @@ class Spelling(NamedTuple):
         return x.constant.elements() if (x := self.input(index)) and x.constant else None
 
 
-def _plain(value: Any) -> Any:
+def plain_value(value: Any) -> Any:
+    """Of an attribute, which may be an `AttributeProto`."""
     if isinstance(value, AttributeProto) and (field := ATTRIBUTE_FIELDS.get(kind_of(value))):
         value = getattr(value, field)
         value = tuple(value) if field in ("ints", "floats", "strings") else value
@@ -179,7 +179,7 @@ def objection_to(node: Spelling) -> Objection | None:
 def _says_nothing(node: Spelling, name: str) -> bool:
     value = node.get(name)
     if name == "epsilon" and node.kind.domain == NPU_DOMAIN:
-        return math.isclose(value, 1e-6, rel_tol=1e-6)
+        return math.isclose(value, EPSILON, rel_tol=1e-6)
     return value == node.default(name) or (name == "dilations" and set(value) <= {1})
 
 
@@ -249,6 +249,8 @@ def _without_axes_input(node: Spelling) -> _Faults:
     is_pad = node.kind.op_type == "Pad"
     if node.input(3 if is_pad else 1):
         yield _REFUSES, "with an axes input"
+    if is_pad and node.get("mode") == "wrap":
+        yield _UNKNOWN, "that wraps"
     if is_pad and node.kind.opset < 11 and node.dtype() is not DType.FLOAT:
         yield _MISREADS, "of another type than f32, before opset 11"
 
@@ -369,14 +371,14 @@ def _resize(node: Spelling) -> _Faults:
     if node.get("mode") == "nearest":
         wanted = node.numbers(3) or (sizes and sizes.elements)
         keeps = scales[:2] == (1, 1) if scales else dims and wanted and wanted[:2] == dims[:2]
-        if not keeps:
-            yield _MISREADS, "if it changes the first two axes"
         rounding = node.get("nearest_mode", "floor")
         is_repeat = scales and all(scale % 1 == 0 for scale in scales)
         # Whole scales put no half pixel midway between two others.
         has_no_ties = is_repeat and positions == "half_pixel" and rounding.startswith("round")
         if not (_NEAREST.get(positions) == rounding or has_no_ties):
             yield _MISREADS, f"with {positions} and {rounding}"
+        if not keeps:
+            yield _UNKNOWN, "that may change the first two axes"
     elif is_old:
         yield _UNKNOWN, "that interpolates, before opset 11"
 

@@ -11,22 +11,32 @@ from support import SHARED, apply_passes, needs_shared, shared_files
 
 from xdsl_ge.dialects.definitions import all_definitions
 from xdsl_ge.dialects.dtypes import DType
+from xdsl_ge.dialects.targets import set_target
 from xdsl_ge.formats import load, save
+from xdsl_ge.formats.onnx.ge_parser.plugins import OPSETS
+from xdsl_ge.formats.onnx.ge_parser.sources import objections_in
+from xdsl_ge.formats.source import Source
 from xdsl_ge.interpreters import Session
 
 pytestmark = needs_shared
 sys.path.append(str(SHARED / "kit"))
 
-LAST_OPSET = 18
-"""The parser has no standard op at a later one."""
+
+def for_chip(module):
+    set_target(module, "Ascend910B3")
+    return module
 
 
-def run_as_parsed(path, feeds, folder):
+def parsed(path, folder):
     from ge_parse import parse
 
     done = parse(path, folder / "parsed.air")
     assert done.returncode == 0, done.stderr
-    return Session(load(folder / "parsed.air")).run(feeds)
+    return load(folder / "parsed.air")
+
+
+def run_as_parsed(path, feeds, folder):
+    return Session(parsed(path, folder)).run(feeds)
 
 
 @pytest.mark.parametrize(
@@ -34,13 +44,16 @@ def run_as_parsed(path, feeds, folder):
 )
 def test_a_network_before_and_after_optimizing(path, tmp_path):
     source = onnx.load(path)
-    if next(each.version for each in source.opset_import if not each.domain) > LAST_OPSET:
-        pytest.skip("the parser refuses the source")
-    feeds = sample_feeds(source, 2)
-    expected = session_of(source).run(None, feeds)
-    save(apply_passes(load(path), "ge-optimize"), tmp_path / "optimized.onnx")
-    for each in (path, tmp_path / "optimized.onnx"):
-        assert_same(run_as_parsed(each, feeds, tmp_path), expected)
+    save(apply_passes(for_chip(load(path)), "ge-optimize"), tmp_path / "ready.onnx")
+    assert objections_in(Source(tmp_path / "ready.onnx")) == []
+    reference, ready = session_of(source), session_of(tmp_path / "ready.onnx")
+    session = Session(parsed(tmp_path / "ready.onnx", tmp_path))
+    for size in (1, 3, 2):
+        expected = reference.run(None, feeds := sample_feeds(source, size))
+        assert_same(session.run(feeds), expected)
+    assert_same(ready.run(None, feeds), expected)
+    if next(each.version for each in source.opset_import if not each.domain) in OPSETS:
+        assert_same(run_as_parsed(path, feeds, tmp_path), expected)
 
 
 op = SimpleNamespace(**all_definitions())

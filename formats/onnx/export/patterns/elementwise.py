@@ -1,6 +1,7 @@
 """Arithmetic, logic and activations."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
 from .....dialects.definitions import Expr
@@ -12,8 +13,10 @@ from .....dialects.ops.elementwise import cast
 from .....dialects.ops.functions import Atan, Erf, Exp, Log, Tanh
 from .....dialects.ops.logic import Equal, IsInf, NotEqual, SelectV2
 from .....dialects.ops.shapes import reshaped
+from ..drafts import NoExport
 from ..emitter import Emitter, exports, require
 from .aliases import as_alias
+from .fused_ops import fused
 
 
 def _register_renamed(op_type: str, onnx_type: str) -> None:
@@ -246,6 +249,8 @@ def _shrink(out: Emitter, x: Expr, **attributes: Any) -> Expr:
 
 @exports("GeluV2")
 def _gelu(out: Emitter, x: Expr, *, approximate: str) -> Expr:
+    with suppress(NoExport):
+        return fused(out, "GeluV2", [x], [x.dtype], approximate=approximate)[0]
     if approximate == "none" or (out.opset >= 20 and x.dtype is not DType.DOUBLE):
         return as_alias(out, "GeluV2", x, approximate=approximate)
     # The exporters' spelling, which onnxruntime fuses again.

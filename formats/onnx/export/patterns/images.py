@@ -1,17 +1,22 @@
 """Convolutions, pools and resizing. Their primitives have ONNX's attributes."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 from .....dialects.definitions import Expr, Ints, constant
 from .....dialects.definitions.dims import differ
 from .....dialects.definitions.facts import static
-from .....dialects.dtypes import ALL_FLOATS, DType
+from .....dialects.dtypes import ALL_FLOATS, INTEGER_RANGES, DType
 from .....dialects.ops.elementwise import cast
+from .....dialects.ops.pads import PadV3
 from .....dialects.ops.products import along_axis
 from .....dialects.ops.shapes import Squeeze
-from .....dialects.ops.windows import back_in, channels_first, image_layout
+from .....dialects.ops.windows import Window, back_in, channels_first, image_layout
+from ...ge_parser.plugins import is_large_window
+from ..drafts import NoExport
 from ..emitter import Emitter, exports, require
+from .resizing import resized_by_gathers
 from .shapes import already_in_shape
 
 _NEUTRAL = {"kernel_shape": 1, "strides": 1, "dilations": 1, "output_padding": 0, "pads": 0}
@@ -37,10 +42,34 @@ def _needs_three_axes(op_type: str, attributes: dict[str, Any]) -> bool:
     return op_type == "MaxPool" and set(attributes["dilations"]) != {1}
 
 
+def _with_padding_for_parser(op_type: str, x: Expr, attributes: dict[str, Any]) -> Expr:
+    """GE's parser takes no SAME padding for three axes, and no pads for a large maximum."""
+    size, padding = attributes["kernel_shape"] or (), attributes.get("auto_pad", "NOTSET")
+    strides, pads = attributes["strides"], attributes["pads"]
+    if len(size) == 3 and padding != "NOTSET" and op_type != "MaxPool":
+        window = Window(tuple(size), strides, attributes["dilations"], pads, padding, False)
+        attributes |= {"pads": tuple(window.explicit(x.dims[2:]).pads), "auto_pad": "NOTSET"}
+    elif op_type == "MaxPool" and is_large_window(size, strides) and padding == "NOTSET":
+        window = Window(
+            size, strides, attributes["dilations"], pads, padding, attributes["ceil_mode"]
+        )
+        pairs = window.explicit(x.dims[2:]).pad_pairs
+        lowest = constant(
+            -math.inf if x.dtype in ALL_FLOATS else INTEGER_RANGES[x.dtype][0], x.dtype
+        )
+        attributes |= {"auto_pad": "VALID", "ceil_mode": False}
+        return PadV3(x, [0, 0, 0, 0, *[pad for pair in pairs for pad in pair]], lowest)
+    return x
+
+
 def _windows(
     out: Emitter, op_type: str, x: Expr, *weights: Expr | None, result: Expr, **attributes: Any
 ) -> Expr:
-    added = None if _needs_three_axes(op_type, attributes) else _added_axis(out, x, attributes)
+    # With one axis, GE's parser puts some attributes of a ConvTranspose on the Squeeze behind it.
+    keeps_axes = _needs_three_axes(op_type, attributes) or (
+        out.target and op_type == "ConvTranspose"
+    )
+    added = None if keeps_axes else _added_axis(out, x, attributes)
     if added is not None:
         axis, x = added
         count = len(attributes["strides"])
@@ -49,6 +78,8 @@ def _windows(
             attributes[name] = tuple([each for at, each in listed if at % count != axis - 2])
         if weights and weights[0] is not None:
             weights = Squeeze(weights[0], axis=[axis]), *weights[1:]
+    if out.target:
+        x = _with_padding_for_parser(op_type, x, attributes)
     if attributes.get("auto_pad", "NOTSET") != "NOTSET":
         attributes["pads"] = None
     if set(attributes["dilations"]) == {1}:
@@ -136,7 +167,14 @@ def _lrn(
 
 @exports("Resize")
 def _resize(
-    out: Emitter, x: Expr, roi: Expr | None, scales: Expr | None, sizes: Expr | None, **how: Any
+    out: Emitter,
+    x: Expr,
+    roi: Expr | None,
+    scales: Expr | None,
+    sizes: Expr | None,
+    *,
+    result: Expr,
+    **how: Any,
 ) -> Expr:
     scales, sizes = (
         None if each is None or each.shape == (0,) else each for each in (scales, sizes)
@@ -144,6 +182,19 @@ def _resize(
     if sizes is not None and sizes.shape is not None and differ(sizes.size, 0):
         scales = None  # GE's parser gives both, which ONNX forbids.
     scales = None if scales is None else cast(scales, DType.FLOAT)
+    if out.target and sizes is not None:
+        out.value(sizes).elements = sizes.elements
+    try:
+        return _resize_node(out, x, roi, scales, sizes, **how)
+    except NoExport:
+        if out.target is None or (scales is None) == (sizes is None):
+            raise
+        return resized_by_gathers(x, roi, scales, sizes, result, **how)
+
+
+def _resize_node(
+    out: Emitter, x: Expr, roi: Expr | None, scales: Expr | None, sizes: Expr | None, **how: Any
+) -> Expr:
     transformation = how["coordinate_transformation_mode"]
     if out.opset < 11:
         is_old = transformation == "asymmetric" and sizes is None and out.opset >= 9

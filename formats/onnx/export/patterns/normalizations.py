@@ -1,6 +1,7 @@
 """The normalizations that ONNX has. Their statistics come from their bodies."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
 from .....dialects.definitions import Expr, constant
@@ -13,7 +14,9 @@ from .....dialects.ops.functions import Sqrt
 from .....dialects.ops.normalizations import widened
 from .....dialects.ops.reductions import ReduceMean
 from .....dialects.ops.shapes import reshaped, transposed
+from ..drafts import NoExport
 from ..emitter import Emitter, exports, require
+from .fused_ops import fused
 
 
 def _require_type_of(x: Expr, *parameters: Expr | None) -> None:
@@ -27,6 +30,12 @@ def _layer_norm(
     require(x.dtype is not DType.DOUBLE)  # ONNX would take the statistics in f32.
     if x.shape is not None:
         axis = x.axis(axis) - x.rank
+    if out.target:  # The plug-in would copy gamma and beta for each row. GE fuses this spelling.
+        wide, axes = widened(x), range(axis, 0 if axis < 0 else x.rank)
+        centred = wide - ReduceMean(wide, axes, keep_dims=True)
+        y = cast(centred / Sqrt(ReduceMean(centred**2, axes, keep_dims=True) + epsilon), x.dtype)
+        y = y if gamma is None else y * gamma
+        return y if beta is None else y + beta
     if gamma is None:
         dims = static(x.dims[axis:])
         gamma = reshaped(constant([1] * math.prod(dims), x.dtype), dims)
@@ -58,8 +67,11 @@ def _layer_norm_v4(
 
 
 @exports("RmsNorm")
-def _rms_norm(out: Emitter, x: Expr, gamma: Expr, *, epsilon: float) -> Expr:
+def _rms_norm(out: Emitter, x: Expr, gamma: Expr, *, epsilon: float) -> Expr | list[Expr]:
     _require_type_of(x, gamma)
+    with suppress(NoExport):
+        require(gamma.rank == 1)
+        return fused(out, "RmsNorm", [x, gamma], [x.dtype, DType.FLOAT], epsilon=epsilon)
     if out.opset >= 23 and x.dtype is not DType.DOUBLE:
         return out.node("RMSNormalization", x, gamma, axis=-gamma.rank, epsilon=epsilon)
     # The spelling that onnxruntime fuses again.

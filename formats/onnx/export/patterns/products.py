@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from .....dialects.definitions import Expr, constant
 from .....dialects.definitions.facts import static
 from .....dialects.dtypes import ALL_FLOATS, PLAIN, DType
+from .....dialects.ops import BatchMatMul, BroadcastTo, GatherV2, Pack, Sigmoid, SplitD, Tanh
 from .....dialects.ops.elementwise import cast
 from .....dialects.ops.recurrent import fixed_gates
 from .....dialects.ops.shapes import reshaped, transposed
@@ -101,11 +102,44 @@ def _lstm(
     return out.nodes("LSTM", 3, *given, direction=direction, hidden_size=hidden_size)
 
 
+def _gru_steps(
+    x: Expr, w: Any, r: Any, b: Expr | None, state: Expr | None, step: int
+) -> list[Expr]:
+    """The states of one direction of a GRU with `linear_before_reset`, in the order of its run."""
+    biases = (0, 0) if b is None else SplitD(b, split_dim=0, num_split=2)
+    if state is None:
+        state = BroadcastTo(constant(0, x.dtype), [x.dims[1], r.dims[1]])
+    given, states = BatchMatMul(x, w, adj_x2=True) + biases[0], list[Expr]()
+    for time in range(*static(x.dims[:1]))[::step]:
+        recalled = BatchMatMul(state, r, adj_x2=True) + biases[1]
+        new, old = (
+            SplitD(v, split_dim=1, num_split=3) for v in (GatherV2(given, time, 0), recalled)
+        )
+        keep, reset = Sigmoid(new[0] + old[0]), Sigmoid(new[1] + old[1])
+        state = (1 - keep) * Tanh(new[2] + reset * old[2]) + keep * state
+        states.append(state)
+    return states
+
+
+def _unrolled_gru(x: Expr, by_way: Sequence[Expr | None], direction: str) -> Sequence[Expr]:
+    complaint = "GE's parser drops linear_before_reset, and the steps to unroll are not known"
+    require(isinstance(x.dims[0], int) and x.dims[0], complaint)
+    ys, lasts = list[Expr](), list[Expr]()
+    for way, step in enumerate({"forward": [1], "reverse": [-1]}.get(direction, [1, -1])):
+        w, r, b, first = (None if each is None else GatherV2(each, way, 0) for each in by_way)
+        states = _gru_steps(x, w, r, b, first, step)
+        ys.append(Pack(*states[::step], axis=0))
+        lasts.append(states[-1])
+    return Pack(*ys, axis=1), Pack(*lasts, axis=0)
+
+
 @exports("CommonGRU")
 def _gru(out: Emitter, *operands: Expr | None, **attributes: Any) -> Sequence[Expr]:
     how = {name: attributes[name] for name in ("direction", "hidden_size", "linear_before_reset")}
     x, w, r, b, *rest = _with_i32_lengths(operands)
-    if (plain := _without_fixed_gates(out, w, r, b, how["hidden_size"])) is not None:
+    if out.target and how["linear_before_reset"] and x is not None and rest[0] is None:
+        return _unrolled_gru(x, [w, r, b, rest[1]], how["direction"])
+    if not out.target and (plain := _without_fixed_gates(out, w, r, b, how["hidden_size"])) is not None:
         return out.nodes("RNN", 2, x, *plain, *rest, **how | {"linear_before_reset": None})
     return out.nodes("GRU", 2, x, w, r, b, *rest, **how)
 

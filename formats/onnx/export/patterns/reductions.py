@@ -83,7 +83,8 @@ def _softmax(out: Emitter, onnx_type: str, x: Expr, axes: Ints) -> Expr:
     if is_last or (out.opset >= 13 and len(chosen) == 1):
         return out.node(onnx_type, x, axis=first)
     if chosen == [*range(first, x.rank)]:
-        return reshaped(out.node(onnx_type, out.node("Flatten", x, axis=first), axis=1), x.dims)
+        last = -1 if out.opset >= 11 else 1
+        return reshaped(out.node(onnx_type, out.node("Flatten", x, axis=first), axis=last), x.dims)
     require(len(chosen) == 1)
     perm = list(range(x.rank))
     perm[chosen[0]], perm[-1] = perm[-1], perm[chosen[0]]

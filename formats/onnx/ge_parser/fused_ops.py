@@ -1,0 +1,96 @@
+"""Ascend's fused ops as ONNX nodes. GE's parser takes their plug-ins, and runtimes their bodies."""
+
+import math
+from typing import Any
+
+from ....dialects.definitions import constant
+from ....dialects.dtypes import DType
+from ....dialects.frameworks.onnx_conventions import ONNX_BY_DTYPE
+from ....dialects.frameworks.onnx_package import FunctionProto, NodeProto
+from ....dialects.frameworks.onnx_protos import to_attribute_proto
+
+NPU_DOMAIN, NPU_VERSION = "npu", 1
+EPSILON = 1e-6
+"""The plug-ins of the norms read no other."""
+FIRST_OPSET = 15
+"""With CastLike, one body serves all element types."""
+FIRST_IR_VERSION = 10
+"""A body cannot branch on a text, so each `approximate` has an overload."""
+
+OUTPUTS = {
+    "NPURmsNorm": "y rstd",
+    "NPUAddRmsNorm": "y rstd x",
+    "NPUFastGelu": "y",
+    "NPUGeluV2": "y",
+}
+_INPUTS = {"NPURmsNorm": "x gamma", "NPUAddRmsNorm": "x1 x2 gamma"}
+
+
+class _Body:
+    """Computes in f32."""
+
+    def __init__(self, opset: int) -> None:
+        self.opset, self.nodes = opset, list[NodeProto]()
+
+    def __call__(self, op_type: str, *inputs: str | float, name: str = "", **given: Any) -> str:
+        names = [x if isinstance(x, str) else self._constant(x, DType.FLOAT) for x in inputs]
+        attributes = [to_attribute_proto(*each) for each in given.items()]
+        name = name or f"t{len(self.nodes)}"
+        self.nodes.append(
+            NodeProto(op_type=op_type, input=names, output=[name], attribute=attributes)
+        )
+        return name
+
+    def _constant(self, value: float | list[int], dtype: DType) -> str:
+        return self("Constant", value=constant(value, dtype).dense())
+
+    def widened(self, x: str) -> str:
+        return self("Cast", x, to=ONNX_BY_DTYPE[DType.FLOAT])
+
+    def mean_of_last_axis(self, x: str) -> str:
+        if self.opset < 18:
+            return self("ReduceMean", x, axes=(-1,))
+        return self("ReduceMean", x, self._constant([-1], DType.INT64))
+
+
+def _result(op: _Body, op_type: str, overload: str) -> str:
+    if op_type == "NPUAddRmsNorm":
+        op("Add", "x1", "x2", name="x")
+    x = op.widened("x")
+    if op_type == "NPUFastGelu":
+        return op("Mul", x, op("Sigmoid", op("Mul", x, 1.702)))
+    if op_type != "NPUGeluV2":
+        root = op("Sqrt", op("Add", op.mean_of_last_axis(op("Mul", x, x)), EPSILON))
+        op("Reciprocal", root, name="rstd")
+        return op("Mul", op("Div", x, root), op.widened("gamma"))
+    if overload == "tanh":
+        cubic = op("Add", x, op("Mul", op("Pow", x, 3), 0.044715))
+        gate = op("Tanh", op("Mul", cubic, math.sqrt(2 / math.pi)))
+    else:
+        gate = op("Erf", op("Div", x, math.sqrt(2)))
+    return op("Mul", op("Mul", x, op("Add", gate, 1)), 0.5)
+
+
+def function_for(node: NodeProto, opset: int) -> FunctionProto:
+    """The norms' are for a `gamma` of one axis."""
+    op = _Body(opset)
+    op("CastLike", _result(op, node.op_type, node.overload), "x", name="y")
+    function = FunctionProto(
+        domain=NPU_DOMAIN,
+        name=node.op_type,
+        overload=node.overload or None,
+        input=_INPUTS.get(node.op_type, "x").split(),
+        output=OUTPUTS[node.op_type].split(),
+        attribute=["approximate"] if node.op_type == "NPUGeluV2" else [],
+        node=op.nodes,
+    )
+    function.opset_import.add(domain="", version=opset)
+    return function
+
+
+def is_fused_op(function: FunctionProto) -> bool:
+    """Whether it is one of these bodies, so that a call of it means GE's op."""
+    if function.domain != NPU_DOMAIN or function.name not in OUTPUTS or not function.opset_import:
+        return False
+    call = NodeProto(op_type=function.name, overload=function.overload)
+    return function == function_for(call, function.opset_import[0].version)
