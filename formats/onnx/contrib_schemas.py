@@ -1,4 +1,4 @@
-"""The schemas of those of onnxruntime's own ops that are read. The onnx package has none."""
+"""The schemas of the ops of onnxruntime and of Ascend that are read. The onnx package has none."""
 
 from functools import lru_cache
 from typing import Any
@@ -7,24 +7,34 @@ from ...dialects.frameworks.onnx_conventions import OnnxKind
 from ...dialects.frameworks.onnx_package import defs
 from .signatures import OnnxSignature
 
-_PORTS_AND_FLOATS = {
+_CONTRIB_OPS = {
     "BiasGelu": ("x bias", "y", ""),
     "FastGelu": ("x bias?", "y", ""),
     "Gelu": ("x", "y", ""),
     "QuickGelu": ("x", "y", "alpha"),
     "SkipLayerNormalization": ("x skip gamma beta? bias?", "y mean? rstd? sum?", "epsilon"),
 }
-"""The inputs, the outputs and the float attributes. The patterns have the defaults."""
+"""The inputs, the outputs and the attributes. The patterns have the defaults."""
+_FUSED_OPS = {
+    "NPUAddRmsNorm": ("x1 x2 gamma", "y rstd? x?", "epsilon"),
+    "NPUFastGelu": ("x", "y", ""),
+    "NPUGeluV2": ("x", "y", "approximate"),
+    "NPURmsNorm": ("x gamma", "y rstd?", "epsilon"),
+}
+_BY_DOMAIN = {"com.microsoft": _CONTRIB_OPS, "npu": _FUSED_OPS}
+_TEXTS = frozenset({"approximate"})
+"""The other attributes are floats."""
 
 _FLOATS = ["tensor(float16)", "tensor(bfloat16)", "tensor(float)", "tensor(double)"]
 
 
 @lru_cache(maxsize=64)
 def contrib_signature(kind: OnnxKind) -> OnnxSignature | None:
-    if (kind.domain, kind.opset) != ("com.microsoft", 1) or kind.op_type not in _PORTS_AND_FLOATS:
+    if kind.opset != 1 or kind.op_type not in _BY_DOMAIN.get(kind.domain, ()):
         return None
     schema: Any = defs.OpSchema
-    inputs, outputs, floats = map(str.split, _PORTS_AND_FLOATS[kind.op_type])
+    kinds = schema.AttrType
+    inputs, outputs, names = map(str.split, _BY_DOMAIN[kind.domain][kind.op_type])
 
     def port(name: str) -> Any:
         options = schema.FormalParameterOption
@@ -40,7 +50,10 @@ def contrib_signature(kind: OnnxKind) -> OnnxSignature | None:
             outputs=list(map(port, outputs)),
             type_constraints=[("T", _FLOATS, "")],
             attributes=[
-                schema.Attribute(name, schema.AttrType.FLOAT, required=False) for name in floats
+                schema.Attribute(
+                    name, kinds.STRING if name in _TEXTS else kinds.FLOAT, required=False
+                )
+                for name in names
             ],
         )
     )

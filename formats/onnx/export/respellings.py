@@ -1,4 +1,4 @@
-"""FrameworkOps that GE's parser lacks or misreads, in other ops. Other models keep them as they are."""
+"""FrameworkOps that GE's parser lacks or misreads, respelled. Without a chip, they stay."""
 
 from collections.abc import Callable, Sequence
 
@@ -107,7 +107,10 @@ def _pad(
     if mode == "constant":
         return [ops.PadV3(x, pads, filling, paddings_contiguous=False)]
     if not (pads.is_constant and min(pads.numbers(), default=0) >= 0):
-        x, pads = ops.PadV3(x, ops.Minimum(pads, 0), paddings_contiguous=False), ops.Maximum(pads, 0)
+        x, pads = (
+            ops.PadV3(x, ops.Minimum(pads, 0), paddings_contiguous=False),
+            ops.Maximum(pads, 0),
+        )
     return [ops.PadV3(x, pads, mode=PAD_MODES[mode], paddings_contiguous=False)]
 
 
@@ -122,7 +125,9 @@ def _slice(
     """Backwards from before an axis, ONNX takes its first element, and GE none."""
     if steps is not None:
         places = ops.Range(0, starts.size, 1) if axes is None else axes
-        dims = ops.GatherV2(ops.Shape(x, dtype=starts.dtype), places, 0, negative_index_support=True)
+        dims = ops.GatherV2(
+            ops.Shape(x, dtype=starts.dtype), places, 0, negative_index_support=True
+        )
         starts = ops.SelectV2(steps < 0, ops.Maximum(starts, -dims), starts)
         # Backwards to the largest integer, onnxruntime takes all.
         ends = ops.SelectV2((steps < 0) & (ends >= 2**31 - 1), -dims - 1, ends)

@@ -139,7 +139,10 @@ def _gru(out: Emitter, *operands: Expr | None, **attributes: Any) -> Sequence[Ex
     x, w, r, b, *rest = _with_i32_lengths(operands)
     if out.target and how["linear_before_reset"] and x is not None and rest[0] is None:
         return _unrolled_gru(x, [w, r, b, rest[1]], how["direction"])
-    if not out.target and (plain := _without_fixed_gates(out, w, r, b, how["hidden_size"])) is not None:
+    if (
+        not out.target
+        and (plain := _without_fixed_gates(out, w, r, b, how["hidden_size"])) is not None
+    ):
         return out.nodes("RNN", 2, x, *plain, *rest, **how | {"linear_before_reset": None})
     return out.nodes("GRU", 2, x, w, r, b, *rest, **how)
 
