@@ -25,7 +25,8 @@ def objections_in(source: Source) -> list[NodeObjection]:
 
     model, raw_data = parse_model(source)
     typed = shape_inference.infer_shapes(model)
-    return list(_objections(Resolver(typed, TensorReader(source)).root(typed, raw_data)))
+    root = Resolver(typed, TensorReader(source)).root(typed, raw_data, keeps_defaults=False)
+    return list(_objections(root))
 
 
 def _objections(graph: Graph) -> Iterator[NodeObjection]:
