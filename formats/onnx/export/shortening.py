@@ -1,6 +1,7 @@
 """Join two nodes that ONNX has one op for, where nothing else uses the first."""
 
 import math
+from array import array
 from collections.abc import Mapping
 
 from ....dialects.dtypes import ALL_FLOATS, DType
@@ -52,10 +53,10 @@ class _Joiner:
         """A random op scales its numbers by a positive factor, and shifts them, itself."""
         for own, other in (node.inputs, node.inputs[::-1]):
             draw = self._unshared_source(own, *_NORMAL, *_UNIFORM)
-            # Its attributes are f32.
-            if not (draw and other and other.constant) or other.dtype is DType.DOUBLE:
+            if not (draw and other and other.constant):
                 continue
-            number = (other.constant.elements() or ())[0] if other.shape == () else math.nan
+            elements = other.constant.elements() if other.shape == () else None
+            number = elements[0] if elements else math.nan
             scale, shift = (number, 0.0) if node.op_type == "Mul" else (1.0, number)
             law = (
                 {"mean": 0.0, "scale": 1.0}
@@ -65,7 +66,7 @@ class _Joiner:
             for name, default in law.items():
                 law[name] = draw.attributes.get(name, default) * scale
                 law[name] += 0 if name == "scale" else shift
-            if scale > 0 and all(abs(each) < _LARGE for each in law.values()):
+            if scale > 0 and all(_fits_an_attribute(each, other.dtype) for each in law.values()):
                 _turn_into(node, draw.op_type, draw.inputs, draw)
                 node.attributes = draw.attributes | law
                 return
@@ -78,6 +79,11 @@ class _Joiner:
             if axes == (inner.attributes["axis"],) and not inner.attributes["keepdims"]:
                 _turn_into(node, inner.op_type, inner.inputs, inner)
                 node.attributes = inner.attributes | {"keepdims": 1}
+
+
+def _fits_an_attribute(number: float, dtype: DType) -> bool:
+    """Attributes are f32, which must not round what is computed in f64."""
+    return abs(number) < _LARGE and (dtype is not DType.DOUBLE or array("f", [number])[0] == number)
 
 
 def _are_ordered_numbers(*limits: DraftValue | None) -> bool:

@@ -147,7 +147,7 @@ MANY = np.full((100, 100), 0.2, np.float32)
 RANDOM = [
     one_node("RandomNormal<shape = [100, 100], seed = 0.0>"),
     one_node("RandomNormal<shape = [10000], mean = 3.0, scale = 0.5, seed = -7.0>"),
-    one_node("RandomNormalLike<dtype = 11, seed = 1e9>", MANY),
+    one_node("RandomNormalLike<dtype = 11, scale = 0.3, seed = 1e9>", MANY),
     one_node("RandomNormalLike<mean = -1.0, seed = 2.5>", MANY),
     one_node("RandomUniform<shape = [10000], low = -2.0, high = 3.0, seed = 4.0>"),
     one_node("RandomUniformLike<high = 0.5, dtype = 1, seed = 5.0>", MANY > 0),
@@ -186,6 +186,11 @@ def test_what_a_random_op_does_itself(tmp_path, rest, nodes):
     result = optimized(tmp_path, read(tmp_path, model))
     assert op_types(result) == nodes.split()
     assert_agree(run(result, x=X[0]), run(model, x=X[0]))
+
+
+def test_an_f64_factor_is_not_rounded_into_a_random_op(tmp_path):
+    model = model_of(17, "(double[n] x) => (y) { r = RandomNormalLike(x) y = Mul(r, k) }", k=0.1)
+    assert op_types(optimized(tmp_path, read(tmp_path, model))) == ["RandomNormalLike", "Mul"]
 
 
 @pytest.mark.parametrize("op", ["RandomNormalLike", "Bernoulli", "Multinomial"])
