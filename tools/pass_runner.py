@@ -15,9 +15,10 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import DiagnosticException
 
+from ..dialects.frameworks.onnx_quantization import has_quantized_ops
 from ..dialects.ir.attributes import DenseAttr
 from ..dialects.ir.graph import graphs_in, root_graphs
-from ..formats.files import load, save
+from ..formats.files import format_of, load, save
 from ..formats.mlir.text import GeContext, print_mlir
 from ..formats.source import Source, is_stream
 from ..transforms import get_pass, is_built_in
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from ..interpreters.check import Checker, Report
 
 REMARKS = logging.getLogger("xdsl_ge.remarks")
+_FOR_QUANTIZED = ("remove-identity", "fold-constants", "lower-quantization")
 _LEGALIZING = ("ge-optimize", "ge-legalize")
 
 
@@ -43,6 +45,7 @@ class PassRunner:
         self._passes = build_passes(options.passes, options.flags)
         if options.soc is not None and not any(each.name in _LEGALIZING for each in self._passes):
             self._passes.append(get_pass("ge-legalize")())
+        self._is_quantized = False
         self._checker: Checker | None = None
         self._reports: list[Report] = []
         self._progress = Progress("ge-opt", "comparisons")
@@ -52,8 +55,9 @@ class PassRunner:
         options = self._options
         checker = checker_for(module, options, self._progress) if options.check else None
         self._checker, self._reports = checker, []
-        for position, each in enumerate(self._passes, 1):
-            is_last = position == len(self._passes)
+        passes = [*self._first_passes(module), *self._passes]
+        for position, each in enumerate(passes, 1):
+            is_last = position == len(passes)
             before = _holdings(module) if self._is_in_place else None
             seconds = self._apply(each, module, is_last)
             if before is not None:
@@ -66,6 +70,14 @@ class PassRunner:
                 text = print_mlir(module, options.print_op_generic)
                 # The result goes to stdout as bytes, and would overtake text that is buffered.
                 print(f"IR after {each.name}:\n{text}", flush=True)
+
+    def _first_passes(self, module: ModuleOp) -> list[ModulePass]:
+        """atc takes none of ONNX's quantized ops. Alone in a pass, they blur no other's check."""
+        options, names = self._options, [each.name for each in self._passes]
+        is_ge_file = format_of(options.output_file, options.target) in ("air", "txt")
+        is_for_atc = options.soc is not None or (is_ge_file and "ge-optimize" in names)
+        self._is_quantized = is_for_atc and has_quantized_ops(module)
+        return [get_pass(name)() for name in _FOR_QUANTIZED if self._is_quantized]
 
     def _apply(self, each: ModulePass, module: ModuleOp, is_last: bool) -> float:
         """Returns how many seconds the pass took."""
@@ -105,13 +117,15 @@ class PassRunner:
         options, checker = self._options, self._checker
         if checker is None or is_stream(options.input) or not root_graphs(module):
             return
+        from ..interpreters.check.quantized import has_ascend_ops
+
         with TemporaryDirectory() as folder:
             draft = Path(folder, "model")
             if format != "mlir":  # It holds the module as it is.
                 save(module, draft, format, opset=options.opset)
-            written = (
-                draft if format == "onnx" else module if format == "mlir" else load(draft, format)
-            )
+            # onnxruntime has none of AMCT's ops, and no Conv or MatMul of i8.
+            is_standard = format == "onnx" and not (self._is_quantized or has_ascend_ops(module))
+            written = draft if is_standard else module if format == "mlir" else load(draft, format)
             self._check("writing", partial(checker.compare_files, options.input, written))
 
     def _check(self, stage: str, compare: "Callable[[], Report]") -> None:

@@ -102,6 +102,9 @@ PASSES = {
     "merge-products": PassInfo(
         "fusion.siblings:MergeProducts", "merge the matrix products of one input"
     ),
+    "lower-quantization": PassInfo(
+        "legalize.quantization:LowerQuantization", "turn ONNX's quantized ops into GE's"
+    ),
     "ge-legalize": PassInfo(
         "legalize.ai_core:Legalize", "rewrite what the chip of --soc has no kernel for"
     ),

@@ -11,6 +11,7 @@ from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import PassFailedException
 
 from ..dialects.analysis.manager import AnalysisManager
+from ..dialects.frameworks.onnx_quantization import has_quantized_ops
 from ..dialects.ir.graph import root_graphs
 from ..dialects.support.collector import garbage_collector_paused
 from ..dialects.targets import target_of
@@ -73,7 +74,7 @@ class _AllRules(Simplify):
 class Optimize(ModulePass):
     """Map subgraphs, simplify until nothing changes, and mark the outputs that are variables.
 
-    1. `subgraph-io-mapping`.
+    1. `subgraph-io-mapping`, and for a chip `lower-quantization`.
     2. In rounds, until nothing changes: the clean-up passes; the rules of `fold-constants`,
        `fold-shapes`, `ge-simplify` and the fusions, on one worklist and in that order;
        `merge-products`; the layout passes; `remove-redundant-control`.
@@ -110,6 +111,11 @@ class Optimize(ModulePass):
         )
         analyses = AnalysisManager()
         SubgraphIoMapping().rewrite(op, analyses)
+        if target_of(op) is not None and has_quantized_ops(op):
+            from .legalize.quantization import LowerQuantization
+
+            for each in (RemoveIdentity(), FoldConstants(), LowerQuantization()):
+                each.rewrite(op, analyses)
         if any(map(awaits_inference, root_graphs(op))):
             with suppress(PassFailedException):  # The other passes are safe without types.
                 InferShapes().rewrite(op, analyses)

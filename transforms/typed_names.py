@@ -22,6 +22,7 @@ from .layouts.propagate import PropagateLayouts as PropagateLayouts
 from .layouts.transdata_transpose import TransDataTranspose as TransDataTranspose
 from .layouts.transpose_transdata import TransposeTransData as TransposeTransData
 from .legalize.ai_core import Legalize as Legalize
+from .legalize.quantization import LowerQuantization as LowerQuantization
 from .linalg import ConvertGeToLinalg as ConvertGeToLinalg
 from .optimize import Optimize as Optimize
 from .rewriting.editor import GraphEditor as GraphEditor

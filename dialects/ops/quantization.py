@@ -79,6 +79,12 @@ def UnpackScale(x: Expr) -> Facts:
     return x.with_dtype(DType.FLOAT)
 
 
+def dequantized_axis(x: Expr, deq_scale: Expr) -> int:
+    """The channels or else the last axis. GE hands the layout of the scale on to an ND tensor."""
+    layout = deq_scale.layout if x.layout == "ND" and deq_scale.layout == "NCHW" else x.layout
+    return layout.find("C") if len(layout) == x.rank else -1
+
+
 @composite
 def AscendDequant(
     x: Expr,
@@ -93,7 +99,7 @@ def AscendDequant(
     expect_dtype(deq_scale, ALL_FLOATS | {DType.UINT64}, "a scale of floats or u64")
     is_packed = deq_scale.dtype is DType.UINT64
     scale = UnpackScale(deq_scale) if is_packed else cast(deq_scale, DType.FLOAT)
-    scale = _for_each_slice(scale, x, x.layout.find("C") if len(x.layout) == x.rank else -1)
+    scale = _for_each_slice(scale, x, dequantized_axis(x, deq_scale))
     product = cast(x, DType.FLOAT) * (scale * scale if sqrt_mode else scale)
     return _as_floats(Relu(product) if relu_flag else product, dtype)
 

@@ -8,12 +8,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from ...dialects.analysis.lattice import NOTHING
-from ...dialects.definitions import Dim, Facts, Misfit
-from ...dialects.definitions.facts import unknown_dims
+from ...dialects.definitions import Dim, Facts, Misfit, NotKnown
+from ...dialects.definitions.facts import broadcast_shape, unknown_dims
 from ...dialects.dtypes import DType
 from ...dialects.frameworks.onnx_conventions import OnnxKind
 from ...dialects.frameworks.onnx_package import NodeProto, TensorProto, TypeProto
 from ...dialects.frameworks.onnx_protos import to_tensor_proto, to_type_proto
+from ...dialects.frameworks.onnx_quantization import quantized_op
 from ...dialects.ir.attributes import DenseAttr
 from .attributes import kind_of
 from .scopes import Node
@@ -53,6 +54,9 @@ def _temporary_name(dim: Dim) -> str:
 
 def inferred_types(node: Node, inputs: Sequence[Facts | None]) -> list[Facts]:
     """Of the outputs of a node without subgraphs. Shapes count only as far as they are trusted."""
+    if not node.kind.is_standard and quantized_op(node.kind) and len(node.outputs) == 1:
+        with suppress(Misfit, NotKnown, ValueError):
+            return [_quantized_type(node, inputs)]
     found: Mapping[str, TypeProto] = {}
     given = {f"x{index}": each for index, each in enumerate(inputs) if each is not None}
     is_typed = all(each.dtype is not DType.UNDEFINED for each in given.values())
@@ -75,6 +79,22 @@ def inferred_types(node: Node, inputs: Sequence[Facts | None]) -> list[Facts]:
             result = read_type(found[f"y{index}"], dims)
         results.append(_trusted_part(node.kind, result))
     return results
+
+
+def _quantized_type(node: Node, inputs: Sequence[Facts | None]) -> Facts:
+    """Of one of onnxruntime's own quantized ops, which ONNX has no schema for."""
+    x, _, third, fourth, *rest = [each or NOTHING for each in inputs]
+    match node.kind.op_type:
+        case "QLinearAdd" | "QLinearMul":
+            return Facts(x.dtype, broadcast_shape(x.dims, fourth.dims))
+        case "QLinearConcat":
+            return Facts(third.dtype, unknown_dims(third.rank))
+        case "QLinearGlobalAveragePool":
+            return Facts(x.dtype, unknown_dims(x.rank))
+        case "QGemm":
+            return Facts(rest[4].dtype if rest[4:] and inputs[8] else DType.FLOAT, unknown_dims(2))
+        case _:
+            return Facts(x.dtype, x.shape)
 
 
 def _trusted_part(kind: OnnxKind, type: Facts) -> Facts:

@@ -19,6 +19,7 @@ from .comparing.comparison import Comparison
 from .comparing.sampler import Options
 from .findings import Finding
 from .heads import Stripped
+from .quantized import is_lowered
 from .report import Report, Verdict
 from .sampling.rounding import Tolerance
 from .sampling.runs import Runs
@@ -51,7 +52,8 @@ class Checker:
         self._options = Options(Tolerance(rtol or 0, atol or 0) if is_given else None, on_step)
         self._operators = Operators(Terms())
         self._parts = _parts_of(module)
-        self._last = self._traces(module.clone())
+        self._module = module.clone()
+        self._last = self._traces(self._module)
         self._first_inputs = [] if isinstance(self._last, str) else self._last[0].inputs
         self._inputs = {} if isinstance(self._last, str) else _accepted(inputs or {}, self._last)
 
@@ -75,6 +77,7 @@ class Checker:
         from .files import compare_files
 
         self._last, self._operators = "the check has ended", Operators(Terms())
+        self._module = ModuleOp([])
         gc.collect()
         return compare_files(source, written, self._first_inputs, self._inputs, self._options)
 
@@ -85,11 +88,16 @@ class Checker:
         is_untouched = len(seen) == len(self._parts) and all(map(is_, seen, self._parts))
         if is_untouched and not isinstance(before, str):
             return Report(Verdict.AGREE, "nothing has changed")
-        after = self._last = self._traces(module.clone())
+        source, self._module = self._module, module.clone()
+        after = self._last = self._traces(self._module)
         if isinstance(before, str) or isinstance(after, str):
             return Report(Verdict.CANNOT_TELL, before if isinstance(before, str) else str(after))
         if len(before) != len(after):
             return Report(Verdict.DIFFER, f"there were {len(before)} graphs, and are {len(after)}")
+        if len(before) == 1 and is_lowered(source, module):
+            from .files import compare_lowered
+
+            return compare_lowered(source, module, before[0].inputs, self._inputs, self._options)
         pairs = [*zip(before, after, strict=True)]
         report = Report(Verdict.AGREE, given=[*self._inputs])
         report.stripped = sum(

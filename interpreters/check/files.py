@@ -4,22 +4,27 @@ Both sides of the other checks come through our reader, so they share its mistak
 """
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+import onnx
 from xdsl.dialects.builtin import ModuleOp
 
 from ...dialects.analysis.interface import outputs_of
-from ...dialects.ir.graph import inputs_of
+from ...dialects.frameworks.onnx_conventions import STANDARD_DOMAIN, OnnxKind
+from ...dialects.frameworks.onnx_quantization import quantized_op
+from ...dialects.ir.graph import inputs_of, root_graphs
 from ...dialects.ir.literals import quote
 from ..runtime.arrays import Array, epsilon
+from ..runtime.instrumentation import RunInstrumentation
 from ..runtime.ops.onnx_values import cause_of, run_session, session_of
 from ..runtime.random_inputs import likely_value
 from ..runtime.session import Session
 from ..runtime.sizes import FreeDims, InputDims, Sizes
 from .comparing.sampler import Options
+from .quantized import IntegerRecorder, OtherIntegers, TieBreaker, has_8_bits, has_ascend_ops
 from .report import Report, Verdict
 from .sampling.rounding import (
     apart,
@@ -40,7 +45,15 @@ _MASKS = 1e4
 """Elements of this size may be those of a mask, and excuse no others."""
 
 _Values = Mapping[str, Any]
-_Model = Callable[[_Values], _Values]
+
+
+class _Run(NamedTuple):
+    outputs: _Values
+    integers: Sequence[Array] = ()
+    """The 8-bit tensors inside a quantized source."""
+
+
+_Model = Callable[[_Values], _Run]
 
 
 class _Case(NamedTuple):
@@ -48,6 +61,7 @@ class _Case(NamedTuple):
     outputs: _Values
     nudged: _Values
     """The outputs for inputs with other last digits, and for other random numbers."""
+    integers: Sequence[Array]
 
 
 def compare_files(
@@ -57,13 +71,59 @@ def compare_files(
     given: Mapping[str, Array],
     options: Options,
 ) -> Report:
+    shows_integers = isinstance(written, ModuleOp) and has_ascend_ops(written)
     try:
-        cases = _cases(source, inputs, given, options.on_step)
+        cases = _cases(*_in_runtime(source, shows_integers), inputs, given, options.on_step)
     except Exception as error:  # onnxruntime's errors have no other base class.
         return Report(Verdict.AGREE, files=f"nothing, since the source fails: {cause_of(error)}")
+    runs = f"the outputs, in {len(cases)} run{'s' * (len(cases) > 1)}"
+    difference = _difference(cases, written, "onnxruntime on the source", options)
+    return difference or Report(Verdict.AGREE, files=runs)
+
+
+def compare_lowered(
+    source: ModuleOp,
+    lowered: ModuleOp,
+    inputs: Sequence[Input],
+    given: Mapping[str, Array],
+    options: Options,
+) -> Report:
+    """For a module whose quantized ops have become GE's, which may break ties the other way."""
+    if _interface(source) != _interface(lowered):
+        return Report(Verdict.DIFFER, "the inputs or the outputs have other names")
+
+    def model(values: _Values) -> _Run:
+        recorder = IntegerRecorder()
+        return _Run(_interpreted(source, values, recorder), recorder.integers)
+
     try:
-        model = _interpreted(written) if isinstance(written, ModuleOp) else _in_runtime(written)[0]
-        results = [model(case.inputs) for case in cases]
+        cases = _cases(model, {each.name for each in inputs}, inputs, given, options.on_step)
+    except Exception as error:
+        return Report(Verdict.CANNOT_TELL, f"the quantized graph cannot be run: {cause_of(error)}")
+    grounds = "in runs, each layer gives the same integers, but where two are equally near"
+    agreement = Report(Verdict.AGREE, grounds, sampled=["the quantized layers"])
+    return _difference(cases, lowered, "the source", options) or agreement
+
+
+def _interface(module: ModuleOp) -> tuple[list[str], list[str]]:
+    (graph,) = root_graphs(module)
+    return [x.node_name for x in inputs_of(graph)], [y.name for y in outputs_of(graph)]
+
+
+def _difference(
+    cases: Sequence[_Case],
+    written: str | os.PathLike[str] | ModuleOp,
+    source: str,
+    options: Options,
+) -> Report | None:
+    try:
+        if isinstance(written, ModuleOp):
+            results = [_interpreted(written, c.inputs, TieBreaker(c.integers)) for c in cases]
+        else:
+            model = _in_runtime(written)[0]
+            results = [model(case.inputs).outputs for case in cases]
+    except OtherIntegers as error:
+        return Report(Verdict.DIFFER, str(error))
     except Exception as error:
         return Report(Verdict.DIFFER, f"the source runs, but not the result: {cause_of(error)}")
     for case, outputs in zip(cases, results, strict=True):
@@ -72,19 +132,19 @@ def compare_files(
                 shapes = ", ".join(
                     f"{n} {list(x.shape)}" for n, x in islice(case.inputs.items(), 4)
                 )
-                text = f"output {quote(name)}: onnxruntime on the source gives {how}"
+                text = f"output {quote(name)}: {source} gives {how}"
                 return Report(Verdict.DIFFER, f"{text}, for {shapes or 'no inputs'}")
-    return Report(Verdict.AGREE, files=f"the outputs, in {len(cases)} run{'s' * (len(cases) > 1)}")
+    return None
 
 
 def _cases(
-    source: str | os.PathLike[str],
+    model: _Model,
+    needed: Collection[str],
     inputs: Sequence[Input],
     given: Mapping[str, Array],
     on_step: Callable[[], None],
 ) -> list[_Case]:
     """Raises onnxruntime's last error if it takes no inputs."""
-    model, needed = _in_runtime(source)
     fed = [each for each in inputs if each.name in needed or each.name in given]
     named = [InputDims(each.name, each.named_type, each.hints, each.limits) for each in fed]
     dims = FreeDims(named, {name: value.shape for name, value in given.items()})
@@ -104,7 +164,10 @@ def _cases(
                 )
                 for each in fed
             } | dict(given)
-            cases.append(_Case(values, model(values), model({**values, **_nudged(values)})))
+            outputs, integers = model(values)
+            # A nudge would move ties, and so excuse whole steps.
+            nudged = model(values if integers else {**values, **_nudged(values)}).outputs
+            cases.append(_Case(values, outputs, nudged, integers))
         except Exception as error:
             errors[:] = [error]
             return False
@@ -122,30 +185,44 @@ def _cases(
     return cases
 
 
-def _in_runtime(path: str | os.PathLike[str]) -> tuple[_Model, set[str]]:
+def _in_runtime(
+    path: str | os.PathLike[str], shows_integers: bool = False
+) -> tuple[_Model, set[str]]:
     """The model, and the inputs that it cannot do without."""
-    session = session_of(os.fspath(path), threads=0)
+    model, inner = _showing_integers(path) if shows_integers else (os.fspath(path), [])
+    session = session_of(model, threads=0)
     names = [each.name for each in session.get_outputs()]
     needed = {each.name for each in session.get_inputs()}
     taken = needed | {each.name for each in session.get_overridable_initializers()}
 
-    def run(inputs: _Values) -> _Values:
+    def run(inputs: _Values) -> _Run:
         results = run_session(session, {name: inputs[name] for name in taken & inputs.keys()})
-        return dict(zip(names, results, strict=True))
+        outputs = dict(zip(names, results, strict=True))
+        return _Run(outputs, [outputs[name] for name in inner if has_8_bits(outputs[name])])
 
     return run, needed
 
 
-def _interpreted(module: ModuleOp) -> _Model:
-    session = Session(module)
-    names = [output.name for output in outputs_of(session.graph)]
+def _showing_integers(path: str | os.PathLike[str]) -> tuple[bytes, list[str]]:
+    """The model with what its quantized ops give among its outputs, and the names of those."""
+    model = onnx.load_model(path, "protobuf")  # pyright: ignore[reportUnknownMemberType]
+    names = [
+        name
+        for node in model.graph.node
+        if quantized_op(OnnxKind(node.domain or STANDARD_DOMAIN, 1, node.op_type))
+        for name in node.output
+        if name and node.op_type != "DequantizeLinear"
+    ]
+    for name in sorted({*names} - {each.name for each in model.graph.output}):
+        model.graph.output.add(name=name)
+    return model.SerializeToString(), names
+
+
+def _interpreted(module: ModuleOp, inputs: _Values, hooks: RunInstrumentation) -> _Values:
+    session = Session(module, instrumentation=hooks)
     taken = {node.node_name for node in inputs_of(session.graph)}
-
-    def run(inputs: _Values) -> _Values:
-        results = session.run({name: inputs[name] for name in taken & inputs.keys()})
-        return dict(zip(names, results, strict=True))
-
-    return run
+    results = session.run({name: inputs[name] for name in taken & inputs.keys()})
+    return dict(zip([y.name for y in outputs_of(session.graph)], results, strict=True))
 
 
 def _nudged(values: _Values) -> dict[str, Array]:

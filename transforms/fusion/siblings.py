@@ -10,6 +10,7 @@ from ...dialects import ops
 from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.definitions import Expr, constant
 from ...dialects.definitions.fitting import Fit
+from ...dialects.dtypes import DType
 from ...dialects.ir.node import NodeOp, consumers, producer
 from ...dialects.targets import target_of
 from ..rules import Rule, RulePass, require
@@ -34,6 +35,8 @@ def _sibling_key(node: object) -> object:
     # One that waits for something may run later than the others, or not at all.
     waits = any(each.control_inputs for each in (node, *map(producer, parameters)))
     if waits or None in map(literal_of, parameters) or not node.outputs[0].first_use:
+        return None
+    if x.type.dtype is DType.INT8:  # A Split would part it from the AscendDequant that GE fuses.
         return None
     ranks = [len(value.type.shape or ()) for value in parameters]
     return (x, node.fit.definition, node.fit.attributes) if ranks in ([2], [2, 1]) else None

@@ -93,7 +93,7 @@ class Emitter:
         self.only_moves_data = False
         """Whether a Transpose would be the current node's own work."""
         self.is_ascend_quantized = False
-        """Behind an AscendQuant, which only atc knows, products take i8 and give i32."""
+        """Whether to write AMCT's ops, which only atc knows. Products then take i8 and give i32."""
         self.nonzero_dims = NonzeroDims()
         """The dims for which a Reshape that was written would fail if they were 0."""
         self.constants = Constants()

@@ -12,9 +12,11 @@ from ....dialects.definitions.facts import is_small
 from ....dialects.definitions.traits import DATAFLOW_CONTROL, INPUTS, VARIABLES
 from ....dialects.dtypes import INTEGERS, DType
 from ....dialects.frameworks.onnx_conventions import ONNX_BY_DTYPE, OnnxKind
+from ....dialects.frameworks.onnx_model_info import ModelInfo
+from ....dialects.frameworks.onnx_quantization import ASCEND_OPS
 from ....dialects.ir.attributes import DenseAttr
 from ....dialects.ir.file_constants import read_file_constant
-from ....dialects.ir.graph import GraphOp, inputs_of
+from ....dialects.ir.graph import GraphOp, graphs_in, inputs_of
 from ....dialects.ir.node import NodeOp, Tensor, producer
 from ....dialects.targets import target_of
 from .constants import with_shape
@@ -33,6 +35,7 @@ class Exporter:
     def __init__(self, root: GraphOp, opset: int) -> None:
         self.graph = DraftGraph(root.graph_name or "main")
         self.out = Emitter(self.graph, opset, target_of(root))
+        self.out.is_ascend_quantized = _is_for_atc(root)
         self.failures: list[str] = []
         """Of inputs and of nodes with effects, which count even if no output needs them."""
         self.domains: dict[str, int] = {}
@@ -151,6 +154,13 @@ class Exporter:
         if node.fit is None:
             raise NoExport(node.misfit or f"{node.kind} has no definition")
         return node.fit.apply(operands)
+
+
+def _is_for_atc(root: GraphOp) -> bool:
+    """An ONNX model that has AMCT's ops keeps them."""
+    nodes = (node for graph in graphs_in(root) for node in graph.nodes())
+    is_onnx = bool(ModelInfo.of(root).opsets)
+    return bool(target_of(root)) or (is_onnx and any(x.op_type in ASCEND_OPS for x in nodes))
 
 
 def _with_symbols(x: Expr, is_setting: bool) -> Expr:

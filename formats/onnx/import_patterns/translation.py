@@ -14,12 +14,14 @@ from ....dialects.frameworks.onnx_package import (
     TypeProto,
     defs,
 )
+from ....dialects.frameworks.onnx_quantization import ASCEND_OPS
 from ..aliases import ALIAS_BY_ONNX_TYPE
 from ..attributes import constant_value, kind_of, python_value
 from ..contrib_schemas import contrib_signature
 from ..inference import BODIES, type_proto
 from ..signatures import OnnxSignature, signature_of
 from ..tensors import TensorReader
+from .quantization import ascend_op
 from .registry import IMPORT_PATTERNS, ImportContext, ImportPattern
 
 _COMPUTED_IN = PLAIN | {DType.BF16}
@@ -45,6 +47,10 @@ def translated(
     tensors: TensorReader,
 ) -> Results | None:
     """None if GE's ops are not known to give what the node gives."""
+    if kind.is_standard and kind.op_type in ASCEND_OPS and len(context.outputs) == 1:
+        with suppress(Misfit, NotKnown):
+            given = {each.name: python_value(each, tensors) for each in node.attribute}
+            return [ascend_op(kind.op_type, operands, given)]
     signature = signature_of(kind) if kind.is_standard else contrib_signature(kind)
     if signature is None or kind.opset > defs.onnx_opset_version():
         return None

@@ -3,6 +3,7 @@
 from . import aliases as aliases
 from . import elementwise, images, indexing, normalizations, products, reductions, shapes
 from . import fused_ops as fused_ops
+from . import quantization as quantization
 from . import random_numbers as random_numbers
 from . import signals as signals
 
