@@ -137,7 +137,7 @@ class Optimize(ModulePass):
             from .legalize.ai_core import Legalize
 
             if Legalize().rewrite(op, analyses):
-                _until_settled((Cse(), _AllRules(), Legalize()), op, analyses)
+                _until_settled((Prune(), Cse(), _AllRules(), Legalize()), op, analyses)
 
 
 def _until_settled(

@@ -89,7 +89,8 @@ class Target:
         return own if other is Support.NO else other
 
     def _own_kernel(self, op_type: str, inputs: DTypes, outputs: DTypes) -> Support:
-        if not needs_kernel(op_type):
+        is_idle = op_type == "Cast" and inputs == outputs  # GE removes it.
+        if is_idle or not needs_kernel(op_type):
             return Support.YES
         table, is_whole = self._table
         if op_type not in table:

@@ -57,6 +57,8 @@ def _quotient(x: Bounds, y: Bounds) -> Bounds:
 
 def _remainder(x: Bounds, y: Bounds) -> Bounds:
     """The quotient on the way must not overflow either."""
+    if min(x.low, y.low) >= 0:
+        return _one_of(y)
     return _either_sign(y) if y.low >= 0 else _one_of(_either_sign(y), _either_sign(x))
 
 

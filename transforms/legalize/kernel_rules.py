@@ -25,6 +25,8 @@ from ..rules.matching import Match
 from ..rules.patterns import Binds, Variable
 
 _CHIP = Variable("chip", Binds.VALUE, None)
+_LENGTHS = ("k", "size")
+"""These inputs become dims of the result, and so fit in i32."""
 
 
 class _Chip(NamedTuple):
@@ -118,14 +120,16 @@ def _is_runnable(op: Application, target: Target) -> bool:
 
 
 def _with_i32_settings(op: Application, operands: Sequence[Expr | None]) -> list[Expr | None]:
-    """Constant axes, sizes and counts, which some kernels take only as i32."""
+    """Axes, sizes and counts, which some kernels take only as i32."""
     ports = port_of_each(op.definition.signature.inputs, len(operands))
     return [
-        _as_i32(x) if x is not None and Mark.INTEGERS in port.marks else x
+        _as_i32(x, port.name) if x is not None and Mark.INTEGERS in port.marks else x
         for x, port in zip(operands, ports, strict=False)
     ]
 
 
-def _as_i32(x: Expr) -> Expr:
-    fits = x.is_constant and all(each in INTEGER_RANGES[DType.INT32] for each in x.numbers())
+def _as_i32(x: Expr, port: str) -> Expr:
+    fits = port in _LENGTHS
+    if x.is_constant:
+        fits = all(each in INTEGER_RANGES[DType.INT32] for each in x.numbers())
     return with_constants_folded([ops.cast(x, DType.INT32)])[0][0] if fits else x

@@ -32,6 +32,8 @@ def node_of(build, *dtypes):
         ("Ascend910B3", ops.MatMulV2, ("f16", "f16"), YES),
         ("Ascend910B3", ops.MatMulV2, ("f64", "f64"), UNKNOWN),
         ("Ascend910B3", lambda *xs: ops.AddN(*xs), ("f32",) * 3, YES),
+        ("Ascend910B3", lambda x: ops.Cast(x, dst_type=DType.INT64), ("i64",), YES),
+        ("Ascend910B3", lambda x: ops.Cast(x, dst_type=DType.INT64), ("f64",), NO),
         ("Ascend910B3", ops.ThresholdedRelu, ("f32",), NO),
         ("Ascend310P3", ops.ThresholdedRelu, ("f32",), UNKNOWN),
         ("Ascend310B1", lambda x: ops.Reshape(x, [4]), ("f64",), YES),

@@ -63,6 +63,12 @@ ROWS, IMAGE = tensor([2, -1], "bool"), tensor([1, 2, 68, 68], "f16")
 MENDED = {
     "axis": (lambda x: ops.Split(1, x, num_split=2), ["f32"], "Split"),
     "count": (lambda x: ops.TopK(x, 2), ["f32"], "TopKV2"),
+    "computed count": (
+        lambda x, like: ops.TopK(x, ops.Size(like, dtype=DType.INT64))[0],
+        [tensor([2, 500], "f32"), tensor([-1], "f32")],
+        "Size Cast TopKV2",
+    ),
+    "unsigned": (ops.FloorMod, ["ui8", "ui8"], "Cast Cast FloorMod Cast"),
     "composite": (lambda x: ops.ThresholdedRelu(x), ["f32"], "ThresholdV2"),
     "bool": (ops.SelectV2, ["bool"] * 3, "Cast Cast SelectV2 Cast"),
     "remainder": (lambda x: ops.Mod(i64(x), 7), ["i32"], "Mod Cast"),
