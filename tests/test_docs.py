@@ -145,8 +145,7 @@ def test_the_readmes_command_for_a_real_model_works(scratch):
     text = """<ir_version: 8, opset_import: ["" : 17]>
         net (float[n, 4] x) => (float[n, 4] y) { s = Shape(x)  r = Reshape(x, s)  y = Relu(r) }"""
     onnx.save(onnx.parser.parse_model(text), scratch / "model.onnx")
-    [command] = readme_commands()[1:]
-    result = run("bash", "-c", command, cwd=scratch)
+    result = run("bash", "-c", " && ".join(readme_commands()[1:]), cwd=scratch)
     assert result.returncode == 0, result.stderr
     assert (scratch / "model.air").exists()
 
