@@ -11,7 +11,7 @@ from support import PROJECT, SHARED, needs_shared
 from xdsl.utils.exceptions import DiagnosticException
 
 from xdsl_ge.dialects import ops
-from xdsl_ge.dialects.ge import GraphBuilder, root_graphs, tensor, to_python
+from xdsl_ge.dialects.ge import DType, GraphBuilder, root_graphs, tensor, to_python
 from xdsl_ge.formats import load, save
 from xdsl_ge.tools.inspection import deploy
 from xdsl_ge.tools.inspection.deployment.activations import block_size
@@ -186,6 +186,12 @@ def test_what_falls_to_the_ai_cpu(inspect, soc, dtype, on_cpu, unknown):
     assert (causes(found["ai_cpu"]), causes(found["unknown_kernels"])) == (on_cpu, unknown)
 
 
+@pytest.mark.parametrize(("result", "count"), [(DType.DOUBLE, 0), (DType.INT8, 1)])
+def test_a_cast_that_changes_nothing_needs_no_kernel(inspect, result, count):
+    found = inspect(graph_of(lambda x: ops.Cast(x, dst_type=result), [4], dtype="f64"))
+    assert len(found["ai_cpu"]) == count
+
+
 def test_what_ge_opt_mends_is_found_by_running_it(inspect):
     g = GraphBuilder("g")
     x = g.data("x", tensor([4], "f64"))
@@ -237,8 +243,10 @@ ONNX = """<ir_version: 8, opset_import: ["" : %d, "mine" : 1]>
         ),
     ],
 )
-def test_what_ges_parser_does_with_onnx(inspect, text, refused):
-    assert causes(inspect(text)["refused"]) == refused
+def test_what_ges_parser_does_with_onnx_is_mended(inspect, text, refused):
+    found = inspect(text)
+    assert causes(found["refused"]) == refused
+    assert found["optimized"]["refused"] == []
 
 
 def test_what_cannot_be_mended_stays_in_both_kinds_of_file(inspect):

@@ -18,9 +18,15 @@ def off_the_core(stages: Stages, target: Target) -> Iterator[tuple[Support, str,
                 yield Support.UNKNOWN, name, f"{node.kind}: GE's parser decides what it becomes"
             else:
                 yield Support.NO, name, f"{node.kind}: it stays TensorFlow's op"
-        elif (support := target.supports(node)) is not Support.YES:
+        elif not _is_idle_cast(node) and (support := target.supports(node)) is not Support.YES:
             cause = _missing_kernel(node, target, support)
             yield support, name, cause + " (shape arithmetic)" * (node in stages.on_shapes)
+
+
+def _is_idle_cast(node: NodeOp) -> bool:
+    """GE's CastRemovePass deletes it, so no table lists it."""
+    is_cast = node.kind == "Cast" and node.fit is not None
+    return is_cast and node.input_type(0).dtype is node.outputs[0].type.dtype
 
 
 def _missing_kernel(node: NodeOp, target: Target, support: Support) -> str:
