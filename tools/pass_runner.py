@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from ..interpreters.check import Checker, Report
 
 REMARKS = logging.getLogger("xdsl_ge.remarks")
-_FOR_QUANTIZED = ("remove-identity", "fold-constants", "lower-quantization")
+FOR_QUANTIZED = ("remove-identity", "fold-constants", "lower-quantization")
 _LEGALIZING = ("ge-optimize", "ge-legalize")
 
 
@@ -77,7 +77,7 @@ class PassRunner:
         is_ge_file = format_of(options.output_file, options.target) in ("air", "txt")
         is_for_atc = options.soc is not None or (is_ge_file and "ge-optimize" in names)
         self._is_quantized = is_for_atc and has_quantized_ops(module)
-        return [get_pass(name)() for name in _FOR_QUANTIZED if self._is_quantized]
+        return [get_pass(name)() for name in FOR_QUANTIZED if self._is_quantized]
 
     def _apply(self, each: ModulePass, module: ModuleOp, is_last: bool) -> float:
         """Returns how many seconds the pass took."""

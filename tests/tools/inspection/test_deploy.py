@@ -252,8 +252,16 @@ def test_what_ges_parser_does_with_onnx_is_mended(inspect, text, refused):
 def test_what_cannot_be_mended_stays_in_both_kinds_of_file(inspect):
     found = inspect(ONNX % (17, "float[n, 4]", "[y] y = mine.Op(x)"))
     assert [*causes(found["refused"]).values()] == [["y"]]
-    left = [cause.partition(":")[0] for cause in causes(found["optimized"]["refused"])]
-    assert (left, found["ai_cpu"]) == (["as .air", "as .onnx"], [])
+    left = {f["cause"].partition(":")[0]: f["nodes"] for f in found["optimized"]["refused"]}
+    assert (left, found["ai_cpu"]) == ({"as .air": ["y"], "as .onnx": ["y"]}, [])
+
+
+def test_quantized_ops_are_mended_as_by_ge_opt(inspect):
+    body = """s = Constant<value = float {0.5}>()  z = Constant<value = int8 {0}>()
+        [q] q = QuantizeLinear(x, s, z)  [y] y = DequantizeLinear(q, s, z)"""
+    found = inspect(ONNX % (17, "float[n, 4]", body))
+    assert [finding["nodes"] for finding in found["refused"]] == [["q"], ["y"]]
+    assert found["optimized"]["refused"] == []
 
 
 def test_onnx_from_a_pipe_is_refused(inspect):

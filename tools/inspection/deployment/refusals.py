@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 from xdsl.dialects.builtin import ModuleOp
 
+from ....dialects.ir.graph import all_nodes_in
 from ....formats import files
 from ....formats.errors import FormatError
 from ....formats.ge.legality import illegal_nodes_in
@@ -35,8 +36,17 @@ def refusals_when_written(module: ModuleOp) -> Iterator[Finding]:
         try:
             files.save(module, draft)
         except FormatError as error:
-            lines = str(error).removeprefix(f"{draft}: ").splitlines()
-            found = [(None, line.strip()) for line in lines if not line.endswith(":")]
+            text = str(error).removeprefix(f"{draft}: ")
+            found = [*_by_node(text, module)] or [(None, text)]
         else:
             found = [*refusals_of_onnx(draft)]
     yield from ((name, f"as .onnx: {cause}") for name, cause in found)
+
+
+def _by_node(message: str, module: ModuleOp) -> Iterator[Finding]:
+    """The writer's error has a line for each node that it cannot spell."""
+    names = {node.describe(): node.node_name for node in all_nodes_in(module)}
+    for line in message.splitlines()[1:]:
+        place, _, cause = line.strip().partition('": ')
+        name = names.get(f'{place}"')
+        yield name, line.strip() if name is None else cause
