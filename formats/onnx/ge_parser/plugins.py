@@ -255,6 +255,18 @@ def _without_axes_input(node: Spelling) -> _Faults:
         yield _MISREADS, "of another type than f32, before opset 11"
 
 
+@_condition("GatherND ScatterND")
+def _indexing(node: Spelling) -> _Faults:
+    """Of computed indices nothing is known here. The writer counts those from the front."""
+    if min(node.numbers(1) or [0]) < 0:
+        yield _MISREADS, "with a negative index"
+
+
+@_condition("ThresholdedRelu")
+def _thresholded_relu(node: Spelling) -> _Faults:
+    yield _MISREADS, "if an element is -inf or NaN, since it multiplies by a mask"
+
+
 @_condition("Transpose")
 def _transpose(node: Spelling) -> _Faults:
     if "perm" not in node.attributes:

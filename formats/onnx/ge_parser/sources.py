@@ -6,11 +6,12 @@ from typing import NamedTuple
 from ....dialects.analysis.lattice import NOTHING
 from ...source import Source
 from ..export.drafts import DraftValue
+from ..export.positions import INPUT_OF_ANY_WIDTH, OUTPUT_WITH_POSITIONS
 from ..parsing import parse_model
 from ..scopes import Graph, OnnxValue, Resolver
 from ..tensors import TensorReader
 from ..value_types import read_type
-from .plugins import Objection, Spelling, objection_to
+from .plugins import Objection, Spelling, Verdict, objection_to
 
 
 class NodeObjection(NamedTuple):
@@ -30,11 +31,22 @@ def objections_in(source: Source) -> list[NodeObjection]:
 
 
 def _objections(graph: Graph) -> Iterator[NodeObjection]:
+    typed_uses = {*graph.outputs} | {
+        value
+        for node in graph.nodes
+        for index, value in enumerate([*node.inputs, *node.captured])
+        if index != INPUT_OF_ANY_WIDTH.get(node.kind.op_type)
+    }
     for node in graph.nodes:
+        op_type = node.kind.op_type
         inputs = [value and _operand(value) for value in node.inputs]
         attributes = {each.name: each for each in node.proto.attribute}
-        if objection := objection_to(Spelling(node.kind, inputs, attributes, len(node.outputs))):
-            yield NodeObjection(node.name, node.kind.op_type, objection)
+        objection = objection_to(Spelling(node.kind, inputs, attributes, len(node.outputs)))
+        positions = OUTPUT_WITH_POSITIONS.get(op_type)
+        if not objection and positions is not None and node.outputs[positions] in typed_uses:
+            objection = Objection(Verdict.MISREADS, f"{op_type}, whose positions become i32")
+        if objection:
+            yield NodeObjection(node.name, op_type, objection)
         for subgraph in node.subgraphs.values():
             yield from _objections(subgraph)
 

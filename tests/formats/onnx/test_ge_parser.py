@@ -81,6 +81,10 @@ RESPELLED = {
     "SAME in 3-D": (13, 'y = AveragePool<kernel_shape = [2, 2, 2], auto_pad = "SAME_UPPER">(a)',
                            [IMAGE[None]], "misreads AveragePool"),
     "default modes": (16, "y = GridSample(a, b)", [IMAGE, floats(1, 3, 3, 2)], "without mode"),
+    "positions": (13, "y = ArgMin(a)", [X], "misreads ArgMin"),
+    "from the end": (13, "i = Constant<value = int64[1,2] {-1, 0}>() y = GatherND(a, i)", [X],
+                     "misreads GatherND"),
+    "a threshold": (13, "y = ThresholdedRelu(a)", [np.float32([-np.inf, 2])], "misreads Thresh"),
     "fed axes": (18, 'y = Pad(a, b, "", c)', [X, i64([1, -1]), i64([-2])], "refuses Pad"),
     "cut and mirrored": (19, 'y = Pad<mode = "reflect">(a, b)', [X, i64([0, 0, -1, 0, 1, 2])],
                          "refuses Pad at opset 19"),
@@ -108,6 +112,7 @@ def test_what_the_parser_objects_to_is_respelled(opset, nodes, arrays, cause, tm
         (scaled("2, 3", FLOOR), [IMAGE], "Resize"),
         (scaled("2, 3"), [IMAGE], "Resize"),
         (scaled("2, 0.5", '<mode = "linear">'), [IMAGE], "Resize"),
+        ("p = ArgMin(a) y = Cast<to = 1>(p)", [X], "ArgMin Cast"),
         (GRU.format(0), GRU_INPUTS, "GRU"),
         ("y = MaxPool<kernel_shape = [15, 17]>(a)", [floats(1, 1, 17, 17)], "MaxPool"),
         ("y = Mod<fmod = 1>(a, b)", [i32([-7]), i32([2])], "Mod"),
@@ -117,12 +122,18 @@ def test_what_the_parser_takes_rightly_stays(nodes, arrays, kept, tmp_path):
     path, feeds = source(tmp_path, 17, nodes, *arrays)
     assert objections_in(Source(path)) == []
     model = written(load(path), tmp_path, feeds, session_of(path).run(None, feeds))
-    assert op_types(model.graph) == [kept]
+    assert op_types(model.graph) == kept.split()
 
 
-def test_a_transposed_convolution_of_one_axis(tmp_path):
-    nodes = "y = ConvTranspose<kernel_shape = [3], strides = [2]>(a, b)"
-    path, feeds = source(tmp_path, 17, nodes, X, floats(3, 2, 3))
+@pytest.mark.parametrize(
+    ("nodes", "operand"),
+    [
+        ("y = ConvTranspose<kernel_shape = [3], strides = [2]>(a, b)", floats(3, 2, 3)),
+        ("y = GatherND(a, b)", i64([[-1, -2], [0, 1]])),
+    ],
+)
+def test_a_precaution_that_the_list_does_not_ask_for(nodes, operand, tmp_path):
+    path, feeds = source(tmp_path, 17, nodes, X, operand)
     written(load(path), tmp_path, feeds, session_of(path).run(None, feeds))
 
 

@@ -187,9 +187,10 @@ def _resize(
     try:
         return _resize_node(out, x, roi, scales, sizes, **how)
     except NoExport:
-        if out.target is None or (scales is None) == (sizes is None):
+        given = [each for each in (scales, sizes) if each is not None]
+        if out.target is None or len(given) != 1:
             raise
-        return resized_by_gathers(x, roi, scales, sizes, result, **how)
+        return resized_by_gathers(x, roi, given[0], sizes is None, result, **how)
 
 
 def _resize_node(

@@ -114,6 +114,8 @@ def _gather(
     at, batch = from_front(x, at), batch_dims + indices.rank if batch_dims < 0 else batch_dims
     if not batch:
         return out.node("Gather", x, indices, axis=at)
+    if out.target:
+        indices = _from_the_front(indices, constant(x.dims[at], indices.dtype))
     # GatherND reads the axis right behind the batch, so the axes between go behind its result.
     moved = transposed(x, [*range(batch), at, *range(batch, at), *range(at + 1, x.rank)])
     taken = out.node("GatherND", moved, _with_batch_positions(indices, batch))
@@ -133,8 +135,20 @@ def _with_batch_positions(indices: Expr, batch: int) -> Expr:
 
 
 @exports("GatherNd")
-def _gather_nd(out: Emitter, x: Expr, indices: Expr, **_: Any) -> Expr:
+def _gather_nd(
+    out: Emitter, x: Expr, indices: Expr, *, negative_index_support: bool, **_: Any
+) -> Expr:
+    if out.target and negative_index_support:
+        (depth,) = static(indices.dims[-1:])
+        indices = _from_the_front(indices, constant(x.dims[:depth], indices.dtype))
     return out.node("GatherND", x, indices)
+
+
+def _from_the_front(indices: Expr, dims: Expr) -> Expr:
+    """GE's parser makes an op of GatherND that takes no negative index."""
+    if indices.elements is not None and all(at_least(each, 0) for each in indices.elements):
+        return indices
+    return SelectV2(indices < 0, indices + dims, indices)
 
 
 _FIRST_OPSET_OF_REDUCTION = {"none": 11, "add": 16, "mul": 16, "min": 18, "max": 18}

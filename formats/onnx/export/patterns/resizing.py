@@ -1,5 +1,6 @@
 """A Resize as Gathers along one axis after another, for those that GE's parser would misread."""
 
+from collections.abc import Callable
 from functools import reduce
 from operator import add
 from typing import Any
@@ -13,7 +14,7 @@ from .....dialects.ops.logic import SelectV2
 from .....dialects.ops.shapes import Range, Unsqueeze
 from ..emitter import require
 
-_ROUNDINGS = {
+_ROUNDINGS: dict[str, Callable[[Expr], Expr]] = {
     "round_prefer_floor": lambda at: Ceil(at - 0.5),
     "round_prefer_ceil": lambda at: Floor(at + 0.5),
     "floor": Floor,
@@ -22,13 +23,13 @@ _ROUNDINGS = {
 
 
 def resized_by_gathers(
-    x: Expr, roi: Expr | None, scales: Expr | None, sizes: Expr | None, result: Expr, **how: Any
+    x: Expr, roi: Expr | None, given: Expr, are_scales: bool, result: Expr, **how: Any
 ) -> Expr:
-    """One of `scales` and `sizes` is given. Positions are computed in f32, as runtimes do."""
+    """`given` has scales or sizes. Positions are computed in f32, as runtimes do."""
     mode, y = how["coordinate_transformation_mode"], x
     crop = roi if mode == "tf_crop_and_resize" else None
     for axis, (old_dim, new_dim) in enumerate(zip(x.dims, result.dims, strict=True)):
-        scale = None if scales is None else _element(scales, axis)
+        scale = _element(given, axis) if are_scales else None
         is_unscaled = scale is None or (scale.is_constant and scale.number() == 1)
         if old_dim == new_dim and is_unscaled and crop is None:
             continue
@@ -38,7 +39,7 @@ def resized_by_gathers(
         if isinstance(new_dim, int):
             new, at = constant(new_dim, DType.FLOAT), constant(range(new_dim), DType.FLOAT)
         else:
-            new = Floor(old * scale) if sizes is None else _element(sizes, axis)
+            new = _element(given, axis) if scale is None else Floor(old * scale)
             at = cast(Range(0, cast(new, DType.INT64), 1), DType.FLOAT)
         if crop is None:
             sources = _sources(mode, at, old, new, scale)
