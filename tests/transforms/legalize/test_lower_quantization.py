@@ -1,17 +1,21 @@
 """Quantized ONNX models become GE's integer ops, with onnxruntime's results."""
 
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
 from support import apply_passes
 
+from xdsl_ge.dialects.definitions import constant
 from xdsl_ge.dialects.ir.graph import root_graphs
+from xdsl_ge.dialects.ops import AscendDequant
 from xdsl_ge.dialects.targets import set_target
 from xdsl_ge.formats import load, save
 from xdsl_ge.interpreters import Session
 from xdsl_ge.interpreters.check import Checker, Verdict, check
 from xdsl_ge.tools.ge_opt import _main as ge_opt
+from xdsl_ge.transforms.rules import value_of
 
 onnx = pytest.importorskip("onnx")
 onnxruntime = pytest.importorskip("onnxruntime")
@@ -209,3 +213,30 @@ def test_the_ops_of_amct_are_read_and_written(suffix, tmp_path):
     sums = np.einsum("nchw,oc->nhwo", np.rint(x * 20), m) + CONSTANTS["b"]
     expected = np.rint(sums * SCALES / 16 * 8).transpose(0, 3, 1, 2) / 8
     np.testing.assert_array_equal(Session(module).run({"x": x})[0], expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("amct_conv", "AscendQuant Conv2D AscendDequant Relu"),
+        ("qdq", "AscendQuant MatMulV2 AscendDequant"),
+    ],
+)
+def test_atc_gets_an_integer_product(name, expected, tmp_path):
+    source, result = Path(__file__).parent / f"atc/{name}.onnx", tmp_path / "result.air"
+    ge_opt([str(source), "--ge-optimize", "--check", "--strict", "-o", str(result)])
+    assert " ".join(kinds(load(result))) == expected
+
+
+def test_the_pipeline_lowers_only_for_a_chip_and_sees_through_constant_code(tmp_path):
+    body = f"k = Identity(s)  {QDQ.replace(', s,', ', k,').replace('d =', 'y =')}"
+    module = apply_passes(load(model_file(tmp_path, ROWS, body)), "ge-optimize")
+    assert kinds(module) == ["FrameworkOp"] * 2
+    set_target(module := load(tmp_path / "source.onnx"), "Ascend910B3")
+    assert kinds(apply_passes(module, "ge-optimize")) == ["AscendQuant", "AscendAntiQuant"]
+
+
+@pytest.mark.parametrize(("scale", "axis"), [("NCHW", 1), ("ND", 3)])
+def test_an_nd_tensor_is_dequantized_in_the_layout_of_its_scale(scale, axis):
+    y = AscendDequant(constant(np.ones((1, 4, 1, 4), i32)), constant(SCALES, layout=scale))
+    np.testing.assert_array_equal(np.moveaxis(value_of(y), axis, -1)[0, 0, 0], SCALES)
