@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 import onnx
 from xdsl.context import Context
 
+from xdsl_ge.dialects.frameworks.onnx_quantization import has_quantized_ops
 from xdsl_ge.dialects.targets import set_target
 from xdsl_ge.formats import FormatError, load, save
 from xdsl_ge.formats.onnx.ge_parser.plugins import OPSETS
@@ -56,13 +57,14 @@ def as_parsed(case, path):
 def as_written(case, path, soc):
     path.write_bytes(case.model)
     module = load(path)
+    is_for_atc_alone = has_quantized_ops(module)  # No runtime has AscendQuant or products of i8.
     set_target(module, soc)
     Optimize().apply(Context(), module)
     try:
         save(module, path)
     except FormatError as error:
         return "we refuse it", str(error).splitlines()[-1].strip()
-    if not passes_on_onnxruntime(case, path.read_bytes()):
+    if not (is_for_atc_alone or passes_on_onnxruntime(case, path.read_bytes())):
         return "differs", "on onnxruntime"
     return as_parsed(case, path)
 
