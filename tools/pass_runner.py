@@ -18,7 +18,7 @@ from xdsl.utils.exceptions import DiagnosticException
 from ..dialects.frameworks.onnx_quantization import has_quantized_ops
 from ..dialects.ir.attributes import DenseAttr
 from ..dialects.ir.graph import graphs_in, root_graphs
-from ..formats.files import format_of, load, save
+from ..formats.files import copy_weight_files, format_of, load, write_bytes, writer_for
 from ..formats.mlir.text import GeContext, print_mlir
 from ..formats.source import Source, is_stream
 from ..transforms import get_pass, is_built_in
@@ -122,7 +122,9 @@ class PassRunner:
         with TemporaryDirectory() as folder:
             draft = Path(folder, "model")
             if format != "mlir":  # It holds the module as it is.
-                save(module, draft, format, opset=options.opset)
+                # Unlike `save`, this keeps the draft's name out of the writer's errors.
+                write_bytes(draft, writer_for(draft, format, options.opset)(module))
+                copy_weight_files(module, draft, format)
             # onnxruntime has none of AMCT's ops, and no Conv or MatMul of i8.
             is_standard = format == "onnx" and not (self._is_quantized or has_ascend_ops(module))
             written = draft if is_standard else module if format == "mlir" else load(draft, format)
