@@ -15,7 +15,7 @@ from xdsl.dialects.builtin import ModuleOp
 from ...dialects.frameworks.onnx_conventions import OnnxKind
 from ...dialects.frameworks.onnx_quantization import ASCEND_OPS, quantized_op
 from ...dialects.ir.graph import graphs_in
-from ...dialects.ir.node import NodeOp
+from ...dialects.ir.node import NodeOp, producer
 from ..runtime.arrays import Array
 from ..runtime.instrumentation import Compute, RunInstrumentation
 
@@ -67,20 +67,33 @@ class TieBreaker(RunInstrumentation):
 
     def __init__(self, integers: Iterable[Array]) -> None:
         self._by_size = defaultdict[int, list[Array]](list)
+        self._other_way: dict[NodeOp, Array] = {}
         for x in integers:
             signed = x if x.dtype == np.int8 else np.asarray(x.astype(np.int16) - 128, np.int8)
             self._by_size[x.size].append(signed)
 
     def run_node(self, node: NodeOp, inputs: Sequence[Any], compute: Compute) -> Sequence[Any]:
+        if node.op_type in ("Rint", "Round"):
+            outputs = compute(inputs)
+            fraction = inputs[0] - outputs[0]
+            self._other_way[node] = np.sign(fraction) * (abs(fraction) > 0.5 - _TIE)
+            return outputs
         if node.op_type != "AscendQuant" or node.fit is None or not self._by_size:
             return compute(inputs)
         x, how = np.asarray(inputs[0]), node.fit.attributes
         slack = x.dtype.type(_TIE / (how["scale"] ** (1 + how["sqrt_mode"]) or 1))
-        (one,), (other,) = (compute([np.asarray(x + each)]) for each in (-slack, slack))
+        shifts = -slack, slack, self._tie_before(node)
+        (one,), (other,), (third,) = (compute([np.asarray(x + each)]) for each in shifts)
         for candidate in self._by_size[x.size]:
             y = candidate.reshape(x.shape)
-            if ((y == one) | (y == other) | np.isnan(x)).all():
+            if ((y == one) | (y == other) | (y == third) | np.isnan(x)).all():
                 return [y]
         if node.graph.owner is not None:  # onnxruntime does not show the values of a subgraph.
             return compute(inputs)
         raise OtherIntegers(f"{node.describe()}: no layer of the source gives its integers")
+
+    def _tie_before(self, node: NodeOp) -> Array | int:
+        """In `AscendQuant(Round(x) + zero)`, the step to the other integer where `x` is a tie."""
+        source = producer(node.inputs[0])
+        terms = map(producer, source.inputs) if source.op_type == "Add" else [source]
+        return next((self._other_way[each] for each in terms if each in self._other_way), 0)
