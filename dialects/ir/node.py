@@ -32,6 +32,7 @@ from ..syntax import node_syntax
 from . import wiring
 from .literals import TRUE, new_string, quote, with_text_restored
 from .ports import MetaAttr, Port, PortsAttr, shows_fusion
+from .quantization_offsets import shares_offset
 from .types import ControlType, TensorType
 from .wiring import operands_of, type_of
 
@@ -264,7 +265,7 @@ class NodeOp(IRDLOperation):
             return False
         if definition.role or definition.form == "declared":
             return self.is_genuine
-        return isinstance(self._fitted(definition), Fit)
+        return isinstance(self._fitted(definition), Fit) and not shares_offset(self)
 
     def kind_has(self, trait: Trait) -> bool:
         """Like `has`, but also for an op that GE leaves to its framework, such as RefSwitch."""
@@ -282,7 +283,7 @@ class NodeOp(IRDLOperation):
         if self.ports.touches_variable or self.regions:
             return False
         if STATELESS in self.attributes and self.attributes[STATELESS] == TRUE:
-            return self.is_genuine and self.misfit is None
+            return self.is_genuine and self.misfit is None and not shares_offset(self)
         return self.has(Trait.PURE)
 
     @property

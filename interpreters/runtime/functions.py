@@ -17,6 +17,7 @@ from ...dialects.ir.attributes import DenseAttr
 from ...dialects.ir.declared import DECLARED_OPS, ConstantLikeOp, FrameworkOp, GenericOp
 from ...dialects.ir.file_constants import FILE_CONSTANT, ExternalDataError, read_file_constant
 from ...dialects.ir.node import STATELESS, NodeOp
+from ...dialects.ir.quantization_offsets import shares_offset
 from ...dialects.support.extras import needing_extra
 from .. import kernels
 from ..kernels import MissingKernel
@@ -162,6 +163,9 @@ def semantics_of(node: NodeOp) -> Semantics:
         raise MissingKernel("ResourceGather with batch_dims")
     if (misfit := node.misfit) is not None and not kernels.user_kernel(kind):
         raise InterpretationError(f"{kind}: {misfit}")
+    if shares_offset(node):
+        cause = "only atc knows how an AscendQuant's nonzero offset enters the product behind it"
+        raise InterpretationError(f"{kind}: {cause}; run the model from before quantization")
     if (found := KERNELS.get(kind)) and found.takes is Takes.ENVIRONMENT:
         if node.role is not Role.MERGE:
             _refuse_unset_ports(node)

@@ -9,6 +9,7 @@ from support import apply_passes
 
 from xdsl_ge.dialects.definitions import constant
 from xdsl_ge.dialects.ir.graph import root_graphs
+from xdsl_ge.dialects.ir.quantization_offsets import shares_offset
 from xdsl_ge.dialects.ops import AscendDequant
 from xdsl_ge.dialects.targets import set_target
 from xdsl_ge.formats import load, save
@@ -71,6 +72,7 @@ OTHERS = {
     "no zero point": "p = QuantizeLinear(x, s)  y = DequantizeLinear(p, s)",
     "by channel": "p = QuantizeLinear(x, ws, wu)  y = DequantizeLinear(p, ws, wu)",
     "ties": f"{QDQ} k = Add(s, s)  p = QuantizeLinear(d, k, z)  y = DequantizeLinear(p, t, z)",
+    "rounded": f"r = Round(x)  p = QuantizeLinear(r, t, v)  {END}",
     "summed scales": f"{QDQ} f = DequantizeLinear<axis = 0>(m, ws, wz)  y = MatMul(d, f)",
     "add": f"{UNSIGNED} p = {MS}.QLinearAdd(q, s, u, wu, t, v, t, v) {END}",
     "mul": f"{UNSIGNED} p = {MS}.QLinearMul(q, s, u, q, t, v, t, v) {END}",
@@ -240,3 +242,68 @@ def test_the_pipeline_lowers_only_for_a_chip_and_sees_through_constant_code(tmp_
 def test_an_nd_tensor_is_dequantized_in_the_layout_of_its_scale(scale, axis):
     y = AscendDequant(constant(np.ones((1, 4, 1, 4), i32)), constant(SCALES, layout=scale))
     np.testing.assert_array_equal(np.moveaxis(value_of(y), axis, -1)[0, 0, 0], SCALES)
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        [0, 2, -3, -2.5, 1.34, 0.5],
+        [-1, -2.1, -1.3, -2.5, -3.34, -4],
+        [1, 2.1, 1.3, 2.5, 3.34, 4, 1.5, 2.6, 3.9, 4, 3, 2.345],
+        [-1, 254, 0.5, 1.5, 2.5, -0.5],
+        [0, 0],
+    ],
+)
+def test_dynamic_quantization_breaks_ties_as_onnx_does(x, tmp_path):
+    source = model_file(tmp_path, "n", "q, k, o = DynamicQuantizeLinear(x)  y = Cast<to = 1>(q)")
+    (expected,) = onnxruntime.InferenceSession(source).run(None, {"x": f32(x)})
+    ge_opt([str(source), "--soc", "Ascend910B3", "--ge-optimize", "-o", str(tmp_path / "y.onnx")])
+    (y,) = Session(load(tmp_path / "y.onnx")).run({"x": f32(x)})
+    np.testing.assert_array_equal(y, expected)
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [(1.00001, Verdict.AGREE), (1.01, Verdict.DIFFER)])
+def test_the_check_allows_only_ties_in_dynamic_quantization(factor, verdict, tmp_path):
+    body = "a = Mul(x, ws)  q, k, o = DynamicQuantizeLinear(a)  y = Cast<to = 1>(q)"
+    source = model_file(tmp_path, "8192, 4", body)
+    other = model_file(tmp_path, "8192, 4", body, name="o.onnx", ws=SCALES * f32([1, factor, 1, 1]))
+    assert check(load(source), apply_passes(load(other), "lower-quantization")).verdict is verdict
+
+
+def amct_model(folder, offset, body):
+    body = body.replace("AscendQuant", f"AscendQuant<scale = 20.0, offset = {offset}>")
+    return model_file(
+        folder, "1, 4, 4, 4", f"{body} e = AscendDequant(c, packed)  y = Add(e, x)", 11,
+        packed=SCALES.view(np.uint32).astype(np.uint64), image=np.ones((1, 4, 4, 4), f32),
+        pads=np.int64([0, 0, 1, 1] * 2),
+    )  # fmt: skip
+
+
+AMCT_PRODUCTS = {
+    "conv": "q = AscendQuant(x)  c = Conv<pads = [1, 1, 1, 1]>(q, w, b)",
+    "matmul": "q = AscendQuant(x)  c = MatMul(q, m)",
+    "behind a pad": "q = AscendQuant(x)  p = Pad(q, pads)  c = Conv(p, w, b)",
+    "constant": "q = AscendQuant(image)  c = Conv<pads = [1, 1, 1, 1]>(q, w, b)",
+}
+
+
+@pytest.mark.parametrize("name", AMCT_PRODUCTS)
+def test_a_product_behind_an_offset_is_not_run(name, tmp_path):
+    feeds = {"x": np.ones((1, 4, 4, 4), f32)}
+    Session(load(amct_model(tmp_path, 0.0, AMCT_PRODUCTS[name]))).run(feeds)
+    with pytest.raises(Exception, match="nonzero offset enters the product"):
+        Session(load(amct_model(tmp_path, -7.0, AMCT_PRODUCTS[name]))).run(feeds)
+
+
+@pytest.mark.parametrize("suffix", ["air", "onnx"])
+@pytest.mark.parametrize("name", AMCT_PRODUCTS)
+def test_a_product_behind_an_offset_reaches_atc_as_it_came(name, suffix, tmp_path):
+    source, result = amct_model(tmp_path, -7.0, AMCT_PRODUCTS[name]), tmp_path / f"y.{suffix}"
+    ge_opt([str(source), "--soc", "Ascend310P3", "--ge-optimize", "--check", "-o", str(result)])
+    before, after = (
+        [(n.op_type, n.fit.attributes) for n in nodes_of(load(path)) if shares_offset(n)]
+        for path in (source, result)
+    )
+    assert len(before) == 2
+    assert after == before
+    assert len(kinds(load(result))) == len(kinds(load(source)))
