@@ -71,7 +71,8 @@ def quantized(x: Expr, scale: Expr, zero: Expr) -> Expr:
     if isinstance(x, Literal):  # Weights must not differ even in their ties.
         x, step = ops.Rint(x / scale), 1.0
     elif not step or step > 2**100:  # Its multiples may overflow.
-        x, step = x / scale, 1.0
+        # ONNX rounds before it adds the zero point, and a scale from the data often makes ties.
+        x, step = x / scale if _is_zero(zero) else ops.Round(x / scale), 1.0
     if not _is_zero(zero):
         x += cast(zero, DType.FLOAT) * step
     return ops.AscendQuant(x, scale=float(np.float32(1 / step)), offset=0.0)

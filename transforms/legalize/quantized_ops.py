@@ -71,9 +71,8 @@ def quantize_dynamically(x: Expr) -> Sequence[Expr]:
     least = ops.Minimum(ops.ReduceMin(x, axes), 0.0)
     width = ops.Maximum(ops.ReduceMax(x, axes), 0.0) - least
     scale = ops.SelectV2(width > 0.0, width / 255.0, _ONE)
-    # ONNX rounds before it adds the zero point, and a scale from the data often makes ties.
-    zero = quantized(ops.Round(-least / scale), _ONE, constant(-UNSIGNED_SHIFT, "i32"))
-    return quantized(ops.Round(x / scale), _ONE, zero), scale, zero
+    zero = quantized(-least, scale, constant(-UNSIGNED_SHIFT, "i32"))
+    return quantized(x, scale, zero), scale, zero
 
 
 def _convolved(

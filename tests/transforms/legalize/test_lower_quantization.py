@@ -254,8 +254,10 @@ def test_an_nd_tensor_is_dequantized_in_the_layout_of_its_scale(scale, axis):
         [0, 0],
     ],
 )
-def test_dynamic_quantization_breaks_ties_as_onnx_does(x, tmp_path):
-    source = model_file(tmp_path, "n", "q, k, o = DynamicQuantizeLinear(x)  y = Cast<to = 1>(q)")
+@pytest.mark.parametrize("last", ["p = Identity(q)", "p = QuantizeLinear(x, k, o)"])
+def test_dynamic_quantization_breaks_ties_as_onnx_does(x, last, tmp_path):
+    body = f"q, k, o = DynamicQuantizeLinear(x)  {last}  y = Cast<to = 1>(p)"
+    source = model_file(tmp_path, "n", body)
     (expected,) = onnxruntime.InferenceSession(source).run(None, {"x": f32(x)})
     ge_opt([str(source), "--soc", "Ascend910B3", "--ge-optimize", "-o", str(tmp_path / "y.onnx")])
     (y,) = Session(load(tmp_path / "y.onnx")).run({"x": f32(x)})
