@@ -264,6 +264,24 @@ def test_quantized_ops_are_mended_as_by_ge_opt(inspect):
     assert found["optimized"]["refused"] == []
 
 
+def test_a_loop_is_refused_only_as_onnx(inspect):
+    body = """n = Constant<value = int64 {3}>()  [y] y = Loop(n, "", x) <
+        body = b(int64 i, bool c, float[2, 4] h) => (bool d, float[2, 4] k) {
+            d = Identity(c)  k = Tanh(h) }>"""
+    after = inspect(ONNX % (17, "float[2, 4]", body))["optimized"]
+    assert [cause.partition(":")[0] for cause in causes(after["refused"])] == ["as .onnx"]
+    assert "While" in [each["op"] for each in after["by_op"]]
+
+
+def test_what_ge_opt_writes_is_not_called_refused(inspect):
+    body = """p = Shape<end = 2>(x)  q = Constant<value = int64[2] {7, 5}>()
+        s = Concat<axis = 0>(p, q)
+        y = Resize<coordinate_transformation_mode = "asymmetric",
+            nearest_mode = "floor">(x, , , s)"""
+    model = (ONNX % (19, "float[n, 4, 7, 5]", body)).replace("[n, 4] x", "[n, 4, h, w] x")
+    assert inspect(model)["optimized"]["refused"] == []
+
+
 def test_onnx_from_a_pipe_is_refused(inspect):
     with pytest.raises(DiagnosticException, match="must be a file"):
         inspect(Path("-"), "-f", "onnx")

@@ -1,14 +1,12 @@
 """What atc refuses or misreads. An ONNX file goes through GE's parser, and others do not."""
 
 from collections.abc import Iterator
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.exceptions import DiagnosticException
 
 from ....dialects.ir.graph import all_nodes_in
 from ....formats import files
-from ....formats.errors import FormatError
 from ....formats.ge.legality import illegal_nodes_in
 from ....formats.source import Source, StrPath
 
@@ -31,16 +29,11 @@ def refusals_of_onnx(path: StrPath) -> Iterator[Finding]:
 def refusals_when_written(module: ModuleOp) -> Iterator[Finding]:
     """Of both kinds of file that ge-opt can make of an ONNX model."""
     yield from ((name, f"as .air: {cause}") for name, cause in refusals_of_air(module))
-    with TemporaryDirectory() as folder:
-        draft = Path(folder, "model.onnx")
-        try:
-            files.save(module, draft)
-        except FormatError as error:
-            text = str(error).removeprefix(f"{draft}: ")
-            found = [*_by_node(text, module)] or [(None, text)]
-        else:
-            found = [*refusals_of_onnx(draft)]
-    yield from ((name, f"as .onnx: {cause}") for name, cause in found)
+    try:  # The writer holds each node to the parser, and knows more dims than its file tells.
+        files.writer_for("", "onnx", None)(module)
+    except DiagnosticException as error:
+        found = [*_by_node(str(error), module)] or [(None, str(error))]
+        yield from ((name, f"as .onnx: {cause}") for name, cause in found)
 
 
 def _by_node(message: str, module: ModuleOp) -> Iterator[Finding]:

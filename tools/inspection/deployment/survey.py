@@ -18,6 +18,7 @@ from ....transforms import get_pass
 from ....transforms.input_shapes import set_input_shapes
 from ....transforms.shapes.infer_shapes import InferShapes, awaits_inference
 from ...pass_runner import FOR_QUANTIZED
+from ...reading import convert_onnx_loops
 from ...summary import computing_nodes
 from ..census import Record
 from .activations import peak_of
@@ -52,6 +53,7 @@ def survey(module: ModuleOp, target: Target, onnx_file: StrPath | None) -> Recor
 
 
 def _optimize(module: ModuleOp) -> None:
+    convert_onnx_loops(module)
     first = FOR_QUANTIZED if has_quantized_ops(module) else ()
     for name in (*first, "ge-optimize"):
         get_pass(name)().apply(Context(), module)
