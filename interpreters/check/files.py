@@ -5,6 +5,7 @@ Both sides of the other checks come through our reader, so they share its mistak
 
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -43,6 +44,10 @@ _ENOUGH_ELEMENTS = 2**18
 _NOISE_GROWTH = 16
 _MASKS = 1e4
 """Elements of this size may be those of a mask, and excuse no others."""
+_HALF_EPSILONS: dict[int, float] = {
+    onnx.TensorProto.FLOAT16: 2**-10,
+    onnx.TensorProto.BFLOAT16: 2**-7,
+}
 
 _Values = Mapping[str, Any]
 
@@ -77,7 +82,8 @@ def compare_files(
     except Exception as error:  # onnxruntime's errors have no other base class.
         return Report(Verdict.AGREE, files=f"nothing, since the source fails: {cause_of(error)}")
     runs = f"the outputs, in {len(cases)} run{'s' * (len(cases) > 1)}"
-    difference = _difference(cases, written, "onnxruntime on the source", options)
+    steps = cache(partial(_half_precision_steps, source))
+    difference = _difference(cases, written, "onnxruntime on the source", options, steps)
     return difference or Report(Verdict.AGREE, files=runs)
 
 
@@ -115,7 +121,9 @@ def _difference(
     written: str | os.PathLike[str] | ModuleOp,
     source: str,
     options: Options,
+    steps: Callable[[], Mapping[str, float]] = dict,
 ) -> Report | None:
+    """`steps` reads the source again, so it is asked only about an output that seems wrong."""
     try:
         if isinstance(written, ModuleOp):
             results = [_interpreted(written, c.inputs, TieBreaker(c.integers)) for c in cases]
@@ -128,7 +136,8 @@ def _difference(
         return Report(Verdict.DIFFER, f"the source runs, but not the result: {cause_of(error)}")
     for case, outputs in zip(cases, results, strict=True):
         for name in (name for name in case.outputs if name in outputs):
-            if how := _mismatch(case.outputs[name], outputs[name], case.nudged[name], options):
+            compared = case.outputs[name], outputs[name], case.nudged[name], options
+            if _mismatch(*compared) and (how := _mismatch(*compared, steps().get(name, 0))):
                 shapes = ", ".join(
                     f"{n} {list(x.shape)}" for n, x in islice(case.inputs.items(), 4)
                 )
@@ -218,6 +227,23 @@ def _showing_integers(path: str | os.PathLike[str]) -> tuple[bytes, list[str]]:
     return model.SerializeToString(), names
 
 
+def _half_precision_steps(path: str | os.PathLike[str]) -> dict[str, float]:
+    """The epsilon of each value that was rounded to f16 or bf16 on its way, whatever its type."""
+    graph = onnx.load_model(path, "protobuf", load_external_data=False).graph  # pyright: ignore[reportUnknownMemberType]
+    types = {each.name: each.type.tensor_type.elem_type for each in graph.input}
+    types |= {each.name: each.data_type for each in graph.initializer}
+    steps: dict[str, float] = {}
+    for node in graph.node:
+        if node.op_type == "Cast":  # To widen an input or a weight rounds nothing.
+            used = [each.i for each in node.attribute if each.name == "to"]
+        else:
+            used = [types[name] for name in node.input if name in types]
+        own = (_HALF_EPSILONS.get(each, 0) for each in used)
+        step = max([*own, *(steps.get(name, 0) for name in node.input)], default=0)
+        steps |= dict.fromkeys(filter(None, node.output), step)
+    return steps
+
+
 def _interpreted(module: ModuleOp, inputs: _Values, hooks: RunInstrumentation) -> _Values:
     session = Session(module, instrumentation=hooks)
     taken = {node.node_name for node in inputs_of(session.graph)}
@@ -242,8 +268,13 @@ def _is_stack_of_nothing(expected: Array, found: Array) -> bool:
     return all(dim in (0, other) for dim, other in zip(expected.shape, found.shape, strict=True))
 
 
-def _mismatch(expected: Any, found: Any, nudged: Any, options: Options) -> str | None:
-    """Nothing here can be computed in f64, so half of the digits must agree."""
+def _mismatch(
+    expected: Any, found: Any, nudged: Any, options: Options, step: float = 0
+) -> str | None:
+    """Nothing here can be computed in f64, so half of the digits must agree.
+
+    `step` is the epsilon of a coarser type in which the output was computed.
+    """
     if not all(isinstance(each, np.ndarray) for each in (expected, found, nudged)):
         return None  # A sequence or a map.
     if other_type(expected, nudged) or expected.dtype.kind == "O":
@@ -255,11 +286,11 @@ def _mismatch(expected: Any, found: Any, nudged: Any, options: Options) -> str |
     if not is_float(expected):
         return None if mismatch(expected, nudged) else mismatch(expected, found)
     with np.errstate(all="ignore"):
-        exact = wide(expected)
-        margin = epsilon(expected.dtype) ** 0.5 * (abs(exact) + typical_size(expected))
+        exact, step = wide(expected), max(step, epsilon(expected.dtype))
+        margin = step**0.5 * (abs(exact) + typical_size(expected))
         # onnxruntime's Sigmoid and its kin are only accurate beside 1.
         largest = abs(exact).max(initial=1, where=abs(exact) < _MASKS)
-        margin += _NOISE_GROWTH * epsilon(expected.dtype) * largest
+        margin += _NOISE_GROWTH * step * largest
         noise = abs(exact - wide(nudged))
         margin += _NOISE_GROWTH * noise.max(initial=0, where=noise * _NOISE_GROWTH > margin)
         return first_wrong(expected, found, apart(exact, wide(found), margin))

@@ -35,6 +35,26 @@ def test_a_misread_source_is_found(tmp_path, as_file, factor, verdict):
     assert report.verdict is verdict, report
 
 
+@pytest.mark.parametrize(
+    ("given", "body", "factor", "verdict"),
+    [
+        ("float", "h = Cast<to = 10>(x)  t = Tanh(h)", 1.002, Verdict.AGREE),
+        ("float16", "t = Tanh(x)", 1.002, Verdict.AGREE),
+        ("float16", "t = Tanh(x)", 1.2, Verdict.DIFFER),
+        ("float", "w = Cast<to = 1>(half)  t = Mul(x, w)", 1.002, Verdict.DIFFER),
+        ("float", "h = Cast<to = 10>(x)  t = Tanh(x)", 1.002, Verdict.DIFFER),
+    ],
+)
+def test_an_f32_output_has_the_digits_that_were_computed(tmp_path, given, body, factor, verdict):
+    source, result = tmp_path / "a.onnx", tmp_path / "b.onnx"
+    for path, k in [(source, 1.0), (result, factor)]:
+        text = f"""<ir_version: 9, opset_import: ["" : 17]>
+            g ({given}[n, 4] x) => (float[n, 4] y) <float k = {{{k}}}, float16 half = {{15360}}> {{
+                {body}  f = Cast<to = 1>(t)  y = Mul(f, k) }}"""
+        onnx.save(onnx.parser.parse_model(text), path)
+    assert Checker(load(source)).compare_files(source, result).verdict is verdict
+
+
 def test_a_file_that_onnxruntime_refuses_differs(tmp_path):
     source, broken = written(tmp_path / "a.onnx"), written(tmp_path / "b.onnx", op="vendor.Tanh")
     report = Checker(load(source)).compare_files(source, broken)
