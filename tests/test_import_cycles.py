@@ -13,6 +13,7 @@ FOLDERS = ("dialects", "formats", "interpreters", "tools", "transforms")
 FOR_TYPES_ONLY = {
     ("transforms", "transforms.typed_names"),
     ("dialects.ir.node", "dialects.ir.graph"),
+    ("dialects.ir.quantization_offsets", "dialects.ir.node"),
     ("dialects.definitions.expressions", "dialects.definitions.definition"),
     ("dialects.definitions.registry", "dialects.definitions.definition"),
 }

@@ -36,7 +36,7 @@ PRIMITIVES = [each for each in BUILT_IN if each.form == "primitive" and Trait.PU
 WITHOUT_LOWERING = {
     "Const Constant": "the node holds the data",
     "Shape Size": "where shapes are static, inference has the result",
-    "NonZero Unique": "the shape of the result depends on the data",
+    "NonMaxSuppressionV6 NonZero Unique": "the shape of the result depends on the data",
     "UnknownConversion": "how it moves its data is not known",
 }
 

@@ -33,7 +33,7 @@ class ImportContext(NamedTuple):
         return output < len(self.used_outputs) and self.used_outputs[output]
 
 
-Translate = Callable[..., Expr | Sequence[Expr]]
+Translate = Callable[..., Expr | Sequence[Expr | None]]
 _Function = TypeVar("_Function", bound=Translate)
 
 

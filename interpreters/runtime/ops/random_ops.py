@@ -58,5 +58,5 @@ def _multinomial(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[
 @runs("StatelessBernoulliV2")
 def _bernoulli(env: Environment, node: NodeOp, inputs: list[Any]) -> Sequence[Any]:
     chances = seen_by(node, inputs)[0]
-    hits = env.generator(node).random(chances.shape) < chances
+    hits = np.less(env.generator(node).random(np.shape(chances)), chances)
     return [np.asarray(hits).astype(numpy_dtype(node.outputs[0].type.dtype))]

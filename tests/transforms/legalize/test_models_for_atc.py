@@ -45,6 +45,8 @@ def test_ops_and_types(tmp_path, chip, name, kinds, onnx_types, operands):
     assert " ".join(x.type.dtype.spelling for x in last.inputs) == operands
     assert ("onnx" in last.attributes) == (kinds == "BatchNorm")
     model = onnx.load(optimized(name, tmp_path / "m.onnx", [*chip, "--check"]))
+    if chip and onnx_types == "ThresholdedRelu":  # GE's parser would make NaN of -inf.
+        onnx_types = "Greater Where"
     assert " ".join(node.op_type for node in model.graph.node) == onnx_types
 
 
