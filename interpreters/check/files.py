@@ -24,6 +24,7 @@ from ..runtime.ops.onnx_values import cause_of, run_session, session_of
 from ..runtime.random_inputs import likely_value
 from ..runtime.session import Session
 from ..runtime.sizes import FreeDims, InputDims, Sizes
+from ..runtime.state import RunError
 from .comparing.sampler import Options
 from .quantized import IntegerRecorder, OtherIntegers, TieBreaker, has_8_bits, has_ascend_ops
 from .report import Report, Verdict
@@ -126,7 +127,8 @@ def _difference(
     """`steps` reads the source again, so it is asked only about an output that seems wrong."""
     try:
         if isinstance(written, ModuleOp):
-            results = [_interpreted(written, c.inputs, TieBreaker(c.integers)) for c in cases]
+            results = [_interpreted(written, cases[0].inputs, TieBreaker(cases[0].integers))]
+            results += [_if_it_runs(written, case) for case in cases[1:]]
         else:
             model = _in_runtime(written)[0]
             results = [model(case.inputs).outputs for case in cases]
@@ -144,6 +146,14 @@ def _difference(
                 text = f"output {quote(name)}: {source} gives {how}"
                 return Report(Verdict.DIFFER, f"{text}, for {shapes or 'no inputs'}")
     return None
+
+
+def _if_it_runs(module: ModuleOp, case: _Case) -> _Values:
+    """onnxruntime also takes some sizes that ONNX forbids, such as one below a pool's window."""
+    try:
+        return _interpreted(module, case.inputs, TieBreaker(case.integers))
+    except RunError:
+        return {}
 
 
 def _cases(

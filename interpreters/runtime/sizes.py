@@ -202,7 +202,9 @@ class FreeDims:
         plain = replace(valid, of_first_axis=None, has_images=False)
         for long in sorted(groups)[:_MAX_SINGLED_OUT]:
             rests = [replace(plain, of_groups=each) for each in ([1], valid.of_groups, [length])]
-            yield [rest.with_group(long, length, len(self._groups)) for rest in rests]
+            ways = [rest.with_group(long, length, len(self._groups)) for rest in rests]
+            own = {key: length for key, dim in self._dims.items() if dim.group == long}
+            yield [*ways, replace(valid, exceptions=own)]  # Images may need to stay large.
 
     def _key(self, sizes: Sizes) -> Hashable:
         """The same for choices that give the same shapes."""

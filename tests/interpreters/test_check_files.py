@@ -117,3 +117,14 @@ g (int64 trips, float[2] x) => (float[2] y) <bool go = {1}> {
   }>
 }
 """
+
+
+POOL = """
+<ir_version: 9, opset_import: ["" : 17]>
+g (float[1, 1, n] x) => (float[1, 1, m] y) { y = MaxPool<kernel_shape = [2], strides = [2]>(x) }
+"""
+
+
+def test_a_size_that_only_onnxruntime_takes_is_no_difference(tmp_path):
+    onnx.save(onnx.parser.parse_model(POOL), source := tmp_path / "a.onnx")
+    assert Checker(module := load(source)).compare_files(source, module).verdict is Verdict.AGREE
