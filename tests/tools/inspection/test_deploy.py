@@ -192,6 +192,18 @@ def test_a_cast_that_changes_nothing_needs_no_kernel(inspect, result, count):
     assert len(found["ai_cpu"]) == count
 
 
+def test_shape_arithmetic_is_one_cause(inspect):
+    def function(x):
+        dims = ops.Cast(ops.Shape(x), dst_type=DType.DOUBLE)
+        return ops.Pow(x, ops.ReduceSum(ops.Pow(dims, dims), [0]))
+
+    found = inspect(graph_of(function, ["n"], dtype="f64"))
+    on_cpu = causes(found["ai_cpu"])
+    assert on_cpu.keys() == {"Shape arithmetic", "Pow: no kernel for f64"}
+    assert on_cpu["Pow: no kernel for f64"] == ["y"]
+    assert len(on_cpu["Shape arithmetic"]) > 1
+
+
 def test_what_ge_opt_mends_is_found_by_running_it(inspect):
     g = GraphBuilder("g")
     x = g.data("x", tensor([4], "f64"))

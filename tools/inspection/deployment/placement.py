@@ -19,8 +19,10 @@ def off_the_core(stages: Stages, target: Target) -> Iterator[tuple[Support, str,
             else:
                 yield Support.NO, name, f"{node.kind}: it stays TensorFlow's op"
         elif not _is_idle_cast(node) and (support := target.supports(node)) is not Support.YES:
-            cause = _missing_kernel(node, target, support)
-            yield support, name, cause + " (shape arithmetic)" * (node in stages.on_shapes)
+            # All shape arithmetic is one cause, or its many ops would crowd out the others.
+            on_shapes = node in stages.on_shapes
+            cause = "Shape arithmetic" if on_shapes else _missing_kernel(node, target, support)
+            yield support, name, cause
 
 
 def _is_idle_cast(node: NodeOp) -> bool:
