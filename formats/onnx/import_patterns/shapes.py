@@ -162,7 +162,9 @@ def _pad(
     if amounts is None:
         amounts, filling = constant(pads), constant(value, x.dtype) if value else None
     expect(mode in PAD_MODES, f"{mode} is no mode")
-    if mode in ("reflect", "wrap"):  # ONNX cuts before it pads, and GE after.
+    # ONNX cuts before it pads, and GE after. A reflection shows that only if it is longer than
+    # what the cut leaves, which onnxruntime refuses, so no model that runs computes such amounts.
+    if mode == "wrap" or (mode == "reflect" and amounts.is_constant):
         expect(all(at_least(each, 0) for each in amounts.values()), "it may also cut")
     if axes is not None:
         amounts = _for_all_axes(amounts, axes_in(x.rank, axes.numbers()), x.rank)

@@ -9,7 +9,7 @@ import pytest
 from onnx_node_cases import agree, run_on_onnxruntime
 
 from xdsl_ge.dialects.analysis.interface import outputs_of
-from xdsl_ge.formats import load
+from xdsl_ge.formats import load, save
 from xdsl_ge.interpreters import Session
 
 ROWS, SIGNAL, IMAGE = "n, 4", "n, 2, w", "n, 2, h, w"
@@ -158,6 +158,25 @@ def test_mapping(tmp_path, opset, dims, body, wanted):
         shape = [sizes.get(dim) or int(dim) for dim in dims.split(", ")]
         inputs = {"x": np.random.default_rng(0).standard_normal(shape, np.float32)}
         assert agree(Session(module).run(inputs)[0], run_on_onnxruntime(model, inputs)[0])
+
+
+@pytest.mark.parametrize("suffix", ["onnx", "air"])
+@pytest.mark.parametrize(("mode", "wanted"), [("reflect", "PadV3"), ("wrap", LEFT)])
+def test_a_pad_by_computed_amounts(tmp_path, suffix, mode, wanted):
+    model = onnx.parser.parse_model(f"""<ir_version: 9, opset_import: ["" : 20]>
+        net (float[2, 5] x, int64[4] p) => (float[a, b] y) {{ y = Pad<mode = "{mode}">(x, p) }}""")
+    onnx.save(model, source := tmp_path / "model.onnx")
+    save(load(source), path := tmp_path / f"written.{suffix}")
+    module = load(path)
+    assert wanted in [node.op_type for node in module.ops.first.nodes()]
+    if wanted == LEFT:
+        return
+    for amounts in [0, 4, 1, 2], [0, 3, 0, -1], [1, -2, 0, 2]:
+        inputs = {"x": np.arange(10, dtype=np.float32).reshape(2, 5), "p": np.array(amounts)}
+        expected = run_on_onnxruntime(model.SerializeToString(), inputs)[0]
+        assert agree(Session(module).run(inputs)[0], expected)
+        if suffix == "onnx":
+            assert agree(run_on_onnxruntime(path.read_bytes(), inputs)[0], expected)
 
 
 def output_type(folder, dims, body):
