@@ -20,6 +20,28 @@ def model_of(opset, text, **constants):
     return model
 
 
+def node_case(opset, op, operands, outputs, fed):
+    """A model of one node, and its inputs.
+
+    All operands but the first `fed` are constants. None is an omitted one.
+    """
+    names = ['""' if each is None else f"x{index}" for index, each in enumerate(operands)]
+    arrays = {n: np.asarray(x) for n, x in zip(names, operands, strict=True) if x is not None}
+    inputs = {name: arrays.pop(name) for name in names[:fed] if name in arrays}
+    results = outputs.replace('"", ', "")
+    model = model_of(
+        opset, f"() => ({results}) {{ {outputs} = {op}({', '.join(names)}) }}", **arrays
+    )
+    for name, x in inputs.items():
+        dtype = onnx.helper.np_dtype_to_tensor_dtype(x.dtype)
+        model.graph.input.append(onnx.helper.make_tensor_value_info(name, dtype, x.shape))
+    return model, inputs
+
+
+def op_type(case):
+    return case[0].graph.node[0].op_type
+
+
 def normal(*shape, dtype=np.float32):
     return np.random.default_rng(shape).standard_normal(shape).astype(dtype)
 

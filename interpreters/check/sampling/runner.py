@@ -82,7 +82,8 @@ class Runner(RunInstrumentation):
         self.first: dict[Term, Seen] = {}
         self.last: dict[Term, Seen] = {}
         """Of the terms that had several shapes, as in a loop."""
-        self.failures: dict[NodeOp, str] = {}
+        self.is_valid = True
+        """Whether every node that has a kernel took its inputs."""
         self.work = 0
 
     def run(self, max_work: float = inf) -> None:
@@ -129,11 +130,11 @@ class Runner(RunInstrumentation):
         if not is_input and (is_routed or not any(each is _UNKNOWN for each in inputs)):
             try:
                 return self._verified(node, compute(inputs))
-            except DiagnosticException as error:
+            except DiagnosticException:
                 if _has_kernel(node) and not any(each is _UNKNOWN for each in inputs):
                     if self._is_strict:
                         raise
-                    self.failures.setdefault(node, str(error))
+                    self.is_valid = False
         return [*map(self._stand_in, node.outputs, likely_types(node, inputs))]
 
     def _verified(self, node: NodeOp, results: Sequence[Any]) -> Sequence[Any]:

@@ -16,7 +16,7 @@ from ....dialects.analysis.interface import DEFAULT_VALUE, value_name
 from ....dialects.definitions.traits import BRANCHES, Role
 from ....dialects.ir.attributes import DenseAttr
 from ....dialects.ir.layouts import Shape
-from ....dialects.ir.node import NodeOp, Tensor, producer
+from ....dialects.ir.node import Tensor, producer
 from ....dialects.ir.types import TensorType
 from ...runtime.arrays import (
     Array,
@@ -46,8 +46,6 @@ class Run:
     after: Mapping[Term, Seen]
     is_valid: bool
     """Whether every node of the first graph that has a kernel took its inputs."""
-    failures: Mapping[NodeOp, str]
-    """The nodes of the second graph that did not."""
 
 
 class Runs:
@@ -107,25 +105,25 @@ class Runs:
         return self._dims.try_once(sizes, self._made) or []
 
     def _made(self, sizes: Sizes, is_strict: bool = True) -> list[Run]:
-        """A run, and once more with the last values of its loops. None if it is not valid."""
+        """A run, and once more with the last values of its loops. Empty if it is not valid."""
         self._on_step()
         shapes: dict[str, Shape] = {}
         made_up = partial(self._made_up, sizes, shapes)
         before = Runner(self._traces[0], made_up, self._count, is_strict, self._plans)
-        after = Runner(self._traces[1], made_up, self._count, False, self._plans)
         try:
             before.run(_MAX_LONG_WORK if self._long else inf)
         except DiagnosticException:
             return []
         finally:
             self._work += before.work
+        after = Runner(self._traces[1], made_up, self._count, False, self._plans)
         with suppress(DiagnosticException):
             after.run()
         self._count += 1
         views = [(before.first, after.first)]
         if before.last:
             views.append((before.first | before.last, after.first | after.last))
-        return [Run(*view, not before.failures, after.failures) for view in views]
+        return [Run(*view, before.is_valid) for view in views]
 
     @cached_property
     def _values_decide(self) -> bool:

@@ -54,7 +54,7 @@ class Trials:
         self._long: list[Run] = []
         self._latest: Trial | None = None
         self.settings = self._settings_in([*runs.usual, *runs.telling]) or self._settings_in(
-            [Run({}, {}, True, {})]
+            [Run({}, {}, True)]
         )
         self.sampled = [
             leader

@@ -6,7 +6,17 @@ Each is read as GE's ops, runs as on onnxruntime, and is written back as it came
 import numpy as np
 import onnx
 import pytest
-from small_onnx import assert_agree, left_in, model_of, normal, optimized, read, run
+from small_onnx import (
+    assert_agree,
+    left_in,
+    model_of,
+    node_case,
+    normal,
+    op_type,
+    optimized,
+    read,
+    run,
+)
 from support import shared_files
 
 from xdsl_ge.formats import load, save
@@ -15,22 +25,7 @@ from xdsl_ge.interpreters import RunError, Session
 
 
 def one_node(op, *operands, fed=1, outputs="y", opset=17):
-    """All operands but the first `fed` are constants. None is an omitted one."""
-    names = ['""' if each is None else f"x{index}" for index, each in enumerate(operands)]
-    arrays = {n: np.asarray(x) for n, x in zip(names, operands, strict=True) if x is not None}
-    inputs = {name: arrays.pop(name) for name in names[:fed] if name in arrays}
-    results = outputs.replace('"", ', "")
-    model = model_of(
-        opset, f"() => ({results}) {{ {outputs} = {op}({', '.join(names)}) }}", **arrays
-    )
-    for name, x in inputs.items():
-        dtype = onnx.helper.np_dtype_to_tensor_dtype(x.dtype)
-        model.graph.input.append(onnx.helper.make_tensor_value_info(name, dtype, x.shape))
-    return model, inputs
-
-
-def op_type(case):
-    return case[0].graph.node[0].op_type
+    return node_case(opset, op, operands, outputs, fed)
 
 
 def op_types(model):

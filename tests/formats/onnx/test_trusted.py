@@ -1,14 +1,15 @@
 """Each body and shape that the reader takes from the onnx package is what onnxruntime gives."""
 
 import numpy as np
-import onnx
 import pytest
 from small_onnx import (
     assert_agree,
     framework_ops,
     left_in,
     model_of,
+    node_case,
     normal,
+    op_type,
     optimized,
     read,
     run,
@@ -21,22 +22,7 @@ F16 = np.float16
 
 
 def one_node(opset, op, *operands, outputs=1, fed=None):
-    """All operands but the first `fed` are constants. None is an omitted one."""
-    names = ['""' if each is None else f"x{index}" for index, each in enumerate(operands)]
-    arrays = {n: np.asarray(x) for n, x in zip(names, operands, strict=True) if x is not None}
-    inputs = {name: arrays.pop(name) for name in names[:fed] if name in arrays}
-    results = ", ".join(f"y{index}" for index in range(outputs))
-    model = model_of(
-        opset, f"() => ({results}) {{ {results} = {op}({', '.join(names)}) }}", **arrays
-    )
-    for name, x in inputs.items():
-        dtype = onnx.helper.np_dtype_to_tensor_dtype(x.dtype)
-        model.graph.input.append(onnx.helper.make_tensor_value_info(name, dtype, x.shape))
-    return model, inputs
-
-
-def op_type(case):
-    return case[0].graph.node[0].op_type
+    return node_case(opset, op, operands, ", ".join(f"y{index}" for index in range(outputs)), fed)
 
 
 def attention(attributes, *rest, dtype=np.float32, heads=4, gain=1, opset=23, outputs=1):
