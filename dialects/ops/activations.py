@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Literal
 
 from ..definitions import Expr, Trait, composite, expect
@@ -10,6 +11,7 @@ from ..dtypes import F16_AND_F32, FLOATS, UP_TO_F32
 from .arithmetic import Abs, ClipByValue, Maximum, Minimum, scaled
 from .elementwise import cast
 from .functions import Erf, Exp, Expm1, Log1p, Tanh
+from .joins import SplitD
 from .logic import SelectV2
 
 SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805
@@ -92,6 +94,25 @@ def Gelu(x: Expr) -> Expr:
 @composite(Trait.ELEMENTWISE)
 def FastGelu(x: Expr) -> Expr:
     return Swish(x, scale=1.702)
+
+
+@composite(element_types=UP_TO_F32)
+def SwiGlu(x: Expr, *, dim: int = -1) -> Expr:
+    """The Swish of the first half along `dim`, times the second half."""
+    gate, value = SplitD(x, split_dim=dim, num_split=2)
+    return Swish(gate) * value
+
+
+@composite(outputs="y gelu", element_types=UP_TO_F32)
+def GeGluV2(
+    x: Expr, *, dim: int = -1, approximate: int = 1, activate_left: bool = False
+) -> Sequence[Expr]:
+    """One half along `dim` times the Gelu of the other. An `approximate` of 1 is the tanh form."""
+    expect(approximate in (0, 1), f"approximate must be 0 or 1, not {approximate}")
+    left, right = SplitD(x, split_dim=dim, num_split=2)
+    gate, value = (left, right) if activate_left else (right, left)
+    gelu = GeluV2(gate, approximate="tanh" if approximate else "none")
+    return gelu * value, gelu
 
 
 @composite(Trait.ELEMENTWISE)

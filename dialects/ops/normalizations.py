@@ -114,7 +114,7 @@ def LayerNormV4(
     return y, mean, Rsqrt(variance + epsilon)
 
 
-@composite(outputs="y mean rstd x")
+@composite(outputs="y mean rstd x", element_types=UP_TO_F32)
 def AddLayerNorm(
     x1: Expr,
     x2: Expr,
@@ -128,6 +128,9 @@ def AddLayerNorm(
     """Over the last axes, as many as `gamma` has. A chip gives the sum with `additional_output`."""
     same_shape(x1, x2)
     expect(0 < gamma.rank <= x1.rank, f"gamma must have 1 to {x1.rank} dims, not {gamma.rank}")
+    if bias is not None:
+        fits = not (differ(bias.size, gamma.size) and differ(bias.size, x1.size))
+        expect(fits, "bias must be as large as gamma or as x1")
     total, axis = x1 + x2 if bias is None else x1 + x2 + bias, -gamma.rank
     how = {"begin_norm_axis": axis, "begin_params_axis": axis, "epsilon": epsilon}
     _, mean, variance = standardized(widened(total), range(axis, 0), epsilon)
@@ -143,7 +146,7 @@ def RmsNorm(x: Expr, gamma: Expr, *, epsilon: float = 1e-6) -> Sequence[Expr]:
     return cast(wide / root * _layer_parameter(gamma, x, first), x.dtype), 1 / root
 
 
-@composite(outputs="y rstd x")
+@composite(outputs="y rstd x", element_types=UP_TO_F32)
 def AddRmsNorm(x1: Expr, x2: Expr, gamma: Expr, *, epsilon: float = 1e-6) -> Sequence[Expr]:
     same_shape(x1, x2)
     total = x1 + x2

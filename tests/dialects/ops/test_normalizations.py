@@ -177,6 +177,7 @@ NHWC = constant(X, layout="NHWC")
         ("must be equal", ops.LayerNormV4, (X, i32([4])), {}),
         ("not be empty", ops.LayerNormV4, (X, i32([])), {}),
         ("1 to 4 dims", ops.RmsNorm, (X, floats()), {}),
+        ("as large as gamma", ops.AddLayerNorm, (X, X, floats(5), floats(5), floats(1)), {}),
         ("data_format is NDHWC", ops.InstanceNorm, (X, floats(5), floats(5)), {}),
         ("at least 3", ops.InstanceNorm, (floats(2, 4), SCALE, OFFSET), {}),
         ("3 groups", ops.GroupNorm, (X, SCALE, OFFSET), {"num_groups": 3}),
