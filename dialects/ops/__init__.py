@@ -6,6 +6,7 @@ from ..definitions import *
 from .activations import *
 from .adaptive_pooling import *
 from .arithmetic import *
+from .attention import *
 from .batch_norms import *
 from .channels import *
 from .conversions import *
