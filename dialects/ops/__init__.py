@@ -31,6 +31,7 @@ from .random_numbers import *
 from .recurrent import *
 from .reductions import *
 from .resizing import *
+from .rotary import *
 from .sampling import *
 from .scatters import *
 from .searches import *
