@@ -167,6 +167,10 @@ def apply_reading_options(
 
         select_outputs(module, options.outputs, keep)
     _set_shapes(module, options)
+    if options.soc is not None:
+        from ..transforms.declared_dims import tie_declared_dims
+
+        tie_declared_dims(module)
 
 
 def _set_shapes(module: ModuleOp, options: argparse.Namespace) -> None:

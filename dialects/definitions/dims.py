@@ -211,19 +211,19 @@ def broadcast_dim(first: Dim, second: Dim) -> Dim | None:
     if isinstance(second, int):
         return second
     # Either may be 1 when the graph runs. But a dim cut down to a limit is 1 only if it was.
-    parts = {*_broadcast_parts(first), *_broadcast_parts(second)}
+    parts = {*broadcast_parts(first), *broadcast_parts(second)}
     kept = [part for part in parts if not _is_one_cut_down(part, parts)]
     return kept[0] if len(kept) == 1 else _function("broadcast", kept, is_size=True)
 
 
-def _broadcast_parts(dim: Dim) -> tuple[Dim, ...]:
+def broadcast_parts(dim: Dim) -> tuple[Dim, ...]:
     return _arguments(dim, "broadcast") or (dim,)
 
 
 def _is_one_cut_down(dim: Dim, others: set[Dim]) -> bool:
     arguments = _arguments(dim, "min")
     has_limit = any(isinstance(argument, int) and argument > 0 for argument in arguments)
-    return has_limit and any(others.issuperset(_broadcast_parts(each)) for each in arguments)
+    return has_limit and any(others.issuperset(broadcast_parts(each)) for each in arguments)
 
 
 def _terms(dim: Dim) -> tuple[tuple[Product, int], ...]:
