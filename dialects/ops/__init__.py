@@ -16,6 +16,7 @@ from .detection import *
 from .device import *
 from .einsum import *
 from .elementwise import *
+from .flash_attention import *
 from .functions import *
 from .gradients import *
 from .indexing import *

@@ -55,6 +55,16 @@ LEFT_OUT = [
     ("TransData", "src_format dst_format", "the types of its tensors tell them"),
 ]
 
+# Op types, and the defaults that ops-transformer now declares in place of the list's.
+NEWER_DEFAULTS = {
+    "PromptFlashAttention": {"num_key_value_heads": 0},
+    "IncreFlashAttention": {"num_key_value_heads": 0},
+    "FusedInferAttentionScore": {"inner_precise": 1},
+}
+
+# Op types, and the repeated inputs of which only the first is defined.
+LISTS_OF_ONE = [("IncreFlashAttention FusedInferAttentionScore", "key value", "one for a batch")]
+
 UNLISTED = {
     "RefIdentity": "GE's framework types have it, with no declaration",
     "Trilu": "declared in ops-math",
@@ -110,7 +120,11 @@ def test_a_definition_has_the_signature_of_its_op(op_type):
     def ports(side, optional=()):
         return [(p["name"], "optional" if p["name"] in optional else p["kind"]) for p in side]
 
-    assert [port[:2] for port in signature.inputs] == ports(theirs["inputs"], left_out)
+    inputs = [
+        (f"{name}0", "required") if name in names_in(LISTS_OF_ONE, op_type) else (name, kind)
+        for name, kind in ports(theirs["inputs"], left_out)
+    ]
+    assert [port[:2] for port in signature.inputs] == inputs
     assert [port[:2] for port in signature.outputs] == ports(theirs["outputs"])
     assert definition.options.get("subgraphs", "").split() == theirs["graphs"]
 
@@ -120,6 +134,7 @@ def test_a_definition_has_the_signature_of_its_op(op_type):
     assert attributes.keys() <= ours.keys()
     for name, attribute in attributes.items():
         own, default = ours[name], attribute.get("default", REQUIRED)
+        default = NEWER_DEFAULTS.get(op_type, {}).get(name, default)
         is_number = Mark.AS_NUMBER in own.marks
         assert ("Int" if is_number else own.kind).lower() == attribute["kind"].lower(), name
         if name in left_out or default == "Tensor()":
