@@ -12,6 +12,12 @@ from xdsl_ge.dialects.targets.tables import as_row, spelled
 
 CHIPS = ("any", "ascend310b", "ascend310p", "ascend910b", "ascend950")
 OLDER_NAMES = {"ascend910_95": "ascend950"}
+UNLISTED = {
+    # From ops-transformer's fused_infer_attention_score_def.cpp, without quantization.
+    ("ascend950", "FusedInferAttentionScore"): [
+        f"{x},{x},{x},{x},bool/i8/ui8,i64,i64>{x},f32" for x in ("f16", "bf16")
+    ],
+}
 
 
 def table_text(path):
@@ -21,10 +27,11 @@ def table_text(path):
     lines = []
     for chip in CHIPS:
         lines.append(f"[{chip}]")
-        for op in sorted(op for own, op in rows if own == chip):
+        for op in sorted(op for own, op in {*rows, *UNLISTED} if own == chip):
             # A list of binaries often has one type for each width, so it counts last.
             listed = [row for row in rows[chip, op] if row["kind"] != "binary"] or rows[chip, op]
-            lines.append(f"{op} {as_row(each for row in listed for each in kernels_of(row))}")
+            kernels = [each for row in listed for each in kernels_of(row)]
+            lines.append(f"{op} {as_row(kernels or UNLISTED[chip, op])}")
     return "\n".join(lines) + "\n"
 
 

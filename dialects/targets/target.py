@@ -16,6 +16,7 @@ from ..definitions import Application, Trait, definition_of
 from ..definitions.signatures import PortDefinition, port_of_each
 from ..dtypes import DType
 from ..ir.node import NodeOp
+from .limits import FUSED, INCREMENTAL, PROMPT, broken_limit
 from .replaced import SUCCESSORS
 from .tables import CLOSED, Table, embedded_tables, kernels_in, toolkit_table
 
@@ -31,7 +32,11 @@ _ON_THE_HOST = frozenset({
     "Shape", "ShapeN", "Size", "Rank", "Bitcast", "RefIdentity", "PlaceholderWithDefault",
     "IsVariableInitialized", "VarIsInitializedOp", "ReadVariableOp", "VarHandleOp",
 })  # fmt: skip
-_KNOWN_TO_LACK = {"310B": ("RmsNorm", "AddRmsNorm")}
+_KNOWN_TO_LACK = {
+    "310B": ("RmsNorm", "AddRmsNorm", PROMPT, INCREMENTAL, FUSED),
+    "310P": (FUSED,),
+    "950": (PROMPT, INCREMENTAL),
+}
 """By the manuals of these ops, where the chip's table is not whole."""
 
 DTypes = Sequence[DType | None]
@@ -73,13 +78,24 @@ class Target:
         return self._table[1]
 
     def supports(self, op: NodeOp | Application) -> Support:
-        """Whether it runs on the AI Core with these element types, or needs no kernel at all."""
+        """Whether it runs on the AI Core with these types and sizes, or needs no kernel at all."""
+        if broken_limit(op, self.family):
+            return Support.NO
         op_type, inputs, outputs = _typed(op)
         successor = SUCCESSORS.get(op_type)
         shape = _result_shape(op) if successor and outputs else None
         if successor and successor.ranks and shape and len(shape) not in successor.ranks:
             return self._own_kernel(op_type, inputs, outputs)
         return self.supports_types(op_type, inputs, outputs)
+
+    def broken_limit(self, op: NodeOp | Application) -> str | None:
+        """A sentence that names a limit of the op's kernel which is not known to hold."""
+        limit = broken_limit(op, self.family)
+        return limit and f"on {self.soc}, {limit}"
+
+    def why_not(self, op: Application) -> str:
+        """For an op that it does not support."""
+        return self.broken_limit(op) or f"{self.soc} has no {op.definition.name} for these types"
 
     def supports_types(self, op_type: str, inputs: DTypes, outputs: DTypes) -> Support:
         own, successor = self._own_kernel(op_type, inputs, outputs), SUCCESSORS.get(op_type)

@@ -103,10 +103,9 @@ def _for_chip(results: Sequence[Expr], target: Target) -> list[Expr]:
             new = op.definition.apply_checked(given, op.attributes)
             if _is_runnable(new, target):
                 return new.results
-        name = op.definition.name
-        if op.definition.form == "composite" and not target.lists(name):
+        if op.definition.form == "composite" and not target.lists(op.definition.name):
             return None
-        raise MatchFailure(f"{target.soc} has no {name} for these types")
+        raise MatchFailure(target.why_not(op.definition.apply_checked(operands, op.attributes)))
 
     return interpret(results, {}, lambda source: source, apply)
 

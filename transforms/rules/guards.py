@@ -186,7 +186,8 @@ def _the_chip_runs_it(proposal: Proposal, editor: GraphEditor) -> None:
         name, support = op.definition.name, target.supports(op)
         if support is Support.YES or (name, support) in old:
             continue
-        require(support is not Support.NO, f"{target.soc} has no {name} for these types")
+        if support is Support.NO:
+            raise MatchFailure(target.why_not(op))
         is_fusion = op.definition.form == "composite" and len(proposal.nodes) > len(
             proposal.new_ops
         )

@@ -32,6 +32,8 @@ def _is_idle_cast(node: NodeOp) -> bool:
 
 
 def _missing_kernel(node: NodeOp, target: Target, support: Support) -> str:
+    if limit := target.broken_limit(node):
+        return limit
     inputs = dict.fromkeys(node.input_type(i).dtype.spelling for i in range(len(node.inputs)))
     outputs = dict.fromkeys(value.type.dtype.spelling for value in node.outputs)
     types = ", ".join(inputs) + f" -> {', '.join(outputs)}" * (inputs != outputs)
