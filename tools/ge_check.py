@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NoReturn
 
+from xdsl.dialects.builtin import ModuleOp
+
 from ..dialects.ir.graph import all_nodes_in
 from ..formats.files import format_of
 from ..formats.source import is_stream
@@ -25,6 +27,11 @@ def _main(arguments: Sequence[str]) -> int:
     parser.add_argument("before", nargs="?", metavar="BEFORE", help="the original graph")
     parser.add_argument("after", nargs="?", metavar="AFTER", help="the rewritten graph")
     parser.add_argument("--rules", metavar="FILE.py", help="test this file's rules, with no graph")
+    parser.add_argument(
+        "--dtype",
+        choices=("f32", "f16", "bf16"),
+        help="judge by the rounding of this type (default: that which AFTER's weights have got)",
+    )
     add_reading_options(parser)
     add_check_options(parser)
     options = parser.parse_args(arguments)
@@ -43,13 +50,22 @@ def _main(arguments: Sequence[str]) -> int:
             convert_onnx_loops(module)
     with Progress("ge-check", "comparisons") as progress:
         checker = checker_for(before, options, progress)
-        report = checker.compare(after)
+        report = checker.compare(after, _narrowed_to(before, after, options.dtype))
         is_onnx = [format_of(path, options.frontend) == "onnx" for path in paths]
         if is_onnx[0] and not report.verdict and not any(map(is_stream, paths)):
-            in_runtime = checker.compare_files(paths[0], paths[1] if is_onnx[1] else after)
+            written = paths[1] if is_onnx[1] and checker.suits_onnxruntime else after
+            in_runtime = checker.compare_files(paths[0], written)
             report = in_runtime if in_runtime.verdict else replace(report, files=in_runtime.files)
     print(report)
     return report.verdict
+
+
+def _narrowed_to(before: ModuleOp, after: ModuleOp, asked: str | None) -> str | None:
+    from ..interpreters.check.widening import evident_dtype
+
+    if asked is not None:
+        return None if asked == "f32" else asked
+    return (dtype := evident_dtype(before, after)) and dtype.spelling
 
 
 def main() -> NoReturn:

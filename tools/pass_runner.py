@@ -63,7 +63,8 @@ class PassRunner:
             if before is not None:
                 self._refuse_losses(before, _holdings(module))
             if checker is not None:
-                self._check(each.name, partial(checker.compare, module))
+                dtype = vars(each)["dtype"] if each.name == "convert-floats" else None
+                self._check(each.name, partial(checker.compare, module, dtype))
             if options.time_passes:
                 print(f"Pass {each.name} took {seconds:.6f} seconds", file=sys.stderr)
             if options.print_between_passes and not is_last:
@@ -127,6 +128,7 @@ class PassRunner:
                 copy_weight_files(module, draft, format)
             # onnxruntime has none of AMCT's ops, and no Conv or MatMul of i8.
             is_standard = format == "onnx" and not (self._is_quantized or has_ascend_ops(module))
+            is_standard &= checker.suits_onnxruntime
             written = draft if is_standard else module if format == "mlir" else load(draft, format)
             self._check("writing", partial(checker.compare_files, options.input, written))
 
@@ -146,6 +148,7 @@ class PassRunner:
             return "nothing to compare" if self._options.check else "not run; --check runs it"
         grounds = "structure and sampling" if any(r.sampled for r in reports) else "structure"
         parts = [f"the graphs agree, by {grounds}"] if any(not r.files for r in reports) else []
+        parts += [r.rounding for r in reports if r.rounding]
         parts += [f"against onnxruntime: {r.files}" for r in reports if r.files]
         parts += ["stripped weights were not compared"] * any(r.stripped for r in reports)
         return "; ".join(parts)

@@ -11,10 +11,12 @@ from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException, InterpretationError
 
+from ...dialects.dtypes import DTYPE_BY_SPELLING, SHORT_FLOATS, DType
 from ...dialects.ir.graph import GraphOp, root_graphs
 from ...dialects.ir.literals import quote
 from ...dialects.support.suggestions import did_you_mean
 from ..runtime.arrays import Array, accepted_as, elements_limited_to
+from .accuracy import Accuracy
 from .comparing.comparison import Comparison
 from .comparing.sampler import Options
 from .findings import Finding
@@ -27,8 +29,10 @@ from .terms import Terms
 from .trace import Trace
 from .tracing.operators import Operators
 from .tracing.tracer import trace_graph
+from .widening import Originals, widened
 
 StrPath = str | PathLike[str]
+_Given = Mapping[str, Array]
 
 _MAX_ELEMENTS = 2**27
 
@@ -56,6 +60,13 @@ class Checker:
         self._last = self._traces(self._module)
         self._first_inputs = [] if isinstance(self._last, str) else self._last[0].inputs
         self._inputs = {} if isinstance(self._last, str) else _accepted(inputs or {}, self._last)
+        self._accuracy: Accuracy | None = None
+        """What runs are held to, once the module has been narrowed."""
+
+    @property
+    def suits_onnxruntime(self) -> bool:
+        """False once the module is in bf16, for which onnxruntime has few kernels."""
+        return self._accuracy is None or self._accuracy.dtype is not DType.BF16
 
     def _traces(self, module: ModuleOp) -> list[Trace] | str:
         for op in module.ops:
@@ -79,11 +90,15 @@ class Checker:
         self._last, self._operators = "the check has ended", Operators(Terms())
         self._module = ModuleOp([])
         gc.collect()
-        return compare_files(source, written, self._first_inputs, self._inputs, self._options)
+        return compare_files(
+            source, written, self._first_inputs, self._inputs, self._options, self._accuracy
+        )
 
     @elements_limited_to(_MAX_ELEMENTS)
-    def compare(self, module: ModuleOp) -> Report:
-        """Compare a module with the one that this checker saw last."""
+    def compare(self, module: ModuleOp, dtype: str | None = None) -> Report:
+        """Compare a module with the one that this checker saw last. `dtype` is as for `check`."""
+        if dtype is not None and DTYPE_BY_SPELLING.get(dtype) not in SHORT_FLOATS:
+            raise DiagnosticException(f"dtype must be f16 or bf16, not {quote(dtype)}")
         before, seen, self._parts = self._last, self._parts, _parts_of(module)
         is_untouched = len(seen) == len(self._parts) and all(map(is_, seen, self._parts))
         if is_untouched and not isinstance(before, str):
@@ -94,16 +109,51 @@ class Checker:
             return Report(Verdict.CANNOT_TELL, before if isinstance(before, str) else str(after))
         if len(before) != len(after):
             return Report(Verdict.DIFFER, f"there were {len(before)} graphs, and are {len(after)}")
+        given = _accepted(self._inputs, before) if self._accuracy else self._inputs
+        if dtype is not None:
+            return self._compare_narrowed(source, module, before, given, DTYPE_BY_SPELLING[dtype])
         if len(before) == 1 and is_lowered(source, module):
             from .files import compare_lowered
 
-            return compare_lowered(source, module, before[0].inputs, self._inputs, self._options)
+            return compare_lowered(source, module, before[0].inputs, given, self._options)
+        return self._compare_traces(before, after, given, self._options)
+
+    def _compare_narrowed(
+        self, source: ModuleOp, module: ModuleOp, traces: list[Trace], given: _Given, dtype: DType
+    ) -> Report:
+        """First the formula, with both sides in f32. Then the rounding, in whole runs."""
+        from .files import compare_narrowed
+
+        if len(traces) > 1:
+            return Report(Verdict.CANNOT_TELL, "rounding is measured on one graph at a time")
+        wide_source = widened(source, Originals(ModuleOp([]), dtype))
+        originals = Originals(wide_source, dtype)
+        before, after = self._traces(wide_source), self._traces(widened(module, originals))
+        if isinstance(before, str) or isinstance(after, str):
+            return Report(Verdict.CANNOT_TELL, before if isinstance(before, str) else str(after))
+        rounded = {self._operators.terms.constant(each, "") for each in originals.guesses}
+        for term in after[0].terms:
+            is_rounded = term in rounded or any(arg in after[0].rounded for arg in term.args)
+            if is_rounded and term.is_constant and term.type and term.type.dtype is DType.FLOAT:
+                after[0].rounded[term] = dtype
+        options = self._options._replace(tolerance=None)  # It bounds the rounding only.
+        report = self._compare_traces(before, after, _accepted(given, before), options)
+        if report.verdict:
+            return report
+        self._accuracy = accuracy = Accuracy(traces[0].graph, dtype, self._options.tolerance)
+        doubt = compare_narrowed(source, module, traces[0].inputs, given, options, accuracy)
+        report.rounding = f"on {'the given' if given else 'random'} inputs, {accuracy}"
+        return doubt or report
+
+    def _compare_traces(
+        self, before: list[Trace], after: list[Trace], given: _Given, options: Options
+    ) -> Report:
         pairs = [*zip(before, after, strict=True)]
-        report = Report(Verdict.AGREE, given=[*self._inputs])
+        report = Report(Verdict.AGREE, given=[*given])
         report.stripped = sum(
             isinstance(term.head, Stripped) for each in before for term in each.terms
         )
-        findings = (each for pair in pairs for each in self._findings(*pair, report))
+        findings = (each for pair in pairs for each in self._findings(pair, given, options, report))
         gains = (new.origins.wrong_gain(old.origins) for old, new in pairs)
         doubt: Finding | None = None
         for finding in filter(None, chain(findings, gains)):
@@ -112,10 +162,12 @@ class Checker:
             doubt = doubt or finding
         return report if doubt is None else Report(Verdict.CANNOT_TELL, doubt.text)
 
-    def _findings(self, before: Trace, after: Trace, report: Report) -> Iterator[Finding]:
+    def _findings(
+        self, pair: tuple[Trace, Trace], given: _Given, options: Options, report: Report
+    ) -> Iterator[Finding]:
         """What was compared goes into the report."""
-        runs = Runs((before, after), self._inputs, self._options.on_step)
-        comparison = Comparison(before, after, self._operators, runs, self._options)
+        runs = Runs(pair, given, options.on_step)
+        comparison = Comparison(*pair, self._operators, runs, options)
         yield from comparison.findings()
         report.compared += comparison.counts
         report.sampled += comparison.equal.sampled
@@ -151,10 +203,12 @@ def check(
     rtol: float | None = None,
     atol: float | None = None,
     inputs: Mapping[str, ArrayLike] | None = None,
+    dtype: str | None = None,
 ) -> Report:
     """Whether `after` may stand in for `before`.
 
     With `rtol` or `atol`, results must lie within `atol + rtol * abs(before)`. `inputs` gives
-    values to inputs by name, which are then not sampled.
+    values to inputs by name, which are then not sampled. With `dtype`, "f16" or "bf16", `after`
+    was narrowed to that type, and is judged by its rounding.
     """
-    return Checker(before, rtol=rtol, atol=atol, inputs=inputs).compare(after)
+    return Checker(before, rtol=rtol, atol=atol, inputs=inputs).compare(after, dtype)

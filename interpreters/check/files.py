@@ -18,6 +18,7 @@ from ...dialects.frameworks.onnx_conventions import STANDARD_DOMAIN, OnnxKind
 from ...dialects.frameworks.onnx_quantization import quantized_op
 from ...dialects.ir.graph import inputs_of, root_graphs
 from ...dialects.ir.literals import quote
+from ...dialects.ir.node import producer
 from ..runtime.arrays import Array, epsilon
 from ..runtime.instrumentation import RunInstrumentation
 from ..runtime.ops.onnx_values import cause_of, run_session, session_of
@@ -25,10 +26,12 @@ from ..runtime.random_inputs import likely_value
 from ..runtime.session import Session
 from ..runtime.sizes import FreeDims, InputDims, Sizes
 from ..runtime.state import RunError
+from .accuracy import Accuracy, deciding_floats, padded
 from .comparing.sampler import Options
 from .quantized import IntegerRecorder, OtherIntegers, TieBreaker, has_8_bits, has_ascend_ops
 from .report import Report, Verdict
 from .sampling.rounding import (
+    MASKS,
     apart,
     first_wrong,
     is_float,
@@ -43,8 +46,6 @@ _MAX_RUNS, _MAX_TRIES = 4, 12
 _ENOUGH_ELEMENTS = 2**18
 """More than two runs are made only while the inputs have had fewer."""
 _NOISE_GROWTH = 16
-_MASKS = 1e4
-"""Elements of this size may be those of a mask, and excuse no others."""
 _HALF_EPSILONS: dict[int, float] = {
     onnx.TensorProto.FLOAT16: 2**-10,
     onnx.TensorProto.BFLOAT16: 2**-7,
@@ -68,6 +69,11 @@ class _Case(NamedTuple):
     nudged: _Values
     """The outputs for inputs with other last digits, and for other random numbers."""
     integers: Sequence[Array]
+    is_left_padded: bool = False
+
+
+_Judge = Callable[[_Case, str, Any], str | None]
+"""In words, how a value differs from the output of this name."""
 
 
 def compare_files(
@@ -76,16 +82,42 @@ def compare_files(
     inputs: Sequence[Input],
     given: Mapping[str, Array],
     options: Options,
+    accuracy: Accuracy | None,
 ) -> Report:
-    shows_integers = isinstance(written, ModuleOp) and has_ascend_ops(written)
+    """`accuracy` is for a result that was narrowed."""
+    shows_integers = not accuracy and isinstance(written, ModuleOp) and has_ascend_ops(written)
+    make_cases = _padded_cases if accuracy else _cases
     try:
-        cases = _cases(*_in_runtime(source, shows_integers), inputs, given, options.on_step)
+        cases = make_cases(*_in_runtime(source, shows_integers), inputs, given, options.on_step)
     except Exception as error:  # onnxruntime's errors have no other base class.
         return Report(Verdict.AGREE, files=f"nothing, since the source fails: {cause_of(error)}")
     runs = f"the outputs, in {len(cases)} run{'s' * (len(cases) > 1)}"
     steps = cache(partial(_half_precision_steps, source))
-    difference = _difference(cases, written, "onnxruntime on the source", options, steps)
-    return difference or Report(Verdict.AGREE, files=runs)
+    judge = _by_accuracy(accuracy, cases) if accuracy else _by_digits(options, steps)
+    difference = _difference(cases, written, "onnxruntime on the source", judge)
+    return difference or Report(
+        Verdict.AGREE, files=f"{runs}, where {accuracy}" if accuracy else runs
+    )
+
+
+def compare_narrowed(
+    source: ModuleOp,
+    narrowed: ModuleOp,
+    inputs: Sequence[Input],
+    given: Mapping[str, Array],
+    options: Options,
+    accuracy: Accuracy,
+) -> Report | None:
+    """Why runs do not show that the short type is accurate enough."""
+
+    def model(values: _Values) -> _Run:
+        return _Run(_interpreted(source, values, RunInstrumentation(), shows_floats=True))
+
+    try:
+        cases = _padded_cases(model, {each.name for each in inputs}, inputs, given, options.on_step)
+    except Exception as error:
+        return Report(Verdict.CANNOT_TELL, f"no run measures the rounding: {cause_of(error)}")
+    return _difference(cases, narrowed, "the source", _by_accuracy(accuracy, cases))
 
 
 def compare_lowered(
@@ -109,25 +141,45 @@ def compare_lowered(
         return Report(Verdict.CANNOT_TELL, f"the quantized graph cannot be run: {cause_of(error)}")
     grounds = "in runs, each layer gives the same integers, but where two are equally near"
     agreement = Report(Verdict.AGREE, grounds, sampled=["the quantized layers"])
-    return _difference(cases, lowered, "the source", options) or agreement
+    return _difference(cases, lowered, "the source", _by_digits(options)) or agreement
 
 
 def _interface(module: ModuleOp) -> tuple[list[str], list[str]]:
-    (graph,) = root_graphs(module)
+    graph = root_graphs(module)[0]
     return [x.node_name for x in inputs_of(graph)], [y.name for y in outputs_of(graph)]
 
 
-def _difference(
-    cases: Sequence[_Case],
-    written: str | os.PathLike[str] | ModuleOp,
-    source: str,
-    options: Options,
-    steps: Callable[[], Mapping[str, float]] = dict,
-) -> Report | None:
+def _by_digits(options: Options, steps: Callable[[], Mapping[str, float]] = dict) -> _Judge:
     """`steps` reads the source again, so it is asked only about an output that seems wrong."""
+
+    def judge(case: _Case, name: str, found: Any) -> str | None:
+        compared = case.outputs[name], found, case.nudged[name], options
+        return _mismatch(*compared) and _mismatch(*compared, steps().get(name, 0))
+
+    return judge
+
+
+def _by_accuracy(accuracy: Accuracy, cases: Sequence[_Case]) -> _Judge:
+    accuracy.error = 0
+
+    def judge(case: _Case, name: str, found: Any) -> str | None:
+        expected, nudged = case.outputs[name], case.nudged[name]
+        if not _is_comparable(expected, found, nudged):
+            return None
+        is_random = _mismatch(expected, nudged, expected, Options(None, lambda: None))
+        if case.is_left_padded or is_random:
+            return accuracy.lost_number(expected, found)
+        return accuracy.mismatch(name, expected, found, [each.outputs[name] for each in cases])
+
+    return judge
+
+
+def _difference(
+    cases: Sequence[_Case], written: str | os.PathLike[str] | ModuleOp, source: str, judge: _Judge
+) -> Report | None:
     try:
         if isinstance(written, ModuleOp):
-            results = [_interpreted(written, cases[0].inputs, TieBreaker(cases[0].integers))]
+            results = [_result_of(written, cases[0])]
             results += [_if_it_runs(written, case) for case in cases[1:]]
         else:
             model = _in_runtime(written)[0]
@@ -138,8 +190,7 @@ def _difference(
         return Report(Verdict.DIFFER, f"the source runs, but not the result: {cause_of(error)}")
     for case, outputs in zip(cases, results, strict=True):
         for name in (name for name in case.outputs if name in outputs):
-            compared = case.outputs[name], outputs[name], case.nudged[name], options
-            if _mismatch(*compared) and (how := _mismatch(*compared, steps().get(name, 0))):
+            if how := judge(case, name, outputs[name]):
                 shapes = ", ".join(
                     f"{n} {list(x.shape)}" for n, x in islice(case.inputs.items(), 4)
                 )
@@ -148,12 +199,34 @@ def _difference(
     return None
 
 
+def _result_of(module: ModuleOp, case: _Case) -> _Values:
+    shows_floats = not case.outputs.keys() <= {*_interface(module)[1]}
+    return _interpreted(module, case.inputs, TieBreaker(case.integers), shows_floats)
+
+
 def _if_it_runs(module: ModuleOp, case: _Case) -> _Values:
     """onnxruntime also takes some sizes that ONNX forbids, such as one below a pool's window."""
     try:
-        return _interpreted(module, case.inputs, TieBreaker(case.integers))
+        return _result_of(module, case)
     except RunError:
         return {}
+
+
+def _padded_cases(
+    model: _Model,
+    needed: Collection[str],
+    inputs: Sequence[Input],
+    given: Mapping[str, Array],
+    on_step: Callable[[], None],
+) -> list[_Case]:
+    """With masks that pad on the right, and once on the left."""
+    pad = partial(padded, inputs=inputs, given=given)
+    cases = _cases(model, needed, inputs, given, on_step, partial(pad, on_left=False))
+    left = pad({**cases[0].inputs, **given}, on_left=True)
+    if any(x is not cases[0].inputs[name] for name, x in left.items()):
+        outputs = model(left).outputs
+        cases.append(_Case(left, outputs, outputs, (), is_left_padded=True))
+    return cases
 
 
 def _cases(
@@ -162,6 +235,7 @@ def _cases(
     inputs: Sequence[Input],
     given: Mapping[str, Array],
     on_step: Callable[[], None],
+    adjusted: Callable[[_Values], _Values] = dict,
 ) -> list[_Case]:
     """Raises onnxruntime's last error if it takes no inputs."""
     fed = [each for each in inputs if each.name in needed or each.name in given]
@@ -182,7 +256,8 @@ def _cases(
                     len(cases),
                 )
                 for each in fed
-            } | dict(given)
+            }
+            values = adjusted(values | dict(given))
             outputs, integers = model(values)
             # A nudge would move ties, and so excuse whole steps.
             nudged = model(values if integers else {**values, **_nudged(values)}).outputs
@@ -213,9 +288,12 @@ def _in_runtime(
     names = [each.name for each in session.get_outputs()]
     needed = {each.name for each in session.get_inputs()}
     taken = needed | {each.name for each in session.get_overridable_initializers()}
+    halves = {each.name for each in session.get_inputs() if each.type == "tensor(float16)"}
 
     def run(inputs: _Values) -> _Run:
-        results = run_session(session, {name: inputs[name] for name in taken & inputs.keys()})
+        fed = {name: inputs[name] for name in taken & inputs.keys()}
+        fed |= {name: fed[name].astype(np.float16) for name in halves & fed.keys()}
+        results = run_session(session, fed)
         outputs = dict(zip(names, results, strict=True))
         return _Run(outputs, [outputs[name] for name in inner if has_8_bits(outputs[name])])
 
@@ -254,11 +332,18 @@ def _half_precision_steps(path: str | os.PathLike[str]) -> dict[str, float]:
     return steps
 
 
-def _interpreted(module: ModuleOp, inputs: _Values, hooks: RunInstrumentation) -> _Values:
+def _interpreted(
+    module: ModuleOp, inputs: _Values, hooks: RunInstrumentation, shows_floats: bool = False
+) -> _Values:
+    """With `shows_floats`, the floats that decide integer outputs count as outputs too."""
     session = Session(module, instrumentation=hooks)
     taken = {node.node_name for node in inputs_of(session.graph)}
-    results = session.run({name: inputs[name] for name in taken & inputs.keys()})
-    return dict(zip([y.name for y in outputs_of(session.graph)], results, strict=True))
+    fed = {name: inputs[name] for name in taken & inputs.keys()}
+    outputs = dict(zip([y.name for y in outputs_of(session.graph)], session.run(fed), strict=True))
+    if shows_floats and (inner := {label: x for _, label, x in deciding_floats(session.graph)}):
+        fetches = [f"{producer(x).node_name}:{x.index}" for x in inner.values()]
+        outputs |= zip(inner, session.run(fed, fetches), strict=True)
+    return outputs
 
 
 def _nudged(values: _Values) -> dict[str, Array]:
@@ -278,6 +363,14 @@ def _is_stack_of_nothing(expected: Array, found: Array) -> bool:
     return all(dim in (0, other) for dim, other in zip(expected.shape, found.shape, strict=True))
 
 
+def _is_comparable(expected: Any, found: Any, nudged: Any) -> bool:
+    if not all(isinstance(each, np.ndarray) for each in (expected, found, nudged)):
+        return False  # A sequence or a map.
+    if other_type(expected, nudged) or expected.dtype.kind == "O":
+        return False  # Random numbers decide its shape, or it is text in two encodings.
+    return not _is_stack_of_nothing(expected, found)
+
+
 def _mismatch(
     expected: Any, found: Any, nudged: Any, options: Options, step: float = 0
 ) -> str | None:
@@ -285,11 +378,7 @@ def _mismatch(
 
     `step` is the epsilon of a coarser type in which the output was computed.
     """
-    if not all(isinstance(each, np.ndarray) for each in (expected, found, nudged)):
-        return None  # A sequence or a map.
-    if other_type(expected, nudged) or expected.dtype.kind == "O":
-        return None  # Random numbers decide its shape, or it is text in two encodings.
-    if _is_stack_of_nothing(expected, found):
+    if not _is_comparable(expected, found, nudged):
         return None
     if options.tolerance or other_type(expected, found):
         return (options.tolerance.mismatch if options.tolerance else mismatch)(expected, found)
@@ -299,7 +388,7 @@ def _mismatch(
         exact, step = wide(expected), max(step, epsilon(expected.dtype))
         margin = step**0.5 * (abs(exact) + typical_size(expected))
         # onnxruntime's Sigmoid and its kin are only accurate beside 1.
-        largest = abs(exact).max(initial=1, where=abs(exact) < _MASKS)
+        largest = abs(exact).max(initial=1, where=abs(exact) < MASKS)
         margin += _NOISE_GROWTH * step * largest
         noise = abs(exact - wide(nudged))
         margin += _NOISE_GROWTH * noise.max(initial=0, where=noise * _NOISE_GROWTH > margin)

@@ -34,6 +34,8 @@ class Report:
     """The inputs that had only the values that were given."""
     counterexample: Mapping[str, Array] = field(default_factory=dict[str, Array])
     """Values of inputs on which the graphs differ, if samples of inputs have shown that."""
+    rounding: str = ""
+    """For a model that was narrowed to a short type, the error that runs have shown."""
     files: str = ""
     """What was compared with onnxruntime's results for the source file."""
 
@@ -49,6 +51,7 @@ class Report:
             lines.append(
                 f"weights: {constants} stripped or missing, and none of these were compared"
             )
+        lines += [f"by rounding: {self.rounding}"] if self.rounding else []
         return "\n".join([*lines, f"against onnxruntime: {self.files}"] if self.files else lines)
 
     def _grounds(self) -> list[str]:

@@ -12,6 +12,7 @@ from ...dialects.analysis.dynamic_shapes import Limits
 from ...dialects.analysis.fingerprints import Pairs
 from ...dialects.definitions.registry import types_with
 from ...dialects.definitions.traits import Role
+from ...dialects.dtypes import DType
 from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.node import NodeOp
 from ...dialects.ir.types import TensorType
@@ -169,3 +170,5 @@ class Trace:
     """Where a run meets terms: by the index of an output, or the complement of an operand's."""
     free_loops: set[NodeOp] = field(default_factory=lambda: set())
     """The Switches and loop ops whose condition nothing computes."""
+    rounded: dict[Term, DType] = field(default_factory=lambda: {})
+    """The constants that are exact only to the last digit of a short type that they had."""

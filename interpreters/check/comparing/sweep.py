@@ -109,7 +109,7 @@ class Sweep:
 
     @cached_property
     def _lookalikes(self) -> Lookalikes:
-        return Lookalikes(self._equal.runs.usual[0])
+        return Lookalikes(self._equal.runs.usual[0], {*self._equal.runs.rounded.values()})
 
 
 def _lists_sizes(term: Term) -> bool:

@@ -2,10 +2,12 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
 
-from ...runtime.arrays import Array, epsilon
+from ....dialects.dtypes import DType
+from ...runtime.arrays import Array, epsilon, numpy_dtype
 from ..terms import Term
 from .runner import Seen
 from .runs import Run
@@ -16,8 +18,10 @@ _MAX_GUESSES = 2
 
 
 class Lookalikes:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, short: Iterable[DType]) -> None:
+        """The second graph has constants that were rounded to the `short` types."""
         self._run = run
+        self._slack = max([_SLACK, *(8 * epsilon(numpy_dtype(each)) for each in short)])
         self._sorted = defaultdict[object, list[tuple[float, int, Array, Term]]](list)
         """By type, then by a weighted sum of the elements, and then in the order of the run."""
         for place, (term, seen) in enumerate(run.before.items()):
@@ -32,7 +36,7 @@ class Lookalikes:
             return []
         dtype, weight = seen.some.dtype, _weight(some)
         entries = self._sorted[dtype, seen.shape]
-        slack = 0 if dtype.kind in "iub" else max(_SLACK, 8 * epsilon(dtype))
+        slack = 0 if dtype.kind in "iub" else max(self._slack, 8 * epsilon(dtype))
         start = bisect_left(entries, weight, key=lambda entry: entry[0])
         near = entries[max(start - _MAX_NEIGHBOURS, 0) : start + _MAX_NEIGHBOURS]
         distances = sorted(

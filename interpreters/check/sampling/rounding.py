@@ -6,7 +6,7 @@ the values that it is computed from.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property, reduce
 from typing import NamedTuple
@@ -15,9 +15,9 @@ import numpy as np
 from xdsl.utils.exceptions import InterpretationError
 
 from ....dialects.definitions import Trait
-from ....dialects.dtypes import ALL_FLOATS
+from ....dialects.dtypes import ALL_FLOATS, DType
 from ...kernels.evaluation import as_f64
-from ...runtime.arrays import Array, epsilon, float_info
+from ...runtime.arrays import Array, epsilon, float_info, numpy_dtype
 from ..slices import BackwardSlice, Values
 from ..terms import Term, has_trait, is_jump
 
@@ -27,6 +27,8 @@ _LAST_DIGITS = 4
 _ERROR_GROWTH = 16
 """How many times less accurate the second side may be."""
 _MAX_NUDGES = 8
+MASKS = 1e4
+"""Elements of this size may be those of a mask, and excuse no others."""
 
 
 class Tolerance(NamedTuple):
@@ -45,8 +47,13 @@ class Tolerance(NamedTuple):
 
 
 class Rounding:
-    def __init__(self, first: BackwardSlice, second: BackwardSlice) -> None:
+    def __init__(
+        self, first: BackwardSlice, second: BackwardSlice, rounded: Mapping[Term, DType]
+    ) -> None:
+        """`rounded` has the constants that were held in a short type."""
         self._slices = first, second
+        own = (term for term in second.literals if term not in first.literals)
+        self._rounded = {term: rounded[term] for term in own if term in rounded}
         self._is_exact = not any(term.kind for each in self._slices for term in each.steps)
 
     def mismatch(self, first: Array, second: Array, given: Values, is_extreme: bool) -> str | None:
@@ -62,7 +69,8 @@ class Rounding:
             if is_float(first) and first.itemsize >= 4:  # Results this close would pass below.
                 size = abs(first) + typical_size(first)
                 wrong &= apart(first, second, _LAST_DIGITS**2 * epsilon(first.dtype) * size)
-            if is_extreme and is_float(first):
+            # A weight that was rounded to 0 makes NaN of an infinity.
+            if (is_extreme or self._rounded) and is_float(first):
                 wrong &= np.isfinite(first)
             return self._in_f64(first, second, given, wrong, is_extreme) if wrong.any() else None
         return how
@@ -88,7 +96,8 @@ class Rounding:
             # The second side is not excused for being ill-conditioned where the first is not.
             own = ours.effect(step_of)
             limit = _ERROR_GROWTH**2 * (own + epsilon(first.dtype) * (size + operand))
-            return _LAST_DIGITS * (own + np.fmin(theirs.effect(step_of), limit))
+            short = theirs.effect_of_rounding(self._rounded) if self._rounded else 0
+            return _LAST_DIGITS * (own + np.fmin(theirs.effect(step_of), limit) + short)
 
         # A function that cancels, as 1 + erf(x) does, is only as accurate as its operand.
         floats = (x for term, x in given.items() if is_float(x) and not term.is_shape_code)
@@ -146,17 +155,41 @@ class _Nudged:
         return value
 
     def effect(self, step_of: Callable[[Term, Array], float]) -> Array:
+        wholes = set[Term]()
+
         def nudged(term: Term, value: Array) -> Array:
-            is_moved = term in self._slice.steps and not _computes(term)
-            if not is_float(value) or is_moved or is_jump(term):
+            if not is_float(value):
+                wholes.add(term)
                 return value
             step, exact = step_of(term, value), as_f64(value)
-            # A small whole number may be an exponent or a threshold, and was hardly rounded.
-            is_whole: Array = np.asarray(exact == exact.round()) & (term not in self._slice.steps)
-            is_exact: Array = is_whole & np.asarray(abs(exact) * step < 2**-4)
+            # A small whole number may be an exponent or a threshold, and was hardly rounded. Nor
+            # was one that comes from such: a mask's nudge times the lowest number excuses anything.
+            is_exact = np.asarray(wholes.issuperset(self._slice.steps.get(term, ())))
+            if is_exact:
+                is_exact = np.asarray((exact == exact.round()) & (abs(exact) * step < 2**-4))
+                wholes.update([term] if is_exact.all() else [])
+            if is_jump(term) or (term in self._slice.steps and not _computes(term)):
+                return value
             noise = self._rng.random(value.shape, np.float32) * 2 - 1
             return np.asarray(exact * (1 + np.where(is_exact, 0, noise.astype(float) * step)))
 
+        return self._effect_of(nudged)
+
+    def effect_of_rounding(self, constants: Mapping[Term, DType]) -> Array:
+        """Each element moves up or down, by as much as rounding to its type does on average."""
+
+        def nudged(term: Term, value: Array) -> Array:
+            if term not in constants:
+                return value
+            info = float_info(numpy_dtype(constants[term]))
+            most = np.clip(abs(value), float(info.tiny), float(info.max)) * (float(info.eps) / 2)
+            return np.asarray(
+                value + np.where(self._rng.random(value.shape) < 0.5, most, -most) / 2
+            )
+
+        return self._effect_of(nudged)
+
+    def _effect_of(self, nudged: Callable[[Term, Array], Array]) -> Array:
         effect = abs(self._slice.compute(self._given, nudged, in_f64=True) - self.exact)
         return np.where(np.isfinite(effect), effect, 0)
 

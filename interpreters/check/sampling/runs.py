@@ -53,6 +53,7 @@ class Runs:
         self, traces: tuple[Trace, Trace], given: Mapping[str, Array], on_step: Callable[[], None]
     ) -> None:
         self._traces, self._given, self._on_step = traces, given, on_step
+        self.rounded = traces[1].rounded
         self._inputs = {each.name: each for each in traces[0].inputs}
         self.given = {self._inputs[n].term: x for n, x in given.items() if n in self._inputs}
         named = [

@@ -35,7 +35,7 @@ class Stress:
         """`leaders` gives one term for all the leaves that are one value."""
         self._first, self._second = slices
         self._trials, self._tolerance, self._watch = Trials(slices, leaders, runs), tolerance, watch
-        self._rounding = Rounding(*slices)
+        self._rounding = Rounding(self._first, self._second, runs.rounded)
         self._outcomes = {term: set[bool]() for term in _one_sided_comparisons(slices)}
         self._has_numbers, self._refusal = False, InterpretationError("it gives only NaN")
         self.has_leaves = bool(leaders)

@@ -118,7 +118,7 @@ class Operators:
         if is_static and (filled := _filled(node)) is not None:
             return [self._constant(node, filled, origin)]
         is_reshape = is_static and len(types) == 1 and types[0].size and _is_as_declared(node, args)
-        if (node.only_forwards or is_reshape) and len(types) == 1 and args:
+        if (node.only_forwards or is_reshape or _is_idle_cast(node)) and len(types) == 1 and args:
             return [self.viewed(args[0], types[0], origin)]
         if is_static and _is_broadcast_as_declared(node, args):
             return [self.terms.broadcast(args[0], types[0].shape or (), origin)]
@@ -140,6 +140,13 @@ def _filled(node: NodeOp) -> DenseAttr | None:
         return None
     zeros = np.zeros(given.shape or (), numpy_dtype(given.dtype))
     return to_dense(kernels.evaluate(kernels.Call.of(node), [zeros])[0], type)
+
+
+def _is_idle_cast(node: NodeOp) -> bool:
+    if node.kind != "Cast" or not kernels.has_kernel(node):
+        return False
+    given, type = node.input_type(0), node.outputs[0].type
+    return type.dtype is DType.FLOAT and given.is_like(type) and is_plain(type.layout)
 
 
 def _is_as_declared(node: NodeOp, args: Sequence[Term]) -> bool:

@@ -1,0 +1,160 @@
+"""A model in f16 or bf16 is held to its source's formula, and to the rounding of its type."""
+
+import numpy as np
+import pytest
+
+from xdsl_ge.dialects.dtypes import DType
+from xdsl_ge.formats import load
+from xdsl_ge.interpreters.check import Checker, Verdict, check
+from xdsl_ge.interpreters.check.widening import evident_dtype
+
+onnx = pytest.importorskip("onnx")
+ml_dtypes = pytest.importorskip("ml_dtypes")
+
+TYPES = {"f32": np.float32, "f16": np.float16, "bf16": ml_dtypes.bfloat16}
+NUMBERS = {"f32": 1, "f16": 10, "bf16": 16}
+NAMES = {"f32": "float", "f16": "float16", "bf16": "bfloat16"}
+
+ATTENTION = """
+  q0 = MatMul(x, wq)  q1 = Reshape(q0, heads)  q = Transpose<perm = [0, 2, 1, 3]>(q1)
+  k0 = MatMul(x, wk)  k1 = Reshape(k0, heads)  k = Transpose<perm = [0, 2, 3, 1]>(k1)
+  v0 = MatMul(x, wv)  v1 = Reshape(v0, heads)  v2 = Transpose<perm = [0, 2, 1, 3]>(v1)
+  v = Gather<axis = 1>(v2, order)
+  product = MatMul(q, k)  scores = Mul(product, scale)
+  real = Cast<to = {to}>(mask)  kept = Mul(real, real)  hidden = Sub(one, kept)  low = Mul(hidden, lowest)
+  bias = Unsqueeze(low, axes)  masked = Add(scores, bias)
+  weights = Softmax(masked)  y = MatMul(weights, v)
+"""
+
+
+def saved(path, dtype, body, constants, io="f32", result=None):
+    """`body` computes y from x, and perhaps from a mask, in `dtype`."""
+    result = result or NAMES[io]
+    last = f"Cast<to = {NUMBERS[io]}>" if result == NAMES[io] else "Identity"
+    mask = ", int64[b, n] mask" * ("mask" in body)
+    shape = "b, 2, n, 8" if "heads" in body else "b, n" if "ArgMax" in body else "b, n, 16"
+    model = onnx.parser.parse_model(f"""<ir_version: 9, opset_import: ["" : 17]>
+        g ({NAMES[io]}[b, n, 16] given{mask}) => ({result}[{shape}] out) {{
+          x = Cast<to = {NUMBERS[dtype]}>(given)  {body.format(to=NUMBERS[dtype])}  out = {last}(y)
+        }}""")
+    largest = float(ml_dtypes.finfo(TYPES[dtype]).max)
+    for name, value in constants.items():
+        if (x := np.asarray(value)).dtype.kind == "f":
+            x = x.astype(np.float32).clip(-largest, largest).astype(TYPES[dtype])
+        model.graph.initializer.append(onnx.numpy_helper.from_array(x, name))
+    onnx.save(model, path)
+    return path
+
+
+def attention(path, dtype, body=ATTENTION, io="f32", **changed):
+    rng = np.random.default_rng(0)
+    constants = {name: rng.normal(0, 0.25, (16, 16)) for name in ("wq", "wk", "wv")}
+    constants |= {"heads": [0, 0, 2, 8], "order": [0, 1], "axes": [1, 2], "scale": 8**-0.5}
+    constants |= {"one": 1.0, "lowest": np.finfo(np.float32).min}
+    for name, change in changed.items():
+        constants[name] = change(constants[name])
+    return saved(path, dtype, body, constants, io)
+
+
+@pytest.fixture
+def source(tmp_path):
+    return attention(tmp_path / "source.onnx", "f32")
+
+
+@pytest.mark.parametrize("dtype", ["f16", "bf16"])
+@pytest.mark.parametrize("converts_io", [False, True])
+def test_a_retyping_is_proved_by_structure(tmp_path, source, dtype, converts_io):
+    path = attention(tmp_path / "short.onnx", dtype, io=dtype if converts_io else "f32")
+    checker, short = Checker(load(source)), load(path)
+    report = checker.compare(short, dtype)
+    assert (report.verdict, report.sampled) == (Verdict.AGREE, []), report
+    assert f"by rounding: on random inputs, {dtype} is off by 0." in str(report)
+    report = checker.compare_files(source, path if checker.suits_onnxruntime else short)
+    assert f"{dtype} is off by" in report.files, report
+
+
+FOLDED = ATTENTION.replace("Mul(product, scale)", "Identity(product)")
+FAULTS = {
+    "scale": {"scale": lambda x: x * 1.02},
+    "folded scale": {"body": FOLDED, "wq": lambda x: x * 8**-0.5 * 1.02},
+    "flipped mask": {"body": ATTENTION.replace("Sub(one, kept)", "Identity(kept)")},
+    "swapped heads": {"order": lambda x: x[::-1]},
+    "swapped heads in a weight": {"wk": lambda x: np.roll(x, 8, axis=1)},
+}
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_wrong_formula_differs_whatever_the_tolerance(tmp_path, source, fault, dtype):
+    wrong = load(attention(tmp_path / "wrong.onnx", dtype, **FAULTS[fault]))
+    report = check(load(source), wrong, **{} if dtype == "f32" else {"dtype": dtype, "atol": 100})
+    assert report.verdict is Verdict.DIFFER, report
+
+
+@pytest.mark.parametrize("dtype", ["f16", "bf16"])
+def test_a_folded_weight_is_exact_to_its_last_digit(tmp_path, source, dtype):
+    folded = load(attention(tmp_path / "folded.onnx", dtype, FOLDED, wq=lambda x: x * 8**-0.5))
+    report = check(load(source), folded, dtype=dtype)
+    assert (report.verdict, bool(report.sampled)) == (Verdict.AGREE, True), report
+
+
+def narrowing(tmp_path, body, constants, result=None, **options):
+    before, after = (
+        load(saved(tmp_path / f"{dtype}.onnx", dtype, body, constants, result=result))
+        for dtype in ("f32", "f16")
+    )
+    return check(before, after, dtype="f16", **options)
+
+
+@pytest.mark.parametrize(
+    ("body", "k", "options", "text"),
+    [
+        ("t = Add(x, k)  y = Sub(t, k)", 8.0, {}, "within 2%"),
+        ("t = Add(x, k)  y = Sub(t, k)", 1000.0, {}, "and f16 is off by up to"),
+        ("t = Add(x, k)  y = Sub(t, k)", 1000.0, {"atol": 0.5}, "within the given tolerance"),
+        ("t = Add(x, k)  y = Sub(t, k)", 8.0, {"atol": 1e-4}, "and f16 is off by up to"),
+        ("t = Mul(x, k)  y = Div(t, k)", 6e4, {"atol": 1e9}, "inf at"),
+        ("t = Mul(x, k)  y = Div(t, k)", 6e3, {}, "within 2%"),
+        (
+            "t = Mul(x, k)  y = Div(t, k)",
+            6e3,
+            {"inputs": {"given": np.full((1, 1, 16), 20)}},
+            "inf",
+        ),
+    ],
+)
+def test_the_rounding_is_bounded(tmp_path, body, k, options, text):
+    report = narrowing(tmp_path, body, {"k": k}, **options)
+    assert text in str(report)
+    assert report.verdict is (Verdict.AGREE if "within" in text else Verdict.DIFFER)
+
+
+@pytest.mark.parametrize(("k", "verdict"), [(1.0, Verdict.AGREE), (6e4, Verdict.DIFFER)])
+def test_a_near_tie_may_go_either_way_but_not_overflow(tmp_path, k, verdict):
+    body = "t = Mul(x, k)  y = ArgMax<axis = 2, keepdims = 0>(t)"
+    nearly_equal = 2 + np.arange(16).reshape(1, 1, 16) * 1e-5
+    report = narrowing(tmp_path, body, {"k": k}, "int64", inputs={"given": nearly_equal})
+    assert report.verdict is verdict, report
+
+
+@pytest.mark.parametrize(("lowest", "verdict"), [(-2e4, Verdict.AGREE), (-6e4, Verdict.DIFFER)])
+@pytest.mark.parametrize("inputs", [{}, {"mask": [[0, 0, 1, 1, 1]]}])
+def test_a_wholly_hidden_row_need_only_be_finite(tmp_path, lowest, verdict, inputs):
+    """With left padding, the first position sees nothing. There the mask is added twice."""
+    body = """kept = Cast<to = {to}>(mask)  seen = CumSum(kept, axis)  some = Min(seen, one)
+        hidden = Sub(one, some)  low = Mul(hidden, lowest)  bias = Unsqueeze(low, axes)
+        once = Add(x, bias)  twice = Add(once, bias)  y = Softmax(twice)"""
+    constants = {"axis": 1, "axes": [2], "one": 1.0, "lowest": lowest}
+    report = narrowing(tmp_path, body, constants, inputs=inputs)
+    assert report.verdict is verdict, report
+
+
+def test_only_short_weights_make_narrowing_evident(tmp_path, source):
+    short = load(attention(tmp_path / "short.onnx", "f16"))
+    body = (
+        ATTENTION.replace("y = MatMul", "h = MatMul") + "c = Cast<to = 10>(h) y = Cast<to = 1>(c)"
+    )
+    one_cast = load(attention(tmp_path / "cast.onnx", "f32", body))
+    assert evident_dtype(load(source), short) is DType.FLOAT16
+    assert evident_dtype(load(source), one_cast) is evident_dtype(short, short) is None
+    assert check(load(source), one_cast).verdict is Verdict.DIFFER
