@@ -6,6 +6,7 @@ from itertools import chain
 from math import inf
 from operator import is_
 from os import PathLike
+from typing import cast
 
 from numpy.typing import ArrayLike
 from xdsl.dialects.builtin import ModuleOp
@@ -110,8 +111,10 @@ class Checker:
         if len(before) != len(after):
             return Report(Verdict.DIFFER, f"there were {len(before)} graphs, and are {len(after)}")
         given = _accepted(self._inputs, before) if self._accuracy else self._inputs
+        if dtype is not None and len(before) > 1:
+            return Report(Verdict.CANNOT_TELL, "rounding is measured on one graph at a time")
         if dtype is not None:
-            return self._compare_narrowed(source, module, before, given, DTYPE_BY_SPELLING[dtype])
+            return self._compare_narrowed(before[0], after[0], given, DTYPE_BY_SPELLING[dtype])
         if len(before) == 1 and is_lowered(source, module):
             from .files import compare_lowered
 
@@ -119,13 +122,12 @@ class Checker:
         return self._compare_traces(before, after, given, self._options)
 
     def _compare_narrowed(
-        self, source: ModuleOp, module: ModuleOp, traces: list[Trace], given: _Given, dtype: DType
+        self, full: Trace, narrowed: Trace, given: _Given, dtype: DType
     ) -> Report:
         """First the formula, with both sides in f32. Then the rounding, in whole runs."""
         from .files import compare_narrowed
 
-        if len(traces) > 1:
-            return Report(Verdict.CANNOT_TELL, "rounding is measured on one graph at a time")
+        source, module = (cast(ModuleOp, each.graph.parent_op()) for each in (full, narrowed))
         wide_source = widened(source, Originals(ModuleOp([]), dtype))
         originals = Originals(wide_source, dtype)
         before, after = self._traces(wide_source), self._traces(widened(module, originals))
@@ -140,9 +142,11 @@ class Checker:
         report = self._compare_traces(before, after, _accepted(given, before), options)
         if report.verdict:
             return report
-        self._accuracy = accuracy = Accuracy(traces[0].graph, dtype, self._options.tolerance)
-        doubt = compare_narrowed(source, module, traces[0].inputs, given, options, accuracy)
+        self._accuracy = accuracy = Accuracy(full.graph, dtype, self._options.tolerance)
+        doubt = compare_narrowed(source, module, full.inputs, given, options, accuracy)
         report.rounding = f"on {'the given' if given else 'random'} inputs, {accuracy}"
+        if _element_types(full) != _element_types(narrowed):
+            report.rounding += "; inputs or outputs have changed their type"
         return doubt or report
 
     def _compare_traces(
@@ -171,6 +175,10 @@ class Checker:
         yield from comparison.findings()
         report.compared += comparison.counts
         report.sampled += comparison.equal.sampled
+
+
+def _element_types(trace: Trace) -> dict[str, DType]:
+    return {each.name: each.type.dtype for each in (*trace.inputs, *trace.outputs)}
 
 
 def _parts_of(module: ModuleOp) -> list[object]:

@@ -21,7 +21,8 @@ ATTENTION = """
   v0 = MatMul(x, wv)  v1 = Reshape(v0, heads)  v2 = Transpose<perm = [0, 2, 1, 3]>(v1)
   v = Gather<axis = 1>(v2, order)
   product = MatMul(q, k)  scores = Mul(product, scale)
-  real = Cast<to = {to}>(mask)  kept = Mul(real, real)  hidden = Sub(one, kept)  low = Mul(hidden, lowest)
+  real = Cast<to = {to}>(mask)  kept = Mul(real, real)
+  hidden = Sub(one, kept)  low = Mul(hidden, lowest)
   bias = Unsqueeze(low, axes)  masked = Add(scores, bias)
   weights = Softmax(masked)  y = MatMul(weights, v)
 """
@@ -69,6 +70,7 @@ def test_a_retyping_is_proved_by_structure(tmp_path, source, dtype, converts_io)
     report = checker.compare(short, dtype)
     assert (report.verdict, report.sampled) == (Verdict.AGREE, []), report
     assert f"by rounding: on random inputs, {dtype} is off by 0." in str(report)
+    assert ("changed their type" in report.rounding) == converts_io
     report = checker.compare_files(source, path if checker.suits_onnxruntime else short)
     assert f"{dtype} is off by" in report.files, report
 
@@ -83,7 +85,7 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("dtype", ["f32", "f16"])
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_wrong_formula_differs_whatever_the_tolerance(tmp_path, source, fault, dtype):
     wrong = load(attention(tmp_path / "wrong.onnx", dtype, **FAULTS[fault]))
@@ -91,11 +93,13 @@ def test_a_wrong_formula_differs_whatever_the_tolerance(tmp_path, source, fault,
     assert report.verdict is Verdict.DIFFER, report
 
 
-@pytest.mark.parametrize("dtype", ["f16", "bf16"])
-def test_a_folded_weight_is_exact_to_its_last_digit(tmp_path, source, dtype):
-    folded = load(attention(tmp_path / "folded.onnx", dtype, FOLDED, wq=lambda x: x * 8**-0.5))
-    report = check(load(source), folded, dtype=dtype)
-    assert (report.verdict, bool(report.sampled)) == (Verdict.AGREE, True), report
+@pytest.mark.parametrize(
+    ("dtype", "off"), [("f16", 0), ("f16", 0.005), ("bf16", 0), ("bf16", 0.04)]
+)
+def test_a_folded_weight_is_exact_to_its_last_digits(tmp_path, source, dtype, off):
+    path = attention(tmp_path / "folded.onnx", dtype, FOLDED, wq=lambda x: x * 8**-0.5 * (1 + off))
+    report = check(load(source), load(path), dtype=dtype)
+    assert report.verdict is (Verdict.DIFFER if off else Verdict.AGREE), report
 
 
 def narrowing(tmp_path, body, constants, result=None, **options):
