@@ -15,14 +15,21 @@ _CONTRIB_OPS = {
     "SkipLayerNormalization": ("x skip gamma beta? bias?", "y mean? rstd? sum?", "epsilon"),
 }
 """The inputs, the outputs and the attributes. The patterns have the defaults."""
+_HEADS = "num_heads num_key_value_heads input_layout scale_value"
+_BAND = "pre_tokens next_tokens sparse_mode inner_precise"
 _FUSED_OPS = {
     "NPUAddRmsNorm": ("x1 x2 gamma", "y rstd? x?", "epsilon"),
     "NPUFastGelu": ("x", "y", ""),
     "NPUGeluV2": ("x", "y", "approximate"),
+    "NPUIncreFlashAttention": ("q k v bias? mask? lengths?", "y", _HEADS),
+    "NPUPromptFlashAttention": ("q k v bias? mask? lengths? keys?", "y", f"{_HEADS} {_BAND}"),
     "NPURmsNorm": ("x gamma", "y rstd?", "epsilon"),
 }
 _BY_DOMAIN = {"com.microsoft": _CONTRIB_OPS, "npu": _FUSED_OPS}
-_TEXTS = frozenset({"approximate"})
+_KINDS = {
+    **dict.fromkeys(("approximate", "input_layout"), "STRING"),
+    **dict.fromkeys(("num_heads", "num_key_value_heads", *_BAND.split()), "INT"),
+}
 """The other attributes are floats."""
 
 _FLOATS = ["tensor(float16)", "tensor(bfloat16)", "tensor(float)", "tensor(double)"]
@@ -50,9 +57,7 @@ def contrib_signature(kind: OnnxKind) -> OnnxSignature | None:
             outputs=list(map(port, outputs)),
             type_constraints=[("T", _FLOATS, "")],
             attributes=[
-                schema.Attribute(
-                    name, kinds.STRING if name in _TEXTS else kinds.FLOAT, required=False
-                )
+                schema.Attribute(name, getattr(kinds, _KINDS.get(name, "FLOAT")), required=False)
                 for name in names
             ],
         )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ....dialects import ops
-from ....dialects.definitions import Expr
+from ....dialects.definitions import Expr, expect
 from .registry import ImportContext, imports
 
 
@@ -30,3 +30,54 @@ def _fast_gelu(context: ImportContext, x: Expr) -> Expr:
 @imports("npu::NPUGeluV2")
 def _gelu(context: ImportContext, x: Expr, *, approximate: Any = "none") -> Expr:
     return ops.GeluV2(x, approximate=approximate)
+
+
+def _given(inputs: Sequence[Expr | None]) -> list[Expr | None]:
+    """torch_npu writes an empty constant for an input that is left out."""
+    return [None if x is None or x.shape == (0,) else x for x in inputs]
+
+
+@imports("npu::NPUPromptFlashAttention")
+def _prompt_flash_attention(
+    context: ImportContext,
+    *inputs: Expr | None,
+    num_heads: int | None = None,
+    input_layout: str | None = None,
+    scale_value: float = 1.0,
+    pre_tokens: int = 0,  # The plug-in's default is not the op's.
+    next_tokens: int = 0,
+    num_key_value_heads: int = 0,
+    sparse_mode: int = 0,
+    inner_precise: int = 1,
+) -> Expr:
+    expect(input_layout, "it needs input_layout")
+    return ops.PromptFlashAttention(
+        *_given(inputs),
+        num_heads=num_heads,
+        input_layout=input_layout,
+        scale_value=scale_value,
+        pre_tokens=pre_tokens,
+        next_tokens=next_tokens,
+        num_key_value_heads=num_key_value_heads,
+        sparse_mode=sparse_mode,
+        inner_precise=inner_precise,
+    )
+
+
+@imports("npu::NPUIncreFlashAttention")
+def _incre_flash_attention(
+    context: ImportContext,
+    *inputs: Expr | None,
+    num_heads: int | None = None,
+    input_layout: str | None = None,
+    scale_value: float = 1.0,
+    num_key_value_heads: int = 0,
+) -> Expr:
+    expect(input_layout, "it needs input_layout")
+    return ops.IncreFlashAttention(
+        *_given(inputs),
+        num_heads=num_heads,
+        input_layout=input_layout,
+        scale_value=scale_value,
+        num_key_value_heads=num_key_value_heads,
+    )

@@ -5,6 +5,8 @@ import pytest
 from op_checks import assert_refuses, computed, floats
 
 from xdsl_ge.dialects import ops
+from xdsl_ge.dialects.ge import graphs_in
+from xdsl_ge.formats import parse_mlir
 
 Q, K, V = floats(2, 4, 3, 8), floats(2, 2, 5, 8, seed=1), floats(2, 2, 5, 8, seed=2)
 ONE = Q[:, :, :1]
@@ -79,3 +81,13 @@ def test_one_query_has_no_band():
 )
 def test_refusals(complaint, op, operands, attributes):
     assert_refuses(complaint, op, *operands, **HEADS | attributes)
+
+
+def test_a_node_with_lists_of_two_opens_and_is_opaque():
+    module = parse_mlir("""ge.graph "g" {
+      %x, %x.done = ge.data "x" index 0 : !ge.tensor<1x1x16xf16>
+      %y, %y.done = ge.node IncreFlashAttention "y"(%x, %x, %x, %x, %x) {num_heads = 1}
+        : (query, key0, key1, value0, value1) -> (attention_out: !ge.tensor<1x1x16xf16>)
+    }""")
+    (graph,) = graphs_in(module)
+    assert "not value0" in [*graph.nodes()][1].misfit
