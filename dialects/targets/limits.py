@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -62,7 +63,8 @@ class Use:
         return self.heads[2]
 
 
-class Limit(NamedTuple):
+@dataclass(frozen=True)
+class Limit:
     op_types: str
     chips: str
     text: str
