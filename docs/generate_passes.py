@@ -35,7 +35,7 @@ def section(name: str) -> Iterator[str]:
     pass_class = get_pass(name)
     yield f"## {name}"
     yield from map(markdown, inspect.cleandoc(pass_class.__doc__ or "").split("\n\n"))
-    for option in dataclasses.fields(pass_class):
+    for option in (field for field in dataclasses.fields(pass_class) if field.init):
         default = KERNELS if option.name == "kernels" else f"`{option.default}`"
         yield f"Option `{option.name}`, by default {default}."
     rules = getattr(pass_class, "rules", ())

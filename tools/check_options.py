@@ -10,6 +10,7 @@ from .reading import input_paths
 
 if TYPE_CHECKING:
     from ..interpreters.check import Checker
+    from ..interpreters.runtime.arrays import Array
 
 
 def add_check_options(parser: argparse.ArgumentParser) -> list[str]:
@@ -24,20 +25,20 @@ def add_check_options(parser: argparse.ArgumentParser) -> list[str]:
             action="append",
             default=[],
             metavar="NAME=x.npy",
-            help="check with this value of an input, in place of samples",
+            help="use this value of an input, in place of samples",
         ),
     ]
     return [flag for action in actions for flag in action.option_strings]
 
 
-def has_check_options(options: argparse.Namespace) -> bool:
-    return bool(options.fed) or (options.rtol, options.atol) != (None, None)
+def given_inputs(options: argparse.Namespace) -> "dict[str, Array]":
+    from ..formats.npz import read_npy  # It brings NumPy, which doubles the start-up time.
+
+    return {name: read_npy(path) for name, path in input_paths(options.fed).items()}
 
 
 def checker_for(module: ModuleOp, options: argparse.Namespace, progress: Progress) -> "Checker":
-    # They bring NumPy, which doubles the start-up time.
-    from ..formats.npz import read_npy
     from ..interpreters.check import Checker
 
-    inputs = {name: read_npy(path) for name, path in input_paths(options.fed).items()}
+    inputs = given_inputs(options)
     return Checker(module, progress.count, rtol=options.rtol, atol=options.atol, inputs=inputs)

@@ -9,10 +9,11 @@ from xdsl.dialects.builtin import ModuleOp
 from ..dialects.ir.graph import all_nodes_in
 from ..formats.files import format_of
 from ..formats.source import is_stream
+from ..transforms.pipeline import convert_onnx_loops
 from .check_options import add_check_options, checker_for
 from .command import argument_parser, run_command
 from .progress import Progress
-from .reading import add_reading_options, convert_onnx_loops, read_graph
+from .reading import add_reading_options, read_graph
 
 _CANNOT_TELL = 2
 

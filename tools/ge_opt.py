@@ -13,13 +13,12 @@ from ..dialects.analysis.lint import lint
 from ..dialects.definitions.registry import installed_universe
 from ..dialects.ir.attributes import Buffer
 from ..dialects.ir.file_constants import record_model_file
-from ..dialects.targets import target_of
 from ..formats import files
 from ..formats.errors import FormatError, TextError
 from ..formats.mlir.text import GeContext, parse_with_lines, print_mlir
 from ..formats.source import STANDARD_STREAM, Source
 from ..transforms import PASSES
-from .check_options import add_check_options, has_check_options
+from .check_options import add_check_options
 from .command import argument_parser, run_command
 from .lint_reports import MAX_SHOWN, refuse, warn_of
 from .overwriting import overwrites, refuse_overwriting
@@ -28,7 +27,6 @@ from .pipeline import pass_flags_as_pipelines
 from .reading import (
     add_reading_options,
     apply_reading_options,
-    convert_onnx_loops,
     input_paths,
     read_graph,
 )
@@ -51,7 +49,9 @@ _SWITCHES = {
     "--disable-verify": "do not verify MLIR input or the results of passes",
     "--list-passes": "list all passes, xDSL's too",
 }
-_OWN_FLAGS = (*_SWITCHES, "--help", "--version", "--output-file", "--target", "--opset", "--passes")
+_WITH_VALUES = ("--output-file", "--target", "--opset", "--passes", "--dtype", "--io-dtype")
+_OWN_FLAGS = (*_SWITCHES, "--help", "--version", *_WITH_VALUES)
+_SHORT_FLOATS = ("f16", "bf16")
 
 
 def _parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
@@ -73,6 +73,8 @@ def _parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     add("-t", "--target", metavar="FORMAT", help=f"write as {', '.join(files.WRITABLE_FORMATS)}")
     add("--opset", type=int, metavar="N", help="of ONNX output (default: the source's, else 17)")
     add("-p", "--passes", action="append", default=[], metavar="PIPELINE", help="a,b{option=1}")
+    add("--dtype", choices=_SHORT_FLOATS, help="compute in this type where that keeps the results")
+    add("--io-dtype", choices=_SHORT_FLOATS, help="with --dtype, convert inputs and outputs too")
     for switch, text in _SWITCHES.items():
         add(switch, action="store_true", help=text)
     flags = (*_OWN_FLAGS, *add_reading_options(parser), *add_check_options(parser))
@@ -97,8 +99,14 @@ class _Run:
             raise DiagnosticException("--split-input-file reads and writes MLIR only")
         if options.strict and options.disable_verify:
             raise DiagnosticException("--strict cannot go with --disable-verify")
-        if has_check_options(options) and not options.check:
-            raise DiagnosticException("--rtol, --atol and --input need --check")
+        if (options.rtol, options.atol) != (None, None) and not options.check:
+            raise DiagnosticException("--rtol and --atol need --check")
+        if options.fed and not (options.check or self.passes.converts_floats):
+            raise DiagnosticException("--input needs --check or --dtype")
+        if options.io_dtype not in (None, options.dtype):
+            raise DiagnosticException(
+                f"--io-dtype {options.io_dtype} needs --dtype {options.io_dtype}"
+            )
         refuse_overwriting(options.output_file, input_paths(options.fed).values(), "a graph")
         self.is_in_place = overwrites(options.output_file, [options.input])
         if self.output_format != self.input_format:
@@ -156,9 +164,6 @@ class _Run:
                 report(lint(module), self.name, line_of)
         nodes_before = computing_nodes(module) if sys.stderr.isatty() else None
         with files.blaming(self.name):
-            is_for_ge = self.output_format in ("air", "txt") or target_of(module)
-            if is_for_ge and self.output_format != "onnx":
-                convert_onnx_loops(module)
             self.passes.run(module)
             if self.input_format == "onnx":
                 self.passes.check_written(module, self.output_format)
@@ -169,6 +174,7 @@ class _Run:
             else:
                 chunks = self.write(module)
         files.copy_weight_files(module, self.options.output_file, self.output_format)
+        self.last_words += self.passes.measurements()
         if nodes_before is not None:
             output = self.options.output_file, self.output_format
             self.last_words += summary(module, nodes_before, self.passes.verdict(), *output)

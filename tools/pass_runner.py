@@ -9,20 +9,19 @@ from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import DiagnosticException
 
-from ..dialects.frameworks.onnx_quantization import has_quantized_ops
 from ..dialects.ir.attributes import DenseAttr
 from ..dialects.ir.graph import graphs_in, root_graphs
 from ..formats.files import copy_weight_files, format_of, load, write_bytes, writer_for
 from ..formats.mlir.text import GeContext, print_mlir
 from ..formats.source import Source, is_stream
-from ..transforms import get_pass, is_built_in
-from .check_options import checker_for
+from ..transforms import get_pass, is_built_in, prepare_pipeline
+from .check_options import checker_for, given_inputs
 from .overwriting import overwrites, refuse_overwriting
 from .pipeline import build_passes
 from .progress import Progress
@@ -31,8 +30,6 @@ if TYPE_CHECKING:
     from ..interpreters.check import Checker, Report
 
 REMARKS = logging.getLogger("xdsl_ge.remarks")
-FOR_QUANTIZED = ("remove-identity", "fold-constants", "lower-quantization")
-_LEGALIZING = ("ge-optimize", "ge-legalize")
 
 
 class PassCrash(Exception):
@@ -43,8 +40,10 @@ class PassRunner:
     def __init__(self, options: argparse.Namespace, context: GeContext) -> None:
         self._options, self._context = options, context
         self._passes = build_passes(options.passes, options.flags)
-        if options.soc is not None and not any(each.name in _LEGALIZING for each in self._passes):
-            self._passes.append(get_pass("ge-legalize")())
+        if options.dtype is not None:
+            types = {"dtype": options.dtype, "io_dtype": options.io_dtype or "f32"}
+            self._passes.append(get_pass("convert-floats")(**types))
+        self._conversions: list[Any] = [p for p in self._passes if p.name == "convert-floats"]
         self._is_quantized = False
         self._checker: Checker | None = None
         self._reports: list[Report] = []
@@ -53,9 +52,13 @@ class PassRunner:
 
     def run(self, module: ModuleOp) -> None:
         options = self._options
+        format = format_of(options.output_file, options.target)
+        passes = prepare_pipeline(module, self._passes, format, for_chip=options.soc is not None)
+        self._is_quantized = any(each.name == "lower-quantization" for each in passes)
+        for each in self._conversions:
+            each.measuring_on(given_inputs(options)).summaries.clear()
         checker = checker_for(module, options, self._progress) if options.check else None
         self._checker, self._reports = checker, []
-        passes = [*self._first_passes(module), *self._passes]
         for position, each in enumerate(passes, 1):
             is_last = position == len(passes)
             before = _holdings(module) if self._is_in_place else None
@@ -71,14 +74,6 @@ class PassRunner:
                 text = print_mlir(module, options.print_op_generic)
                 # The result goes to stdout as bytes, and would overtake text that is buffered.
                 print(f"IR after {each.name}:\n{text}", flush=True)
-
-    def _first_passes(self, module: ModuleOp) -> list[ModulePass]:
-        """atc takes none of ONNX's quantized ops. Alone in a pass, they blur no other's check."""
-        options, names = self._options, [each.name for each in self._passes]
-        is_ge_file = format_of(options.output_file, options.target) in ("air", "txt")
-        is_for_atc = options.soc is not None or (is_ge_file and "ge-optimize" in names)
-        self._is_quantized = is_for_atc and has_quantized_ops(module)
-        return [get_pass(name)() for name in FOR_QUANTIZED if self._is_quantized]
 
     def _apply(self, each: ModulePass, module: ModuleOp, is_last: bool) -> float:
         """Returns how many seconds the pass took."""
@@ -141,6 +136,14 @@ class PassRunner:
         self._reports.append(report)
         for line in str(report).splitlines()[-1 if report.files else 0 :]:
             REMARKS.info("%s: %s", stage, line)
+
+    @property
+    def converts_floats(self) -> bool:
+        return bool(self._conversions)
+
+    def measurements(self) -> list[str]:
+        """What `convert-floats` found in the last run."""
+        return [line for each in self._conversions for line in each.summaries]
 
     def verdict(self) -> str:
         """Of all checks of the last run. Any other verdict than agreement has ended the run."""

@@ -9,8 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
 from ..dialects.analysis.dynamic_shapes import BATCH_SIZE, DIMS, IMAGE_SIZE, DimRange
-from ..dialects.frameworks.onnx_conventions import ONNX_PREFIX
-from ..dialects.ir.graph import graphs_in, root_graphs
+from ..dialects.ir.graph import root_graphs
 from ..dialects.ir.literals import quote
 from ..dialects.targets import set_target
 from ..formats import files
@@ -185,14 +184,6 @@ def _set_shapes(module: ModuleOp, options: argparse.Namespace) -> None:
         set_input_gears(module, dict(options.input_shape or ()), *gears.popitem())
     else:
         set_input_ranges(module, dict(options.input_shape))
-
-
-def convert_onnx_loops(module: ModuleOp) -> None:
-    """Into While. It is part of reading, since only the check from file to file can follow it."""
-    if any(each.owner and each.owner.kind.startswith(ONNX_PREFIX) for each in graphs_in(module)):
-        from ..transforms.onnx_loops import convert_loops
-
-        convert_loops(module)
 
 
 def _is_for_atc(options: argparse.Namespace, format: str | None) -> bool:

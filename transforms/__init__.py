@@ -105,8 +105,11 @@ PASSES = {
     "lower-quantization": PassInfo(
         "legalize.quantization:LowerQuantization", "turn ONNX's quantized ops into GE's"
     ),
+    "convert-floats": PassInfo(
+        "precision.convert_floats:ConvertFloats", "compute in f16 or bf16, as --dtype does"
+    ),
     "ge-legalize": PassInfo(
-        "legalize.ai_core:Legalize", "rewrite what the chip of --soc has no kernel for"
+        "optimize:Legalize", "rewrite what the chip of --soc has no kernel for"
     ),
     "elide-constants": PassInfo(
         "simplify.elide_constants:ElideConstants", "drop the data of large constants"
@@ -123,6 +126,7 @@ LOCATIONS = {
     location.partition(":")[2]: location
     for location in (
         *(info.location for info in PASSES.values()),
+        "pipeline:prepare_pipeline",
         "rewriting.editor:GraphEditor",
         "rewriting.graph_pass:GraphPass",
         "control.subgraph_io_mapping:map_subgraph_io",
@@ -134,6 +138,7 @@ LOCATIONS = {
 
 _STEPS_OF_OPTIMIZE = {
     "_AllRules": "optimize:_AllRules",
+    "RewriteForChip": "legalize.ai_core:RewriteForChip",
     "RebuildShapeCode": "shapes.shape_code:RebuildShapeCode",
 }
 """The passes that have no flag of their own."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -79,7 +79,8 @@ class Optimize(ModulePass):
        `fold-shapes`, `ge-simplify` and the fusions, on one worklist and in that order;
        `merge-products`; the layout passes; `remove-redundant-control`.
     3. `variable-prepare` and the three passes that delete refs, then step 2 if they removed any.
-    4. For a chip, `ge-legalize`, and the rules on what it leaves.
+    4. For a chip, `ge-legalize`. A short `dtype` says that `convert-floats` comes next, and leaves
+       this step for later.
 
     The stack passes are left out: their edges only serve GE's sorting, and cannot run. So is
     `variable-layout`: graphs in other files may share a variable, and expect its layout.
@@ -88,6 +89,7 @@ class Optimize(ModulePass):
     name = "ge-optimize"
 
     kernels: tuple[str, ...] = DEVICE_KERNELS
+    dtype: Literal["f32", "f16", "bf16"] = "f32"
 
     @garbage_collector_paused()
     @each_remark_once()
@@ -133,11 +135,35 @@ class Optimize(ModulePass):
                 op, analyses
             )  # It is most of what the refs leave to do.
             _until_settled(simplifications, op, analyses)
-        if target_of(op) is not None:
-            from .legalize.ai_core import Legalize
+        if self.dtype == "f32":
+            Legalize().rewrite(op, analyses)
 
-            if Legalize().rewrite(op, analyses):
-                _until_settled((Prune(), Cse(), _AllRules(), Legalize()), op, analyses)
+
+@dataclass(frozen=True)
+class Legalize(ModulePass):
+    """Rewrite the nodes that the module's chip has no kernel for into ones that it has.
+
+        Split(axis: i64, x)        =>    Split(axis: i32, x)
+        Mod(x: i64, 7)             =>    Cast(Mod(Cast(x, i32), 7), i64), if x is known to fit
+        RmsNorm(x, g), on 310B     =>    its body
+
+    A node stays if the result would still lack a kernel. The rules of `ge-optimize` then clean up.
+    Without a chip, which `--soc` names, it does nothing.
+    """
+
+    name = "ge-legalize"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        self.rewrite(op, AnalysisManager())
+
+    @garbage_collector_paused()
+    @each_remark_once()
+    def rewrite(self, module: ModuleOp, analyses: AnalysisManager) -> None:
+        if target_of(module) is not None:
+            from .legalize.ai_core import RewriteForChip
+
+            if RewriteForChip().rewrite(module, analyses):
+                _until_settled((Prune(), Cse(), _AllRules(), RewriteForChip()), module, analyses)
 
 
 def _until_settled(

@@ -21,10 +21,12 @@ from .fusion.siblings import MergeProducts as MergeProducts
 from .layouts.propagate import PropagateLayouts as PropagateLayouts
 from .layouts.transdata_transpose import TransDataTranspose as TransDataTranspose
 from .layouts.transpose_transdata import TransposeTransData as TransposeTransData
-from .legalize.ai_core import Legalize as Legalize
 from .legalize.quantization import LowerQuantization as LowerQuantization
 from .linalg import ConvertGeToLinalg as ConvertGeToLinalg
+from .optimize import Legalize as Legalize
 from .optimize import Optimize as Optimize
+from .pipeline import prepare_pipeline as prepare_pipeline
+from .precision.convert_floats import ConvertFloats as ConvertFloats
 from .rewriting.editor import GraphEditor as GraphEditor
 from .rewriting.graph_pass import GraphPass as GraphPass
 from .shapes.fold_shapes import FoldShapes as FoldShapes

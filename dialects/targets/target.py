@@ -62,6 +62,7 @@ class Target:
         """310B, 310P, 910B or 950."""
         self.fuses_products_with_transposes = self.family != "950"
         """Whether GE may make one kernel of a product, a Reshape and a Transpose in a row."""
+        self.has_bf16 = self.family in ("910B", "950")
         self.largest_average_window = None if self.family == "950" else 255
         """In elements."""
 

@@ -147,3 +147,13 @@ def elements_limited_to(count: int) -> Generator[None]:
 def expect_room_for(shape: Sequence[int]) -> None:
     if prod(shape) > max_elements():
         raise InterpretationError(f"shape {list(shape)} is too large to fill")
+
+
+def relative_error(actual: Array, exact: Array) -> float:
+    """The length of the difference over that of `exact`. A new inf or NaN makes it infinite."""
+    a, b = (x.astype(np.float64).ravel() for x in (actual, exact))
+    is_finite = np.isfinite(a) & np.isfinite(b)
+    if not np.array_equal(a[~is_finite], b[~is_finite], equal_nan=True):
+        return np.inf
+    a, b = a[is_finite], b[is_finite]
+    return float(np.linalg.norm(a - b) / (np.linalg.norm(b) or np.linalg.norm(a) or 1))

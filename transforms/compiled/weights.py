@@ -9,7 +9,7 @@ import numpy as np
 from ...dialects.dtypes import ALL_FLOATS, DType
 from ...dialects.ir.literals import quote
 from ...dialects.ir.node import NodeOp, Tensor, producer
-from ...interpreters.runtime.arrays import Array, epsilon
+from ...interpreters.runtime.arrays import Array, epsilon, relative_error
 from ...interpreters.runtime.functions import constant_data
 from ...interpreters.runtime.logical import logical_array
 from ...interpreters.runtime.state import blaming
@@ -115,13 +115,3 @@ def _is_rounding(weight: Array, exact: Array) -> bool:
         rounded = exact.astype(weight.dtype).astype(np.float64)
     typical = float(np.abs(rounded[np.isfinite(rounded)]).sum()) / max(exact.size, 1)
     return np.allclose(weight.astype(np.float64), rounded, step, step * typical, equal_nan=True)
-
-
-def relative_error(actual: Array, exact: Array) -> float:
-    """The length of the difference over that of `exact`. A new inf or NaN makes it infinite."""
-    a, b = (x.astype(np.float64).ravel() for x in (actual, exact))
-    is_finite = np.isfinite(a) & np.isfinite(b)
-    if not np.array_equal(a[~is_finite], b[~is_finite], equal_nan=True):
-        return np.inf
-    a, b = a[is_finite], b[is_finite]
-    return float(np.linalg.norm(a - b) / (np.linalg.norm(b) or np.linalg.norm(a) or 1))

@@ -8,10 +8,10 @@ from ...dialects.analysis.conversions import crops, pads
 from ...dialects.ir.node import NodeOp
 from ...dialects.targets.conversions import DeviceKernels
 from ..rewriting.convert import moved_bytes
+from ..rewriting.cut import FORBIDDEN, Charge, cheapest_moves
 from ..rewriting.editor import GraphEditor
 from ..rewriting.views import has_plain_layout
 from .clusters import LayoutCluster
-from .cut import FORBIDDEN, Charge, cheapest_moves
 from .demands import Crossing, Demands, Layout, find_crossings, find_demands
 from .padding import dirty_after_move, dirty_now
 from .pricing import Pricing, charge_to_current, growth

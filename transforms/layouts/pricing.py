@@ -14,10 +14,10 @@ from ...dialects.targets.conversions import DeviceKernels
 from ...interpreters.runtime.arrays import has_numpy_dtype
 from ..rewriting.constants import constant_input
 from ..rewriting.convert import moved_bytes
+from ..rewriting.cut import FORBIDDEN, Charge
 from ..rewriting.editor import GraphEditor
 from ..rewriting.views import has_plain_layout
 from .clusters import is_full
-from .cut import FORBIDDEN, Charge
 from .demands import Demand, Layout
 from .operands import Repacking, repacking
 from .padding import may_stop_on_padding

@@ -21,16 +21,8 @@ def respell_for_chip(site: Site) -> Candidates:
 
 
 @dataclass(frozen=True)
-class Legalize(RulePass):
-    """Rewrite the nodes that the module's chip has no kernel for into ones that it has.
-
-        Split(axis: i64, x)        =>    Split(axis: i32, x)
-        Mod(x: i64, 7)             =>    Cast(Mod(Cast(x, i32), 7), i64), if x is known to fit
-        RmsNorm(x, g), on 310B     =>    its body
-
-    A node stays if the result would still lack a kernel.
-    Without a chip, which `--soc` names, it does nothing.
-    """
+class RewriteForChip(RulePass):
+    """The rules of `ge-legalize`."""
 
     name = "ge-legalize"
 

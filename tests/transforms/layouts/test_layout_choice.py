@@ -16,7 +16,7 @@ from xdsl_ge.dialects.ir.types import tensor
 from xdsl_ge.formats.mlir.text import print_mlir
 from xdsl_ge.interpreters import Session
 from xdsl_ge.interpreters.check import Verdict, check
-from xdsl_ge.transforms.layouts.cut import FORBIDDEN, Charge, cheapest_moves
+from xdsl_ge.transforms.rewriting.cut import FORBIDDEN, Charge, cheapest_moves
 
 SEEDS = range(5 * int(os.environ.get("PROPERTY_SEEDS", "5")))
 

@@ -8,8 +8,7 @@ import numpy as np
 from ....dialects.analysis.interface import value_name
 from ....dialects.dtypes import ALL_FLOATS, DType
 from ....dialects.ir.node import NodeOp, Tensor, producer
-from ....interpreters.runtime.arrays import Array
-from ....transforms.compiled.weights import relative_error
+from ....interpreters.runtime.arrays import Array, relative_error
 
 TOLERANCES = {DType.FLOAT16: 1e-2, DType.BF16: 5e-2}
 """The relative error that one node may add."""

@@ -9,16 +9,13 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
 from ....dialects.analysis.order import reachable
-from ....dialects.frameworks.onnx_quantization import has_quantized_ops
 from ....dialects.ir.graph import GraphOp, first_graph
 from ....dialects.ir.node import NodeOp, producer
 from ....dialects.targets import Support, Target
 from ....formats.source import StrPath
-from ....transforms import get_pass
+from ....transforms import get_pass, prepare_pipeline
 from ....transforms.input_shapes import set_input_shapes
 from ....transforms.shapes.infer_shapes import InferShapes, awaits_inference
-from ...pass_runner import FOR_QUANTIZED
-from ...reading import convert_onnx_loops
 from ...summary import computing_nodes
 from ..census import Record
 from .activations import peak_of
@@ -43,20 +40,14 @@ def survey(module: ModuleOp, target: Target, onnx_file: StrPath | None) -> Recor
     sizes = fix_input_sizes(module)
     found |= {"soc": target.soc, "sizes": sizes, **_costs(graph), "optimized": None}
     if optimized is not None:
-        _optimize(optimized)
+        for each in prepare_pipeline(optimized, [get_pass("ge-optimize")()]):
+            each.apply(Context(), optimized)
         refused = refusals_when_written(optimized) if onnx_file else refusals_of_air(optimized)
         after = _obstacles(optimized, target, refused)
         if sizes:
             set_input_shapes(optimized, sizes)
         found["optimized"] = after | _costs(first_graph(optimized))
     return found
-
-
-def _optimize(module: ModuleOp) -> None:
-    convert_onnx_loops(module)
-    first = FOR_QUANTIZED if has_quantized_ops(module) else ()
-    for name in (*first, "ge-optimize"):
-        get_pass(name)().apply(Context(), module)
 
 
 def _by_cause(findings: Iterable[Finding]) -> list[Record]:
