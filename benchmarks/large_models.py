@@ -9,11 +9,11 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from generated_transformer import save_transformer
 from inputs import tool
 from measure import Command, compile_bytecode, measure
 from optimizer import PEERS
 from report import markdown
-from transformer import save_transformer
 
 _PACKAGES = ("dialects", "formats", "interpreters", "tools", "transforms")
 _NARROW, _WIDE = 64, 2048

@@ -29,7 +29,7 @@ def count_nodes(path: Path) -> int:
     return count(model.graph.node) + sum(count(function.node) for function in model.functions)
 
 
-def _inputs(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
+def inputs_of(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
     weights = {tensor.name for tensor in model.graph.initializer}
     return [value for value in model.graph.input if value.name not in weights]
 
@@ -37,7 +37,7 @@ def _inputs(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
 def feeds_for(path: Path, size: Size) -> Feeds:
     """Seeded. Integers are 0 or 1, which any table has a row for; a mask hides one token."""
     random, feeds = np.random.default_rng(0), {}
-    for value in _inputs(onnx.load(path, load_external_data=False)):
+    for value in inputs_of(onnx.load(path, load_external_data=False)):
         type = value.type.tensor_type
         shape = [dim.dim_value or size[axis > 0] for axis, dim in enumerate(type.shape.dim)]
         dtype = onnx.helper.tensor_dtype_to_np_dtype(type.elem_type)
@@ -56,7 +56,7 @@ def feeds_for(path: Path, size: Size) -> Feeds:
 
 def save_with_shapes(path: Path, feeds: Feeds, target: Path) -> None:
     model = onnx.load(path)
-    for value in _inputs(model):
+    for value in inputs_of(model):
         for dim, size in zip(
             value.type.tensor_type.shape.dim, feeds[value.name].shape, strict=True
         ):

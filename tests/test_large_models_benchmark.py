@@ -17,8 +17,8 @@ def test_the_table_has_a_row_for_each_command():
 
 def test_the_transformer_runs_and_gets_shorter(monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(PROJECT / "benchmarks")
+    from generated_transformer import save_transformer
     from onnx_models import agree, count_nodes, feeds_for
-    from transformer import save_transformer
 
     source, result = tmp_path / "source.onnx", tmp_path / "result.onnx"
     save_transformer(source, layers=2, width=16)
