@@ -6,6 +6,7 @@ from support import apply_passes
 from xdsl_ge.dialects.definitions import constant
 from xdsl_ge.dialects.definitions.expressions import leaf_of
 from xdsl_ge.dialects.ge import GraphBuilder, root_graphs, tensor
+from xdsl_ge.dialects.targets import set_target
 from xdsl_ge.interpreters import Session
 
 
@@ -20,7 +21,7 @@ def kinds_in(module):
     return " ".join(n.kind for n in nodes if n.kind not in ("Data", "Const", "NetOutput"))
 
 
-def left_by(name, build, *inputs, rtol=1e-4):
+def left_by(name, build, *inputs, rtol=1e-4, soc=None):
     """The op types that a pass leaves, or None if they stay. Inputs are types or shapes."""
     g = GraphBuilder()
     types = [tensor(each, "f32") if isinstance(each, list) else each for each in inputs]
@@ -28,6 +29,8 @@ def left_by(name, build, *inputs, rtol=1e-4):
     results = build(*map(leaf_of, values))
     g.output(*(results if isinstance(results, list) else [results]))
     module = g.module()
+    if soc:
+        set_target(module, soc)
     kinds, before = kinds_in(module), Session(module, input_seed=1).run()
     apply_passes(module, name)
     for old, new in zip(before, Session(module, input_seed=1).run(), strict=True):

@@ -17,6 +17,7 @@ from xdsl_ge.dialects.ops import (
     Cumsum,
     Expand,
     GatherV2,
+    GeluV2,
     InstanceNorm,
     LayerNorm,
     MatMul,
@@ -28,6 +29,7 @@ from xdsl_ge.dialects.ops import (
     ReduceMean,
     Relu,
     Reshape,
+    RmsNorm,
     SelectV2,
     Shape,
     Slice,
@@ -35,12 +37,14 @@ from xdsl_ge.dialects.ops import (
     SplitD,
     StopGradient,
     StridedSliceV3,
+    Swish,
     ThresholdedRelu,
     Tile,
     Transpose,
     Unsqueeze,
     ZerosLike,
 )
+from xdsl_ge.dialects.ops.normalizations import standardized
 from xdsl_ge.transforms.rules import ConstantInput, rule
 
 
@@ -108,6 +112,33 @@ def layer_norm_of_broadcasts(x, *, epsilon):
     return LayerNorm(x, *whole, begin_norm_axis=-1, epsilon=epsilon)[0]
 
 
+def residual(a, b, gamma, *, epsilon):
+    total = a + b
+    return RmsNorm(total, gamma, epsilon=epsilon)[0], total
+
+
+def reshaped_residual(a, b, *, axis):
+    rows = Reshape(a + b, [-1, 2])
+    return LayerNorm(rows, [2.0, -0.5], [1.0, 3.0], begin_norm_axis=axis, begin_params_axis=-1)[0]
+
+
+def swish_gate(x, a: ConstantInput, b: ConstantInput):
+    return Swish(MatMul(x, a)) * MatMul(x, b)
+
+
+def gelu_gate(x, w: ConstantInput, b: ConstantInput, *, form):
+    return GeluV2(MatMul(x, w), approximate=form) * MatMul(x, b)
+
+
+def gated_halves(x, activation, gate, axis=-1):
+    parts = SplitD(x, split_dim=axis, num_split=2)
+    return activation(parts[gate]) * parts[1 - gate]
+
+
+def swapped_gate(x, w: ConstantInput, b: ConstantInput = None, **others):
+    return gated_halves(BatchMatMulV2(x, w, b, **others), Swish, 1)
+
+
 IMAGE_PADS = [0, 0, 0, 0, 1, 1, 0, 1]
 WINDOW = {"ksize": [1, 1, 2, 2], "strides": [1, 1, 1, 1]}
 
@@ -151,6 +182,15 @@ PATTERNS = {
     "fill-known-shape": lambda x: ZerosLike(x),
     "layer-norm-of-ge-parser": layer_norm_of_broadcasts,
     "group-norm": instance_norm_of_groups,
+    "instance-norm": lambda x, gamma, beta: standardized(x, [2], 0.1)[0] * gamma + beta,
+    "add-norm": [residual, reshaped_residual],
+    "gate-of-products": [swish_gate, gelu_gate],
+    "gate-of-halves": [
+        lambda x, *, axis: gated_halves(x, Swish, 0, axis),
+        lambda x, *, axis: gated_halves(x, GeluV2, 0, axis),
+        lambda x: gated_halves(x, GeluV2, 1),
+    ],
+    "gate-of-swapped-halves": swapped_gate,
     "fold-scale-of-scores": scaled_scores,
     "merge-clamps": [clamps, lambda x, *, low, high: ClipByValue(Relu(x), low, high)],
     "take-in-bias": lambda x, w, b: MatMul(x, w) + b,

@@ -95,6 +95,15 @@ PASSES = {
     "fuse-activations": PassInfo(
         "fusion.activations:FuseActivations", "make one node of a Gelu and the like"
     ),
+    "fuse-bare-normalizations": PassInfo(
+        "fusion.normalizations:FuseBareNormalizations", "fuse the norms without gamma or beta"
+    ),
+    "fuse-gates": PassInfo(
+        "fusion.gates:FuseGates", "make a gated MLP the chip's SwiGlu or GeGluV2"
+    ),
+    "fuse-residuals": PassInfo(
+        "fusion.residuals:FuseResiduals", "make one node of an Add and its norm, for a chip"
+    ),
     "fold-pads": PassInfo("fusion.pads:FoldPads", "fold a Pad into a convolution or a pool"),
     "fold-scales": PassInfo(
         "fusion.scales:FoldScales", "fold BatchNorm, scales and biases into weights"

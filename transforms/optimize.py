@@ -23,8 +23,10 @@ from .control.routes import MergeRoutes
 from .control.subgraph_io_mapping import SubgraphIoMapping
 from .control.training import SimplifyTraining
 from .fusion.activations import FuseActivations
-from .fusion.normalizations import FuseNormalizations
+from .fusion.gates import FuseGates
+from .fusion.normalizations import FuseBareNormalizations, FuseNormalizations
 from .fusion.pads import FoldPads
+from .fusion.residuals import FuseResiduals
 from .fusion.scales import FoldScales
 from .fusion.siblings import MergeProducts
 from .layouts.propagate import PropagateLayouts
@@ -77,10 +79,11 @@ class Optimize(ModulePass):
     1. `subgraph-io-mapping`, and for a chip `lower-quantization`.
     2. In rounds, until nothing changes: the clean-up passes; the rules of `fold-constants`,
        `fold-shapes`, `ge-simplify` and the fusions, on one worklist and in that order;
-       `merge-products`; the layout passes; `remove-redundant-control`.
+       `fuse-bare-normalizations`; `fuse-gates`; `merge-products`; the layout passes;
+       `remove-redundant-control`.
     3. `variable-prepare` and the three passes that delete refs, then step 2 if they removed any.
-    4. For a chip, `ge-legalize`. A short `dtype` says that `convert-floats` comes next, and leaves
-       this step for later.
+    4. For a chip, `fuse-residuals` and `ge-legalize`. A short `dtype` says that `convert-floats`
+       comes next, and leaves `ge-legalize` for later.
 
     The stack passes are left out: their edges only serve GE's sorting, and cannot run. So is
     `variable-layout`: graphs in other files may share a variable, and expect its layout.
@@ -104,7 +107,9 @@ class Optimize(ModulePass):
             Cse(),
             MergeRoutes(),
             _AllRules(),
-            MergeProducts(),  # Only once each product has taken in its bias and its scale.
+            FuseBareNormalizations(),
+            FuseGates(),  # Only once each product has taken in its bias and its scale.
+            MergeProducts(),
             RebuildShapeCode(),
             TransposeTransData(self.kernels),
             TransDataTranspose(self.kernels),
@@ -135,6 +140,7 @@ class Optimize(ModulePass):
                 op, analyses
             )  # It is most of what the refs leave to do.
             _until_settled(simplifications, op, analyses)
+        FuseResiduals().rewrite(op, analyses)  # Last, since other rules know only the parts.
         if self.dtype == "f32":
             Legalize().rewrite(op, analyses)
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ...dialects import ops
-from ...dialects.definitions import Expr, Ints
+from ...dialects.definitions import Dim, Expr, Ints, constant
+from ...dialects.definitions.facts import static
 from ...dialects.dtypes import SHORT_FLOATS, DType
-from ...dialects.ops.normalizations import root_mean_square, unit_length
+from ...dialects.ops.channels import all_but, layout_channel_axis
+from ...dialects.ops.normalizations import root_mean_square, standardized, unit_length
 from ...dialects.ops.reductions import reduced_axes
 from ...dialects.ops.shapes import reshaped
 from ..rules import ConstantInput, Rule, RulePass, require, rule, value_of
@@ -66,12 +68,40 @@ def layer_norm_of_ge_parser(
     return _layer_norm(x, gamma, beta, range(x.axis(axis), x.rank), epsilon)
 
 
+def _instance_channel_axis(x: Expr, axes: Ints) -> int | None:
+    """That of the channels, if the axes are all but it and the samples'."""
+    if not 3 <= x.rank <= 5:
+        return None
+    channel, chosen = layout_channel_axis(x), reduced_axes(x.rank, axes, noop_with_empty_axes=True)
+    return channel if list(chosen) == all_but(channel, x)[1:] else None
+
+
+def _is_by_channel(parameter: Expr, x: Expr, channel: int) -> bool:
+    dims = tuple([dim if axis == channel else 1 for axis, dim in enumerate(x.dims)])
+    return (1,) * (x.rank - parameter.rank) + parameter.dims == dims
+
+
+def _instance_norm(x: Expr, gamma: Expr, beta: Expr, channel: int, epsilon: float) -> Expr:
+    space = "DHW" if x.rank == 5 else "HW"
+    how = {"data_format": f"NC{space}" if channel == 1 else f"N{space}C", "epsilon": epsilon}
+    parameters = [reshaped(each, [x.dims[channel]]) for each in (gamma, beta)]
+    return if_ge_supports(ops.InstanceNorm(x, *parameters, **how)[0])
+
+
+def _instance_or_layer_norm(x: Expr, gamma: Expr, beta: Expr, axes: Ints, epsilon: float) -> Expr:
+    """They are spelled alike, but for the axes of their parameters."""
+    channel = _instance_channel_axis(x, axes)
+    if channel is not None and all(_is_by_channel(each, x, channel) for each in (gamma, beta)):
+        return _instance_norm(x, gamma, beta, channel, epsilon)
+    return _layer_norm(x, gamma, beta, axes, epsilon)
+
+
 def _fusing(name: str, before: str, pattern: _Pattern, regroups: bool) -> Rule:
     def fuse(x: Expr, gamma: Expr, beta: Expr, *, axes: Ints, epsilon: float) -> Steps:
         yield pattern(x, gamma, beta, axes, epsilon)
-        return _layer_norm(x, gamma, beta, axes, epsilon)
+        return _instance_or_layer_norm(x, gamma, beta, axes, epsilon)
 
-    fuse.__name__, fuse.__doc__ = name, f"{before}  =>  LayerNorm(x, gamma, beta)"
+    fuse.__name__, fuse.__doc__ = name, f"{before}  =>  LayerNorm or InstanceNorm"
     return rule(regroups=regroups)(fuse)
 
 
@@ -80,6 +110,10 @@ def _by_moments(x: Expr, gamma: Expr, axes: Ints, epsilon: float) -> tuple[Expr,
     mean = ops.ReduceMean(x, axes, keep_dims=True)
     variance = ops.ReduceMean(ops.SquaredDifference(x, mean), axes, keep_dims=True)
     return mean, ops.Rsqrt(variance + epsilon) * gamma
+
+
+def _as_defined(x: Expr, gamma: Expr, beta: Expr, axes: Ints, epsilon: float) -> Expr:
+    return standardized(x, axes, epsilon)[0] * gamma + beta
 
 
 def _as_keras(x: Expr, gamma: Expr, beta: Expr, axes: Ints, epsilon: float) -> Expr:
@@ -108,6 +142,7 @@ def _as_older_keras(x: Expr, gamma: Expr, beta: Expr, axes: Ints, epsilon: float
 _LAYER_NORMS = (
     layer_norm,
     layer_norm_of_ge_parser,
+    _fusing("instance_norm", "(x - mean) / deviation * gamma + beta", _as_defined, regroups=True),
     _fusing("layer_norm_of_keras", "(x - mean) * factor + beta", _as_keras, regroups=True),
     _fusing(
         "layer_norm_of_newer_keras",
@@ -196,14 +231,58 @@ def group_norm(
 
 @dataclass(frozen=True)
 class FuseNormalizations(RulePass):
-    """Make one node of a LayerNorm, RmsNorm, GroupNorm or L2Normalize that is spelled out.
+    """Make one node of a LayerNorm, RmsNorm, InstanceNorm, GroupNorm or L2Normalize.
 
         x * Rsqrt(ReduceMean(x ** 2) + epsilon) * gamma    =>    RmsNorm(x, gamma)
 
-    It knows the forms of PyTorch, Keras and TensorFlow. GE's LayerNorm and RmsNorm need a `gamma`
-    and the last axes, and its GroupNorm needs the channels first. Any other stays spelled out.
+    It knows the forms of PyTorch, Keras and TensorFlow. GE's LayerNorm and RmsNorm need the last
+    axes, and its GroupNorm needs the channels first. Any other stays spelled out.
     In the rules, `factor` is `Rsqrt(variance + epsilon) * gamma`.
     """
 
     name = "fuse-normalizations"
     rules = (*_LAYER_NORMS, rms_norm, widened_rms_norm, l2_normalize, group_norm)
+
+
+def _filled(number: int, x: Expr, dims: Sequence[Dim]) -> Expr:
+    return ops.BroadcastTo(constant(number, x.dtype), list(static(dims)))
+
+
+@rule
+def bare_layer_norm(x: Expr, gamma: Expr, *, axes: Ints, epsilon: float) -> Steps:
+    """RmsNorm(x - ReduceMean(x), gamma)  =>  LayerNorm(x, gamma, 0)"""
+    yield ops.RmsNorm(x - ops.ReduceMean(x, axes, keep_dims=True), gamma, epsilon=epsilon)[0]
+    require(x.rank - _first_axis(x, axes) == gamma.rank, "its two means are over other axes")
+    return _layer_norm(x, gamma, _filled(0, x, gamma.dims), axes, epsilon)
+
+
+@rule(regroups=True)
+def bare_instance_norm(x: Expr, *, axes: Ints, epsilon: float) -> Steps:
+    """(x - mean) / deviation  =>  InstanceNorm(x, 1, 0)"""
+    yield standardized(x, axes, epsilon)[0]
+    channel = _instance_channel_axis(x, axes)
+    is_over_rows = x.rank == 3 and channel == 1 and isinstance(x.dims[-1], int)
+    if channel is None or is_over_rows:  # A LayerNorm can take in the weights that may follow.
+        return None
+    ones, zeros = (_filled(number, x, [x.dims[channel]]) for number in (1, 0))
+    return _instance_norm(x, ones, zeros, channel, epsilon)
+
+
+@rule(regroups=True)
+def bare_rms_norm(x: Expr, *, axes: Ints, epsilon: float) -> Steps:
+    """x / Sqrt(ReduceMean(x ** 2) + epsilon)  =>  RmsNorm(x, 1)"""
+    yield x / root_mean_square(x, axes, epsilon)
+    return _rms_norm(x, _filled(1, x, x.dims[_first_axis(x, axes) :]), axes, epsilon)
+
+
+@dataclass(frozen=True)
+class FuseBareNormalizations(RulePass):
+    """Fuse the normalizations that lack `gamma` or `beta`, which become ones and zeros.
+
+        x * Rsqrt(ReduceMean(x ** 2) + epsilon)    =>    RmsNorm(x, ones)
+
+    Each is a part of a whole normalization, so run `fuse-normalizations` first.
+    """
+
+    name = "fuse-bare-normalizations"
+    rules = (bare_layer_norm, bare_instance_norm, bare_rms_norm)

@@ -27,7 +27,7 @@ _MIN_SIBLINGS = 3
 _MAX_SEARCHED_USES = 32
 
 
-def _sibling_key(node: object) -> object:
+def sibling_key(node: object) -> object:
     """What siblings have in common, or None for a node that can be none."""
     if not (isinstance(node, NodeOp) and node_satisfies(node, is_matrix_product) and node.fit):
         return None
@@ -48,9 +48,9 @@ class MergeSiblings(Rule):
 
     def matches(self, node: NodeOp, analyses: AnalysisManager) -> Iterator[Match]:
         users = [use.operation for use in islice(node.inputs[0].uses, _MAX_SEARCHED_USES)]
-        if len(users) >= _MIN_SIBLINGS and (key := _sibling_key(node)) is not None:
+        if len(users) >= _MIN_SIBLINGS and (key := sibling_key(node)) is not None:
             found = {
-                user for user in users if isinstance(user, NodeOp) and _sibling_key(user) == key
+                user for user in users if isinstance(user, NodeOp) and sibling_key(user) == key
             }
             if len(found) >= _MIN_SIBLINGS and node in found:
                 nodes = sorted(found, key=lambda each: each.node_name)
@@ -75,23 +75,28 @@ def _is_transposed(product: NodeOp) -> bool:
     return True
 
 
-def _bias_or_zeros(product: MatrixProduct) -> Expr:
+def bias_or_zeros(product: MatrixProduct) -> Expr:
     if product.bias is None:
         return ops.BroadcastTo(constant(0, product.result.dtype), [product.channels])
     require(product.bias.size == product.channels, "a bias is broadcast")
     return product.bias
 
 
-@MergeSiblings
-def merge_siblings(products: Sequence[MatrixProduct]) -> Sequence[Expr]:
-    """x @ a, x @ b, x @ c  =>  Split(x @ Concat(a, b, c))"""
-    first, sizes = products[0], [each.channels for each in products]
+def joined(products: Sequence[MatrixProduct]) -> Expr:
+    """One product with the channels of all these siblings, in their order."""
+    first = products[0]
     axis = 0 if first.transposes_weights else 1
     weights = ops.ConcatD(*[each.weights for each in products], concat_dim=axis)
     has_bias = any(each.bias is not None for each in products)
-    bias = ops.ConcatD(*map(_bias_or_zeros, products), concat_dim=0) if has_bias else None
-    whole = first.rebuilt(first.data, weights, bias)
-    return ops.SplitV(whole, sizes, first.axis, num_split=len(sizes))
+    bias = ops.ConcatD(*map(bias_or_zeros, products), concat_dim=0) if has_bias else None
+    return first.rebuilt(first.data, weights, bias)
+
+
+@MergeSiblings
+def merge_siblings(products: Sequence[MatrixProduct]) -> Sequence[Expr]:
+    """x @ a, x @ b, x @ c  =>  Split(x @ Concat(a, b, c))"""
+    sizes = [each.channels for each in products]
+    return ops.SplitV(joined(products), sizes, products[0].axis, num_split=len(sizes))
 
 
 @dataclass(frozen=True)

@@ -168,6 +168,15 @@ class RulePass(GraphPass):
         Driver(index_of(tuple(self.rules)), editor, self.name).run()
 
 
+@dataclass(frozen=True)
+class ChipRulePass(RulePass):
+    """Applies its `rules` only in a module that names its chip."""
+
+    def run(self, graph: GraphOp, editor: GraphEditor) -> None:
+        if editor.target is not None:
+            super().run(graph, editor)
+
+
 def pass_of(*rules: LocalRewrite, name: str | None = None) -> type[RulePass]:
     """A pass of these rules, by default under the name of the first."""
     name = name or rules[0].name

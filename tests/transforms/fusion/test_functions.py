@@ -107,7 +107,10 @@ def l2_normalize(x, limit=ops.Maximum):
         (layer_norm, "LayerNorm"),
         (partial(layer_norm, gamma=weights(1, 4, 6), axes=(1, 2)), "LayerNorm"),
         (partial(layer_norm, axes=(1,)), None),
-        (partial(layer_norm, gamma=weights(4, 1)), None),
+        (partial(layer_norm, gamma=weights(4, 1)), "InstanceNorm"),
+        (partial(layer_norm, gamma=weights(2, 4, 1)), None),
+        (partial(layer_norm, gamma=weights(4, 1), axes=(1, 2)), None),
+        (partial(layer_norm, gamma=weights(4, 1), axes=(0, 2)), None),
         (lambda x: V * rms_norm(x - mean(x, [1])) + V, "ReduceMeanD Sub RmsNorm Add"),
         (
             lambda x: ops.RmsNorm(x - mean(x, [1, 2]), V)[0] + weights(4, 6),
@@ -130,6 +133,44 @@ def l2_normalize(x, limit=ops.Maximum):
 )
 def test_normalizations(build, left):
     assert left_by("fuse-normalizations", build, SHAPE) == left
+
+
+@pytest.mark.parametrize(
+    ("layout", "axes", "gamma", "left"),
+    [
+        ("ND", (2, 3), (1, 3, 1, 1), "InstanceNorm"),
+        ("NHWC", (1, 2), (3,), "InstanceNorm"),
+        ("NHWC", (2, 3), (3, 1, 1), None),
+        ("ND", (1, 2), (3,), None),
+    ],
+)
+def test_an_instance_norm_has_its_channels_where_the_layout_says(layout, axes, gamma, left):
+    build = partial(layer_norm, gamma=weights(*gamma), axes=axes)
+    assert left_by("fuse-normalizations", build, tensor([2, 3, 3, 3], "f32", layout)) == left
+
+
+def standardized(x, axes=(-1,)):
+    return rms_norm(x - mean(x, axes), axes)
+
+
+BARE = [
+    (rms_norm, SHAPE, "RmsNorm"),
+    (lambda x: rms_norm(x) * (1 + V), SHAPE, "RmsNorm"),
+    (partial(rms_norm, axes=(1,)), SHAPE, None),
+    (rms_norm, [2, 4, "n"], None),
+    (standardized, SHAPE, "LayerNorm"),
+    (lambda x: standardized(x) * V, SHAPE, "LayerNorm"),
+    (lambda x: standardized(x) + V, SHAPE, "LayerNorm"),
+    (lambda x: rms_norm(x - mean(x, [1])), SHAPE, "ReduceMeanD Sub RmsNorm"),
+    (standardized, [2, 4, "n"], "InstanceNorm"),
+    (lambda x: standardized(x, (2, 3)) * weights(4, 1, 1), [2, 4, 3, 3], "InstanceNorm"),
+]
+
+
+@pytest.mark.parametrize(("build", "shape", "left"), BARE)
+def test_normalizations_without_gamma_or_beta(build, shape, left):
+    found = left_by("ge-optimize", build, shape)
+    assert found == left or (left is None and "Norm" not in found)
 
 
 @pytest.mark.parametrize(("dtype", "left"), [("f16", "RmsNorm"), ("f64", None)])

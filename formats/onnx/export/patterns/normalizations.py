@@ -23,6 +23,14 @@ def _require_type_of(x: Expr, *parameters: Expr | None) -> None:
     require(all(each is None or each.dtype is x.dtype for each in parameters))
 
 
+def _unless_all(number: int, out: Emitter, parameter: Expr | None) -> Expr | None:
+    """GE's norms need their parameters even where these do nothing."""
+    if parameter is None or (dense := out.value(parameter).constant) is None:
+        return parameter
+    filled = constant(number, parameter.dtype).dense().content * (dense.type.size or 1)
+    return None if dense.content == filled else parameter
+
+
 def _layer_norm(
     out: Emitter, x: Expr, gamma: Expr | None, beta: Expr | None, axis: int, epsilon: float
 ) -> Expr:
@@ -30,12 +38,16 @@ def _layer_norm(
     require(x.dtype is not DType.DOUBLE)  # ONNX would take the statistics in f32.
     if x.shape is not None:
         axis = x.axis(axis) - x.rank
-    if out.target:  # The plug-in would copy gamma and beta for each row. GE fuses this spelling.
+    scale, shift = _unless_all(1, out, gamma), _unless_all(0, out, beta)
+    # The plug-in would copy gamma and beta for each row. GE fuses this spelling.
+    if out.target or (out.opset < 17 and (scale is None or shift is None)):
         wide, axes = widened(x), range(axis, 0 if axis < 0 else x.rank)
         centred = wide - ReduceMean(wide, axes, keep_dims=True)
         y = cast(centred / Sqrt(ReduceMean(centred**2, axes, keep_dims=True) + epsilon), x.dtype)
-        y = y if gamma is None else y * gamma
-        return y if beta is None else y + beta
+        if out.target and (scale is not None or shift is not None):
+            scale, shift = gamma, beta  # With only one of them, it is not known to.
+        y = y if scale is None else y * scale
+        return y if shift is None else y + shift
     if gamma is None:
         dims = static(x.dims[axis:])
         gamma = reshaped(constant([1] * math.prod(dims), x.dtype), dims)
@@ -77,7 +89,8 @@ def _rms_norm(out: Emitter, x: Expr, gamma: Expr, *, epsilon: float) -> Expr | l
     # The spelling that onnxruntime fuses again.
     wide = widened(x)
     mean = ReduceMean(wide**2, range(-gamma.rank, 0), keep_dims=True)
-    return cast(wide / Sqrt(mean + epsilon), x.dtype) * gamma
+    y = cast(wide / Sqrt(mean + epsilon), x.dtype)
+    return y if _unless_all(1, out, gamma) is None else y * gamma
 
 
 def _channel_axis(x: Expr, data_format: str) -> int:
