@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from ..definitions import Application, Dim, Expr, Misfit, NotKnown
 from ..definitions.dims import at_least, differ
 from ..definitions.expressions import Result, leaf_of
+from ..definitions.facts import size_of
 from ..ir.node import NodeOp
 
 PROMPT = "PromptFlashAttention"
@@ -155,6 +156,12 @@ LIMITS = [
     Limit(INCREMENTAL, "310P", "groups at most 8 heads, of at most 128 elements, and only in BNSD",
           lambda op: op.num_key_value_heads in (0, op.num_heads) or (op.input_layout == "BNSD"
           and op.num_heads <= 8 * op.num_key_value_heads and at_most(op.q.size, 128))),
+    # From hicann/ops-nn. These two are in bytes, and counted for f16, which f32 may yet become.
+    Limit("SwiGlu", "310P", "needs halves that are a multiple of 32 elements",
+          lambda op: size_of(op.x.dims[op.dim :]) % 64 == 0),
+    Limit("AddLayerNorm", "310P", "needs a last axis of at least 16 elements",
+          lambda op: at_least(op.x1.dims[-1], 16)),
+    Limit("GeGluV2", "310P", "has only the tanh form", lambda op: op.approximate == 1),
 ]  # fmt: skip
 
 _LIMITED = frozenset(name for limit in LIMITS for name in limit.op_types.split())

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from ...dialects.ir.graph import GraphOp
-from ..rewriting.editor import GraphEditor
-from ..rules import RulePass, exact
+from ..rules import exact
+from ..rules.driver import ChipRulePass
 from . import element_types, windows
 from .kernel_rules import Candidates, Site, kernel_rule
 
@@ -21,7 +20,7 @@ def respell_for_chip(site: Site) -> Candidates:
 
 
 @dataclass(frozen=True)
-class RewriteForChip(RulePass):
+class RewriteForChip(ChipRulePass):
     """The rules of `ge-legalize`."""
 
     name = "ge-legalize"
@@ -31,7 +30,3 @@ class RewriteForChip(RulePass):
         *element_types.RULES,
         *windows.RULES,
     )
-
-    def run(self, graph: GraphOp, editor: GraphEditor) -> None:
-        if editor.target is not None:
-            super().run(graph, editor)

@@ -133,3 +133,27 @@ def layer(x):
 def test_only_for_a_chip_that_has_the_ops(soc, is_fused):
     left = left_by("ge-optimize", layer, ROWS, soc=soc) or ""
     assert ("SwiGlu" in left, "AddRmsNorm" in left) == (is_fused, is_fused)
+
+
+def add_layer_norm(width, x):
+    rows = x @ weights(8, width)
+    return ops.LayerNorm(rows + ops.Relu(rows), *[weights(width)] * 2, **LAST)[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "kept", "broken", "limit"),
+    [
+        ("fuse-gates", partial(mlp, ops.Gelu), partial(mlp, exact_gelu), "only the tanh form"),
+        (
+            "fuse-gates",
+            partial(mlp, ops.Swish),
+            lambda x: first_gates(ops.Swish, halves(x @ weights(8, 32))),
+            "a multiple of 32 elements",
+        ),
+        ("fuse-residuals", partial(add_layer_norm, 16), partial(add_layer_norm, 15), "16 elements"),
+    ],
+)
+def test_the_limits_of_310p(name, kept, broken, limit, outcome):
+    assert outcome(name, broken, ROWS, soc="Ascend310P3").endswith(limit)
+    assert left_by(name, kept, ROWS, soc="Ascend310P3") is not None
+    assert left_by(name, broken, ROWS, soc=SOC) is not None
