@@ -6,7 +6,7 @@ from itertools import combinations
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialects.analysis.shapes import Shapes
-from ..dialects.definitions import Dim, Trait
+from ..dialects.definitions import Dim, Facts, Role, Trait
 from ..dialects.definitions.dims import broadcast_parts
 from ..dialects.frameworks.onnx_model_info import ModelInfo
 from ..dialects.ir.graph import GraphOp, inputs_of, root_graphs
@@ -67,6 +67,11 @@ def _lined_up(node: NodeOp, shapes: Shapes) -> Iterator[tuple[Dim, ...]]:
     """The dims of a node's operands that must be equal, or 1."""
     operands = [shapes.facts(value).shape or () for value in node.inputs]
     free: Sequence[int] = ()
+    if node.role is Role.INPUT:  # Inference may know already that the graph forces two to agree.
+        (value,) = node.outputs
+        yield from zip(
+            Facts.of(value.type).shape or (), shapes.facts(value).shape or (), strict=False
+        )
     if node.kind.startswith("BatchMatMul"):
         operands, free = operands[:2], (-1, -2)
     elif node.kind == "ConcatD" and node.fit and operands[0]:
