@@ -121,10 +121,10 @@ def _by_attributes(x: Expr, cuts: Cuts) -> Expr:
 def _with_sibling_slices(node: NodeOp) -> Iterator[Sequence[NodeOp]]:
     uses = islice(node.inputs[0].uses, _MAX_USERS)
     users = [use.operation for use in uses if use.index == 0 and use.operation is not node]
-    others = [
+    slices = [
         user for user in users if isinstance(user, NodeOp) and node_satisfies(user, _is_slice)
     ]
-    if others:
+    if others := [user for user in slices if 0 not in (user.outputs[0].type.shape or ())]:
         yield node, *others
 
 
