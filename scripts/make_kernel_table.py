@@ -13,6 +13,8 @@ from xdsl_ge.dialects.targets.tables import as_row, spelled
 CHIPS = ("any", "ascend310b", "ascend310p", "ascend910b", "ascend950")
 OLDER_NAMES = {"ascend910_95": "ascend950"}
 UNLISTED = {
+    # From Ascend/op-plugin's torch_npu-npu_rotary_mul.md. The chip has no bf16.
+    ("ascend310p", "RotaryMul"): [f"{x},{x},{x}>{x}" for x in ("f16", "f32")],
     # From ops-transformer's fused_infer_attention_score_def.cpp, without quantization.
     ("ascend950", "FusedInferAttentionScore"): [
         f"{x},{x},{x},{x},bool/i8/ui8,i64,i64>{x},f32" for x in ("f16", "bf16")

@@ -3,6 +3,8 @@
 import math
 from functools import wraps
 
+import rotary_forms
+
 from xdsl_ge.dialects.dtypes import DType
 from xdsl_ge.dialects.ops import (
     END,
@@ -196,6 +198,7 @@ PATTERNS = {
     "take-in-bias": lambda x, w, b: MatMul(x, w) + b,
     "fold-scale-and-shift": [scaled_product, product_by_channel, shifted_convolution],
     "fold-input-scale": [product_of_scaled, divided_input],
+    **rotary_forms.PATTERNS,
     "merge-siblings": siblings,
     "respell-for-chip": [
         lambda x: Split(0, ConcatD(x, x, concat_dim=0), num_split=2)[1],

@@ -104,6 +104,9 @@ PASSES = {
     "fuse-residuals": PassInfo(
         "fusion.residuals:FuseResiduals", "make one node of an Add and its norm, for a chip"
     ),
+    "fuse-rotary": PassInfo(
+        "fusion.rotary:FuseRotary", "for a chip, make one node of a rotary embedding"
+    ),
     "fold-pads": PassInfo("fusion.pads:FoldPads", "fold a Pad into a convolution or a pool"),
     "fold-scales": PassInfo(
         "fusion.scales:FoldScales", "fold BatchNorm, scales and biases into weights"

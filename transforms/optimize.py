@@ -27,6 +27,7 @@ from .fusion.gates import FuseGates
 from .fusion.normalizations import FuseBareNormalizations, FuseNormalizations
 from .fusion.pads import FoldPads
 from .fusion.residuals import FuseResiduals
+from .fusion.rotary import FuseRotary
 from .fusion.scales import FoldScales
 from .fusion.siblings import MergeProducts
 from .layouts.propagate import PropagateLayouts
@@ -79,8 +80,8 @@ class Optimize(ModulePass):
     1. `subgraph-io-mapping`, and for a chip `lower-quantization`.
     2. In rounds, until nothing changes: the clean-up passes; the rules of `fold-constants`,
        `fold-shapes`, `ge-simplify` and the fusions, on one worklist and in that order;
-       `fuse-bare-normalizations`; `fuse-gates`; `merge-products`; the layout passes;
-       `remove-redundant-control`.
+       `fuse-bare-normalizations`; `fuse-rotary`; `fuse-gates`; `merge-products`; the layout
+       passes; `remove-redundant-control`.
     3. `variable-prepare` and the three passes that delete refs, then step 2 if they removed any.
     4. For a chip, `fuse-residuals` and `ge-legalize`. A short `dtype` says that `convert-floats`
        comes next, and leaves `ge-legalize` for later.
@@ -108,6 +109,7 @@ class Optimize(ModulePass):
             MergeRoutes(),
             _AllRules(),
             FuseBareNormalizations(),
+            FuseRotary(),
             FuseGates(),  # Only once each product has taken in its bias and its scale.
             MergeProducts(),
             RebuildShapeCode(),

@@ -16,6 +16,7 @@ from .control.training import SimplifyTraining as SimplifyTraining
 from .fusion.activations import FuseActivations as FuseActivations
 from .fusion.normalizations import FuseNormalizations as FuseNormalizations
 from .fusion.pads import FoldPads as FoldPads
+from .fusion.rotary import FuseRotary as FuseRotary
 from .fusion.scales import FoldScales as FoldScales
 from .fusion.siblings import MergeProducts as MergeProducts
 from .layouts.propagate import PropagateLayouts as PropagateLayouts

@@ -22,6 +22,7 @@ PROMPT = "PromptFlashAttention"
 INCREMENTAL = "IncreFlashAttention"
 FUSED = "FusedInferAttentionScore"
 _ATTENTION = f"{PROMPT} {INCREMENTAL} {FUSED}"
+_ROTARY = "RotaryPositionEmbedding"
 _ALL_CHIPS = "310P 910B 950"
 
 
@@ -105,6 +106,29 @@ def _is_fast_with_a_small_batch(op: Use) -> bool:
     return op.inner_precise % 2 == 1 and op.pse_shift is None and at_most(op.q.batch, 128)
 
 
+def _has_usual_tables(op: Use) -> bool:
+    x, table = op.x.dims[:3], op.cos.dims[:3]
+    return table == x or 1 in table[1:]
+
+
+def _is_tiled_by_halves(op: Use) -> bool:
+    """The tiling refuses BNSD where it would be slow, and misses one row for a whole tensor."""
+    (b, n, s, size), table = op.x.dims, op.cos.dims
+    if table[:3] == (1, 1, 1):
+        return 1 in (b, n, s)
+    is_bnsd = table[0] != b and table[1] != n and table[2] != 1
+    return not is_bnsd or (size % 32 == 0 and at_most(b * n, 8 * s))
+
+
+def _repeats(x: Expr, table: Expr) -> list[Dim]:
+    """If a table's rows lie along one axis, how often it may be repeated along the other two."""
+    return [
+        x.dims[first] * x.dims[second]
+        for axis, first, second in ((0, 1, 2), (1, 0, 2), (2, 0, 1))
+        if table.dims[axis] == x.dims[axis] and table.dims[first] == table.dims[second] == 1
+    ]
+
+
 LIMITS = [
     Limit(_ATTENTION, _ALL_CHIPS, "takes at most 256 heads", lambda op: op.num_heads <= 256),
     Limit(_ATTENTION, _ALL_CHIPS, "takes heads of at most 512 elements",
@@ -162,6 +186,23 @@ LIMITS = [
     Limit("AddLayerNorm", "310P", "needs a last axis of at least 16 elements",
           lambda op: at_least(op.x1.dims[-1], 16)),
     Limit("GeGluV2", "310P", "has only the tanh form", lambda op: op.approximate == 1),
+    Limit(f"{_ROTARY} RotaryMul", _ALL_CHIPS, "takes 4 dims", lambda op: op.x.rank == 4),
+    Limit(_ROTARY, "910B", "takes heads of fewer than 896 elements",
+          lambda op: at_most(op.x.dims[3], 895)),
+    Limit(_ROTARY, "950", "takes heads of at most 1,024 elements, and no matrix",
+          lambda op: at_most(op.x.dims[3], 1024) and op.rotate is None),
+    Limit(_ROTARY, "910B", "has only the modes 0 and 1", lambda op: op.mode < 2),
+    Limit(_ROTARY, "910B 950", "needs tables that all heads share, or that are as large as x",
+          _has_usual_tables),
+    Limit(_ROTARY, "910B", "shares tables among the samples of BNSD only if B*N <= 8*S and D is a "
+          "multiple of 32, and one row only if x has a dim of 1",
+          lambda op: op.mode == 1 or _is_tiled_by_halves(op)),
+    Limit(_ROTARY, "910B", "pairs neighbours only with one table for all samples and heads",
+          lambda op: op.mode == 0 or bool(_repeats(op.x, op.cos))),
+    # Ascend/op-plugin, torch_npu-npu_rotary_mul.md.
+    Limit("RotaryMul", _ALL_CHIPS, "takes heads of 128 elements", lambda op: op.x.dims[3] == 128),
+    Limit("RotaryMul", _ALL_CHIPS, "needs one table for all samples and heads, at most 1,000",
+          lambda op: any(at_most(count, 1000) for count in _repeats(op.x, op.r1))),
 ]  # fmt: skip
 
 _LIMITED = frozenset(name for limit in LIMITS for name in limit.op_types.split())

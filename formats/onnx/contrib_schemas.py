@@ -24,6 +24,7 @@ _FUSED_OPS = {
     "NPUIncreFlashAttention": ("q k v bias? mask? lengths?", "y", _HEADS),
     "NPUPromptFlashAttention": ("q k v bias? mask? lengths? keys?", "y", f"{_HEADS} {_BAND}"),
     "NPURmsNorm": ("x gamma", "y rstd?", "epsilon"),
+    "NPURotaryMul": ("x r1 r2", "y", ""),
 }
 _BY_DOMAIN = {"com.microsoft": _CONTRIB_OPS, "npu": _FUSED_OPS}
 _KINDS = {

@@ -10,7 +10,9 @@ from xdsl_ge.interpreters import Session
 from xdsl_ge.interpreters.check import Verdict
 from xdsl_ge.tools.rule_check import check_rule
 from xdsl_ge.transforms import PASSES, get_pass
+from xdsl_ge.transforms.legalize.ai_core import RewriteForChip
 from xdsl_ge.transforms.rules import ConstantInput, pass_of, require, rule, value_of
+from xdsl_ge.transforms.rules.driver import ChipRulePass
 
 
 def cancel_factor(x, a):
@@ -113,13 +115,17 @@ def test_the_command_reports_on_each_rule(tmp_path):
     assert "defines no rule" in run("ge-check", "--rules", tmp_path / "empty.py").stderr
 
 
-BUILT_IN = {each.name: each for name in PASSES for each in getattr(get_pass(name), "rules", ())}
+RULE_PASSES = [each for each in (*map(get_pass, PASSES), RewriteForChip) if hasattr(each, "rules")]
+BUILT_IN = {each.name: each for owner in RULE_PASSES for each in owner.rules}
+FOR_CHIPS = {
+    each for owner in RULE_PASSES if issubclass(owner, ChipRulePass) for each in owner.rules
+}
 del BUILT_IN["name-layout-of-weights"]  # No expression declares another layout. It has a lit test.
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_built_in_rule_is_right(name):
-    soc = "Ascend910B3" if BUILT_IN[name] in get_pass("ge-legalize").rules else None
+    soc = "Ascend910B3" if BUILT_IN[name] in FOR_CHIPS else None
     for pattern in patterns_for(name):
         report = check_rule(BUILT_IN[name], instances=10, like=pattern, soc=soc)
         assert report.verdict is Verdict.AGREE, str(report)

@@ -22,8 +22,9 @@ OUTPUTS = {
     "NPUAddRmsNorm": "y rstd x",
     "NPUFastGelu": "y",
     "NPUGeluV2": "y",
+    "NPURotaryMul": "y",
 }
-_INPUTS = {"NPURmsNorm": "x gamma", "NPUAddRmsNorm": "x1 x2 gamma"}
+_INPUTS = {"NPURmsNorm": "x gamma", "NPUAddRmsNorm": "x1 x2 gamma", "NPURotaryMul": "x r1 r2"}
 
 
 class _Body:
@@ -47,6 +48,9 @@ class _Body:
     def widened(self, x: str) -> str:
         return self("Cast", x, to=ONNX_BY_DTYPE[DType.FLOAT])
 
+    def part_of_last_axis(self, x: str, start: int, end: int) -> str:
+        return self("Slice", x, *[self._constant([each], DType.INT64) for each in (start, end, -1)])
+
     def mean_of_last_axis(self, x: str) -> str:
         if self.opset < 18:
             return self("ReduceMean", x, axes=(-1,))
@@ -57,6 +61,10 @@ def _result(op: _Body, op_type: str, overload: str) -> str:
     if op_type == "NPUAddRmsNorm":
         op("Add", "x1", "x2", name="x")
     x = op.widened("x")
+    if op_type == "NPURotaryMul":
+        a, b = op.part_of_last_axis(x, 0, 64), op.part_of_last_axis(x, 64, 128)
+        turned = op("Concat", op("Neg", b), a, axis=-1)
+        return op("Add", op("Mul", x, op.widened("r1")), op("Mul", turned, op.widened("r2")))
     if op_type == "NPUFastGelu":
         return op("Mul", x, op("Sigmoid", op("Mul", x, 1.702)))
     if op_type != "NPUGeluV2":
@@ -72,7 +80,7 @@ def _result(op: _Body, op_type: str, overload: str) -> str:
 
 
 def function_for(node: NodeProto, opset: int) -> FunctionProto:
-    """The norms' are for a `gamma` of one axis."""
+    """The norms' are for a `gamma` of one axis, and NPURotaryMul's for heads of 128 elements."""
     op = _Body(opset)
     op("CastLike", _result(op, node.op_type, node.overload), "x", name="y")
     function = FunctionProto(

@@ -81,3 +81,8 @@ def _incre_flash_attention(
         scale_value=scale_value,
         num_key_value_heads=num_key_value_heads,
     )
+
+
+@imports("npu::NPURotaryMul")
+def _rotary_mul(context: ImportContext, x: Expr, r1: Expr, r2: Expr) -> Expr:
+    return ops.RotaryMul(x, r1, r2)

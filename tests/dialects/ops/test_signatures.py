@@ -67,6 +67,7 @@ LISTS_OF_ONE = [("IncreFlashAttention FusedInferAttentionScore", "key value", "o
 
 UNLISTED = {
     "RefIdentity": "GE's framework types have it, with no declaration",
+    "RotaryEmbedding": "ONNX's op, which no GE file gets",
     "Trilu": "declared in ops-math",
 }
 

@@ -5,6 +5,7 @@ from . import elementwise, images, indexing, normalizations, products, reduction
 from . import fused_ops as fused_ops
 from . import quantization as quantization
 from . import random_numbers as random_numbers
+from . import rotary as rotary
 from . import signals as signals
 
 __all__ = [
