@@ -50,8 +50,8 @@ class Accuracy:
             return how
         with np.errstate(all="ignore"):
             exact, rounded = wide(expected), wide(found)
-            is_masked = exact.real < -float(float_info(numpy_dtype(self.dtype)).max)
-            is_judged = ~np.isnan(exact) & ~(is_masked & (rounded.real <= -MASKS))
+            is_masked = np.real(exact) < -float(float_info(numpy_dtype(self.dtype)).max)
+            is_judged = ~np.isnan(exact) & ~(is_masked & (np.real(rounded) <= -MASKS))
             largest = max(abs(x).max(initial=0, where=abs(x) < MASKS) for x in all_expected)
             size = np.maximum(abs(exact), float(largest))
             errors = abs(rounded - exact) / size
