@@ -1,7 +1,6 @@
 """What is asked of whole runs of a model that was narrowed to f16 or bf16."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -21,7 +20,6 @@ from .sampling.rounding import (
     other_type,
     wide,
 )
-from .trace import Input
 
 _EPSILONS = 20.48
 """The error that a deep model may gather: 2% in f16, and 16% in bf16."""
@@ -84,24 +82,3 @@ def deciding_floats(graph: GraphOp) -> Iterator[tuple[str, str, Tensor]]:
                 elif producer(x) not in seen:
                     seen.add(producer(x))
                     pending.append(producer(x))
-
-
-def padded(
-    values: Mapping[str, Any], inputs: Sequence[Input], given: Mapping[str, Array], on_left: bool
-) -> dict[str, Any]:
-    """The values, with masks that hide the end of a row, or its start.
-
-    Padding on the left may hide all that a position attends to, and then its results mean nothing.
-    """
-    values = dict(values)
-    for each in inputs:
-        if (x := values.get(each.name)) is None or x.ndim < 2 or not x.size:
-            continue
-        if "mask" not in each.name.lower() and (is_float(x) or each.index_limit is not None):
-            continue
-        if each.name not in given and x.dtype.kind != "O":
-            values[each.name] = mask = np.ones_like(x)
-            mask[0, ..., 0 if on_left else -1] = x.shape[-1] == 1
-        elif not on_left and "mask" in each.name.lower() and x.ndim == 2 and not x[:, 0].all():
-            values[each.name] = np.sort(x)[:, ::-1].copy() if x.max() == 1 else x
-    return values

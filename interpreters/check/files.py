@@ -26,8 +26,9 @@ from ..runtime.random_inputs import likely_value
 from ..runtime.session import Session
 from ..runtime.sizes import FreeDims, InputDims, Sizes
 from ..runtime.state import RunError
-from .accuracy import Accuracy, deciding_floats, padded
+from .accuracy import Accuracy, deciding_floats
 from .comparing.sampler import Options
+from .likely_inputs import LikelyInputs
 from .quantized import IntegerRecorder, OtherIntegers, TieBreaker, has_8_bits, has_ascend_ops
 from .report import Report, Verdict
 from .sampling.rounding import (
@@ -220,9 +221,9 @@ def _padded_cases(
     on_step: Callable[[], None],
 ) -> list[_Case]:
     """With masks that pad on the right, and once on the left."""
-    pad = partial(padded, inputs=inputs, given=given)
-    cases = _cases(model, needed, inputs, given, on_step, partial(pad, on_left=False))
-    left = pad({**cases[0].inputs, **given}, on_left=True)
+    likely = LikelyInputs(inputs, given, lambda values: model(values).outputs)
+    cases = _cases(model, needed, inputs, given, on_step, likely.padded_on_right)
+    left = likely.padded_on_left(cases[0].inputs)
     if any(x is not cases[0].inputs[name] for name, x in left.items()):
         outputs = model(left).outputs
         cases.append(_Case(left, outputs, outputs, (), is_left_padded=True))

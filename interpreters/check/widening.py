@@ -53,6 +53,8 @@ class Originals:
     def __init__(self, module: ModuleOp, dtype: DType) -> None:
         self._short = numpy_dtype(dtype)
         self._largest = float(float_info(self._short).max)
+        self._masking = -self._largest / 4
+        """Masks may be clamped to this, so that sums of them stay finite."""
         self._by_key = defaultdict[Hashable, list[tuple[str, DenseAttr]]](list)
         for node in all_nodes_in(module):
             for dense in _tensors_of(node):
@@ -71,7 +73,8 @@ class Originals:
                 self.guesses += [wide] * (own_name != name)
                 return wide
         array = array.astype(np.float32)
-        if (is_clamped := array == -self._largest).any():  # A mask that was folded.
+        is_clamped = (array <= self._masking) & np.isfinite(array)  # A mask that was folded.
+        if is_clamped.any() and self._lowest is not None:
             array[is_clamped] = self._lowest
         self.guesses.append(to_dense(array, type))
         return self.guesses[-1]
@@ -81,18 +84,18 @@ class Originals:
         return array.shape, some.clip(-MASKS, MASKS).astype(self._short).tobytes()
 
     def _rounds_to(self, wide: Array, short: Array) -> bool:
-        """A number beyond the short type's range may be clamped to any that still masks."""
+        """A mask, or a number beyond the short type's range, may be clamped."""
         with np.errstate(all="ignore"):
             is_other = wide.astype(short.dtype).view(np.uint16) != short.view(np.uint16)
             old, new = wide[is_other], short[is_other].astype(np.float32)
-            return bool(((abs(old) > self._largest) & (new * np.sign(old) >= MASKS)).all())
+            may_clamp = (old < self._masking) | (old > self._largest)
+            return bool((may_clamp & (new * np.sign(old) >= MASKS)).all())
 
     @cached_property
-    def _lowest(self) -> float:
+    def _lowest(self) -> float | None:
         arrays = (to_array(dense) for each in self._by_key.values() for _, dense in each)
         lows = [float(x.min(initial=0)) for x in arrays]
-        masks = [low for low in lows if low < -self._largest]
-        return max(masks, default=-self._largest)
+        return max((low for low in lows if low < self._masking), default=None)
 
 
 def _tensors_of(node: NodeOp) -> Iterator[DenseAttr]:

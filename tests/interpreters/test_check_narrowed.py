@@ -6,6 +6,7 @@ import pytest
 from xdsl_ge.dialects.dtypes import DType
 from xdsl_ge.formats import load
 from xdsl_ge.interpreters.check import Checker, Verdict, check
+from xdsl_ge.interpreters.check.likely_inputs import LikelyInputs
 from xdsl_ge.interpreters.check.widening import evident_dtype
 
 onnx = pytest.importorskip("onnx")
@@ -162,3 +163,21 @@ def test_only_short_weights_make_narrowing_evident(tmp_path, source):
     assert evident_dtype(load(source), short) is DType.FLOAT16
     assert evident_dtype(load(source), one_cast) is evident_dtype(short, short) is None
     assert check(load(source), one_cast).verdict is Verdict.DIFFER
+
+
+@pytest.mark.parametrize("is_continued", [True, False])
+def test_a_cache_holds_what_the_model_would_put_there(is_continued):
+    def model(values):
+        new = np.float32([[[10], [20]]]) + values["mask"][:, :3].sum()
+        return {"present": np.concatenate([values["past"] * (1 if is_continued else 2), new], 1)}
+
+    values = {"past": np.float32([[[1], [2], [3]]]), "mask": np.int64([[0, 1, 0, 1, 1]])}
+    likely = LikelyInputs([], {}, model).padded_on_right(values)
+    assert likely["past"].ravel().tolist() == ([10, 20, 10] if is_continued else [1, 2, 3])
+    assert likely["mask"].tolist() == [[1, 1, 1, 1, 0]]
+
+
+@pytest.mark.parametrize(("k", "verdict"), [(-16384.0, Verdict.AGREE), (-8.0, Verdict.DIFFER)])
+def test_a_clamped_mask_must_still_hide(tmp_path, source, k, verdict):
+    clamped = load(attention(tmp_path / "clamped.onnx", "f16", lowest=lambda x: k))
+    assert check(load(source), clamped, dtype="f16").verdict is verdict
