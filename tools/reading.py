@@ -167,9 +167,9 @@ def apply_reading_options(
         select_outputs(module, options.outputs, keep)
     _set_shapes(module, options)
     if options.soc is not None:
-        from ..transforms.declared_dims import tie_declared_dims
+        from ..transforms.declared_dims import trust_declared_shapes
 
-        tie_declared_dims(module)
+        trust_declared_shapes(module)
 
 
 def _set_shapes(module: ModuleOp, options: argparse.Namespace) -> None:

@@ -98,6 +98,9 @@ PASSES = {
     "fuse-bare-normalizations": PassInfo(
         "fusion.normalizations:FuseBareNormalizations", "fuse the norms without gamma or beta"
     ),
+    "fuse-attention": PassInfo(
+        "fusion.attention:FuseAttention", "make one node of attention, for a chip"
+    ),
     "fuse-gates": PassInfo(
         "fusion.gates:FuseGates", "make a gated MLP the chip's SwiGlu or GeGluV2"
     ),

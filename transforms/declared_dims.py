@@ -1,38 +1,55 @@
-"""Take an ONNX file at its word where it gives one name to dims that the graph combines."""
+"""Take a transformer's file at its word about shapes, as the chip's ops for it need."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import pairwise
 
 from xdsl.dialects.builtin import ModuleOp
 
+from ..dialects.analysis.order import topological_order
 from ..dialects.analysis.shapes import Shapes
 from ..dialects.definitions import Dim, Facts, Role, Trait
-from ..dialects.definitions.dims import broadcast_parts
+from ..dialects.definitions.dims import at_least, broadcast_parts
 from ..dialects.frameworks.onnx_model_info import ModelInfo
 from ..dialects.ir.graph import GraphOp, inputs_of, root_graphs
+from ..dialects.ir.literals import to_attribute
 from ..dialects.ir.node import NodeOp
 from .input_shapes import set_input_shapes
 
-__all__ = ["tie_declared_dims"]
+__all__ = ["trust_declared_shapes"]
 
 
-def tie_declared_dims(module: ModuleOp) -> dict[str, str]:
+def trust_declared_shapes(module: ModuleOp) -> None:
     """ids: {batch}x{n}, positions: {batch_1}x{n_1}  =>  ids, positions: {batch}x{n}
 
-    The chip's ops for transformers do not broadcast, so their operands must be known to agree.
-    Two dims are tied if the file gives them one name and some node lines them up, where they
-    could only differ if one were 1. This is no pass, since it changes what users may feed.
-    Returns the new name of each dim that has lost its own.
+    The chip's ops do not broadcast, so their operands must be known to agree. In a graph with
+    attention, dims that the file names alike are tied if some node lines them up, or if they are
+    the lengths of caches. A computed size of 0 is taken for a size, and not for "copy this dim".
+    This is no pass, since it changes what users may feed.
     """
-    graphs, tied = root_graphs(module), dict[str, str]()
+    graphs = root_graphs(module)
     if len(graphs) != 1 or not any(map(_is_attention, graphs[0].nodes())):
-        return tied
-    while found := _ties(graphs[0]):  # Once some are tied, more shapes are known.
+        return
+    while ties := _ties(graphs[0], _with_computed_sizes_meant(graphs[0])):
         types = {node.node_name: node.outputs[0].type for node in inputs_of(graphs[0])}
         named = {name: type.dims or () for name, type in types.items() if type.dim_names}
-        set_input_shapes(module, {n: [found.get(d, d) for d in dims] for n, dims in named.items()})
-        tied = {old: found.get(new, new) for old, new in tied.items()} | found
-    return tied
+        set_input_shapes(module, {n: [ties.get(d, d) for d in dims] for n, dims in named.items()})
+
+
+def _with_computed_sizes_meant(graph: GraphOp) -> Shapes:
+    shapes, outdated = Shapes(graph), set[NodeOp]()
+    for node in topological_order(graph.nodes()):
+        if node in outdated:
+            shapes.infer(node)
+        if node.kind == "Reshape" and node.fit and not node.fit.attributes["allowzero"]:
+            target, result = (shapes.facts(each) for each in (node.inputs[1], node.outputs[0]))
+            sizes = [each for each in target.elements or () if each != -1]
+            is_meant = 0 not in sizes and all(at_least(each, 0) for each in sizes)
+            if is_meant and not {*sizes} <= {*(result.shape or ())}:
+                node.attributes["allowzero"] = to_attribute(1)
+                shapes.infer(node)
+                outdated.add(node)
+        outdated.update(node.users() if node in outdated else ())
+    return shapes
 
 
 def _is_attention(node: NodeOp) -> bool:
@@ -46,21 +63,30 @@ def _leads_to_product(node: NodeOp, steps: int) -> bool:
     )
 
 
-def _ties(graph: GraphOp) -> dict[str, str]:
+def _ties(graph: GraphOp, shapes: Shapes) -> dict[str, str]:
     in_file = ModelInfo.of(graph).input_dims
     names = [name for node in inputs_of(graph) for name in node.outputs[0].type.dim_names if name]
     declared = {name: in_file.get(name, name) for name in names}
     if len({*declared.values()}) == len(declared):
         return {}
-    shapes, first = Shapes(graph), {name: name for name in declared}
+    first = {name: name for name in declared}
     met = {dims for node in graph.nodes() for dims in _lined_up(node, shapes)}
-    for dims in met:
+    for dims in (*met, _cache_lengths(graph, shapes)):
         parts = {str(part) for dim in dims for part in broadcast_parts(dim)} & declared.keys()
-        for one, other in combinations(parts, 2):
+        for one, other in pairwise(sorted(parts, key=declared.__getitem__)):
             if declared[one] == declared[other]:
                 kept, lost = sorted([first[one], first[other]], key=names.index)
                 first = {name: kept if own == lost else own for name, own in first.items()}
     return {name: kept for name, kept in first.items() if name != kept}
+
+
+def _cache_lengths(graph: GraphOp, shapes: Shapes) -> Iterator[Dim]:
+    """The dims along which the graph appends to its inputs."""
+    for node in inputs_of(graph):
+        for user in node.users():
+            dims = shapes.facts(node.outputs[0]).shape or ()
+            if user.kind == "ConcatD" and user.fit and len(dims) > 2:
+                yield dims[user.fit.attributes["concat_dim"]]
 
 
 def _lined_up(node: NodeOp, shapes: Shapes) -> Iterator[tuple[Dim, ...]]:

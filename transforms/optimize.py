@@ -80,8 +80,8 @@ class Optimize(ModulePass):
     1. `subgraph-io-mapping`, and for a chip `lower-quantization`.
     2. In rounds, until nothing changes: the clean-up passes; the rules of `fold-constants`,
        `fold-shapes`, `ge-simplify` and the fusions, on one worklist and in that order;
-       `fuse-bare-normalizations`; `fuse-rotary`; `fuse-gates`; `merge-products`; the layout
-       passes; `remove-redundant-control`.
+       `fuse-bare-normalizations`; `fuse-rotary`; `fuse-gates`; `merge-products`;
+       `fuse-attention`; the layout passes; `remove-redundant-control`.
     3. `variable-prepare` and the three passes that delete refs, then step 2 if they removed any.
     4. For a chip, `fuse-residuals` and `ge-legalize`. A short `dtype` says that `convert-floats`
        comes next, and leaves `ge-legalize` for later.
@@ -112,6 +112,7 @@ class Optimize(ModulePass):
             FuseRotary(),
             FuseGates(),  # Only once each product has taken in its bias and its scale.
             MergeProducts(),
+            *self._for_chip(op),
             RebuildShapeCode(),
             TransposeTransData(self.kernels),
             TransDataTranspose(self.kernels),
@@ -146,6 +147,13 @@ class Optimize(ModulePass):
         if self.dtype == "f32":
             Legalize().rewrite(op, analyses)
 
+    def _for_chip(self, module: ModuleOp) -> Sequence[GraphPass]:
+        if target_of(module) is None:
+            return ()
+        from .fusion.attention import FuseAttention
+
+        return [FuseAttention(self.dtype)]
+
 
 @dataclass(frozen=True)
 class Legalize(ModulePass):
@@ -171,7 +179,8 @@ class Legalize(ModulePass):
             from .legalize.ai_core import RewriteForChip
 
             if RewriteForChip().rewrite(module, analyses):
-                _until_settled((Prune(), Cse(), _AllRules(), RewriteForChip()), module, analyses)
+                clean_up = Prune(), Cse(), _AllRules(), RebuildShapeCode(), RewriteForChip()
+                _until_settled(clean_up, module, analyses)
 
 
 def _until_settled(

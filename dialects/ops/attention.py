@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
+import math
 from typing import Literal
 
-from ..definitions import Expr, Facts, composite, expect
-from ..definitions.facts import Dims, expect_dtype, expect_rank, same_dim, same_dtype, static
+from ..definitions import Dim, Expr, Facts, composite, constant, expect
+from ..definitions.facts import (
+    Dims,
+    broadcast_shape,
+    expect_dtype,
+    expect_rank,
+    same_dim,
+    same_dtype,
+    static,
+)
 from ..dtypes import ALL_FLOATS, DType
 from .elementwise import cast
-from .logic import SelectV2
+from .indexing import GatherV2
+from .logic import Equal, SelectV2
 from .normalizations import widened
 from .products import BatchMatMul
-from .reductions import ReduceAny, SoftmaxV2
-from .shapes import BroadcastTo, Range, Unsqueeze, reshaped, transposed
+from .reductions import ReduceMax, SoftmaxV2
+from .shapes import Range, Reshape, Shape, Squeeze, Unsqueeze, transposed
 
 AttentionLayout = Literal["BNSD", "BSND", "BNSD_BSND", "BSH"]
 """Batch, heads (N), sequence and head size (D). H is N*D. After `_` comes the result's layout."""
@@ -56,27 +66,46 @@ def _attention_type(
     count, groups = q[1], same_dim(k[1], v[1], "key and value differ in their heads")
     if isinstance(count, int) and isinstance(groups, int):
         expect(groups and count % groups == 0, f"{count} heads do not make {groups} groups")
-    batch, length, size = q[0], q[2], v[3]
+    added = [x.dims for x in (mask, bias) if x is not None]
+    expect(all(len(dims) <= 4 for dims in added), "its mask and its bias have at most 4 dims")
+    scores = broadcast_shape((*q[:3], k[2]), (k[0], 1, 1, 1), (v[0], 1, 1, 1), *added) or ()
+    (batch, _, length, _), size = scores, v[3]
+    same_dim(scores[1], count, f"its mask or its bias is not for {count} heads")
     dims = {"BNSD": (batch, count, length, size), "BSH": (batch, length, count * size)}
     return Facts(same_dtype(query, key, value), dims.get(layout, (batch, length, count, size)))
 
 
+def dim_of(x: Expr, axis: int) -> Expr:
+    """As a vector of one."""
+    dim = x.dims[axis]
+    return constant([dim], DType.INT32) if isinstance(dim, int) else GatherV2(Shape(x), [axis], 0)
+
+
+def length_of(x: Expr, layout: str) -> Expr:
+    """The number of queries or keys, as a vector of one."""
+    return dim_of(x, layout.index("S"))
+
+
+def with_causal_mask(mask: Expr | None, query: Expr, key: Expr, layout: str) -> Expr:
+    rows, columns = (Range(0, Squeeze(length_of(x, layout), axis=[0]), 1) for x in (query, key))
+    seen = columns <= Unsqueeze(rows, axes=[1])
+    return seen if mask is None else mask & seen
+
+
 def _heads_first(x: Expr, dims: Dims, layout: str) -> Expr:
-    batch, heads, length, size = dims
-    if layout.startswith("BNSD"):
+    if layout == "BSH":
+        x = Reshape(x, [0, 0, dims[1], dims[3]])
+    return x if layout.startswith("BNSD") else transposed(x, SWAP_HEADS)
+
+
+def _for_each_head(x: Expr, heads: Dim) -> Expr:
+    if x.dims[1] in (1, heads):
         return x
-    return transposed(reshaped(x, [batch, length, heads, size]), SWAP_HEADS)
+    groups, count = static([x.dims[1], heads])
+    return GatherV2(x, [head * groups // count for head in range(count)], 1)
 
 
-def _for_each_head(x: Expr, count: int) -> Expr:
-    batch, groups, length, size = x.dims
-    if groups in (1, count):
-        return x
-    repeated = BroadcastTo(Unsqueeze(x, axes=[2]), [batch, groups, count // groups, length, size])
-    return reshaped(repeated, [batch, count, length, size])
-
-
-@composite(types=_attention_type)
+@composite(types=_attention_type, canonical=True)
 def Attention(
     query: Expr,
     key: Expr,
@@ -93,29 +122,30 @@ def Attention(
     """`Softmax(query @ keyᵀ * scale + bias) @ value`, computed in at least f32.
 
     Neighbouring heads share a head of `key` and `value` if those have fewer. `mask` and `bias`
-    broadcast to (batch, heads, queries, keys). A query sees the keys at which `mask` is true, and
+    broadcast with (batch, heads, queries, keys). A query sees the keys at which `mask` is true, and
     with `is_causal` none behind its own index. One that sees no key gives the mean of the values,
-    or zeros with `zeroes_hidden_rows`. It is no op of GE's: `ge-legalize` makes the chip's of it.
+    or zeros with `zeroes_hidden_rows`, for which a bias of -inf hides too. It is no op of GE's:
+    `ge-legalize` makes the chip's op of it, and else a GE file gets its body.
     """
     dims = head_dims(query, key, value, layout, heads)
     q, k, v = (
         _heads_first(widened(x), own, layout)
         for x, own in zip((query, key, value), dims, strict=True)
     )
-    if k.dims[1] != q.dims[1]:
-        k, v = (_for_each_head(x, *static([q.dims[1]])) for x in (k, v))
+    k, v = (_for_each_head(x, q.dims[1]) for x in (k, v))
     scores = BatchMatMul(q, k, adj_x2=True) * scale
     if bias is not None:
         scores = scores + cast(bias, scores.dtype)
     if is_causal:
-        rows, columns = (Range(0, x.dims[2], 1) for x in (q, k))
-        seen = columns <= Unsqueeze(rows, axes=[1])
-        mask = seen if mask is None else mask & seen
-    weights = SoftmaxV2(scores if mask is None else SelectV2(mask, scores, _LOWEST))
-    if zeroes_hidden_rows and mask is not None:
-        weights = SelectV2(ReduceAny(mask, [-1], keep_dims=True), weights, 0)
+        mask = with_causal_mask(mask, query, key, layout)
+    if mask is not None:
+        scores = SelectV2(mask, scores, -math.inf if zeroes_hidden_rows else _LOWEST)
+    weights = SoftmaxV2(scores)
+    if zeroes_hidden_rows and (mask is not None or bias is not None):
+        is_hidden = Equal(ReduceMax(scores, [-1], keep_dims=True), -math.inf)
+        weights = SelectV2(is_hidden, 0, weights)
     y = cast(weights @ v, query.dtype)
     if layout == "BNSD":
         return y
     y = transposed(y, SWAP_HEADS)
-    return reshaped(y, [*y.dims[:2], y.dims[2] * y.dims[3]]) if layout == "BSH" else y
+    return Reshape(y, [0, 0, y.dims[2] * y.dims[3]]) if layout == "BSH" else y

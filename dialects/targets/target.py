@@ -111,7 +111,7 @@ class Target:
             return Support.YES
         table, is_whole = self._table
         if op_type not in table:
-            is_lacking = is_whole or op_type in _KNOWN_TO_LACK.get(self.family, ())
+            is_lacking = is_whole or op_type in ("Attention", *_KNOWN_TO_LACK.get(self.family, ()))
             return Support.NO if is_lacking else Support.UNKNOWN
         answer = _answer(table, op_type, inputs, outputs)
         # Whether an f16 kernel may stand in for f32 is up to atc's precision mode.

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from ..rules import exact
 from ..rules.driver import ChipRulePass
-from . import element_types, windows
+from . import attention, element_types, windows
 from .kernel_rules import Candidates, Site, kernel_rule
 
 
@@ -26,6 +26,7 @@ class RewriteForChip(ChipRulePass):
     name = "ge-legalize"
 
     rules: ClassVar = (
+        *attention.RULES,
         respell_for_chip,
         *element_types.RULES,
         *windows.RULES,

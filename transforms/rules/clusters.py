@@ -8,10 +8,12 @@ from typing import Any, cast
 
 from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.definitions import Application, Definition, Expr, NotKnown, Trait
+from ...dialects.definitions.dims import differ
 from ...dialects.definitions.expressions import Literal, Result
 from ...dialects.definitions.fitting import Fit
 from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
-from .base import AsExpression, Replacement
+from .base import AsExpression, Replacement, require
+from .constants import with_constants_folded
 from .equivalent_forms import equivalent_form, families_of, family_of, fit_for_rules, simpler_forms
 from .matching import Match
 from .rule import Rule
@@ -168,3 +170,14 @@ def applied_to(result: Expr, changed: Callable[[Expr], Expr]) -> Expr:
     op = application_of(result)
     operands = [None if x is None else changed(x) for x in op.operands]
     return op.definition.apply_checked(operands, op.attributes).results[0]
+
+
+def typed_like(new: Expr, old: Expr) -> Expr:
+    """For a rule that knows the two to be equally large, where inference cannot tell."""
+    require(new.rank == old.rank and not any(map(differ, new.dims, old.dims)), "its shape changes")
+    new = with_constants_folded([new])[0][0]  # Folding later would infer the type again.
+    if not isinstance(new, Result):
+        return new
+    op = new.application
+    facts = [new.with_shape(old.dims) if each is new else each for each in op.results]
+    return Application(op.definition, op.operands, op.attributes, facts).results[new.index]
