@@ -20,6 +20,7 @@ _BAND = "pre_tokens next_tokens sparse_mode inner_precise"
 _FUSED_OPS = {
     "NPUAddRmsNorm": ("x1 x2 gamma", "y rstd? x?", "epsilon"),
     "NPUFastGelu": ("x", "y", ""),
+    "NPUGeglu": ("x", "y gelu?", ""),
     "NPUGeluV2": ("x", "y", "approximate"),
     "NPUIncreFlashAttention": ("q k v bias? mask? lengths?", "y", _HEADS),
     "NPUPromptFlashAttention": ("q k v bias? mask? lengths? keys?", "y", f"{_HEADS} {_BAND}"),

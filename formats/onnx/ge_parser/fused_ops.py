@@ -21,6 +21,7 @@ OUTPUTS = {
     "NPURmsNorm": "y rstd",
     "NPUAddRmsNorm": "y rstd x",
     "NPUFastGelu": "y",
+    "NPUGeglu": "y gelu",
     "NPUGeluV2": "y",
     "NPURotaryMul": "y",
 }
@@ -51,6 +52,11 @@ class _Body:
     def part_of_last_axis(self, x: str, start: int, end: int) -> str:
         return self("Slice", x, *[self._constant([each], DType.INT64) for each in (start, end, -1)])
 
+    def halves_of_last_axis(self, x: str) -> tuple[str, str]:
+        second = self("Split", x, axis=-1, **({} if self.opset < 18 else {"num_outputs": 2}))
+        self.nodes[-1].output.insert(0, first := f"{second}_first")
+        return first, second
+
     def mean_of_last_axis(self, x: str) -> str:
         if self.opset < 18:
             return self("ReduceMean", x, axes=(-1,))
@@ -67,11 +73,19 @@ def _result(op: _Body, op_type: str, overload: str) -> str:
         return op("Add", op("Mul", x, op.widened("r1")), op("Mul", turned, op.widened("r2")))
     if op_type == "NPUFastGelu":
         return op("Mul", x, op("Sigmoid", op("Mul", x, 1.702)))
-    if op_type != "NPUGeluV2":
-        root = op("Sqrt", op("Add", op.mean_of_last_axis(op("Mul", x, x)), EPSILON))
-        op("Reciprocal", root, name="rstd")
-        return op("Mul", op("Div", x, root), op.widened("gamma"))
-    if overload == "tanh":
+    if op_type == "NPUGeluV2":
+        return _gelu(op, x, overload)
+    if op_type == "NPUGeglu":
+        value, gate = op.halves_of_last_axis(x)
+        op("CastLike", gelu := _gelu(op, gate, "tanh"), "x", name="gelu")
+        return op("Mul", value, gelu)
+    root = op("Sqrt", op("Add", op.mean_of_last_axis(op("Mul", x, x)), EPSILON))
+    op("Reciprocal", root, name="rstd")
+    return op("Mul", op("Div", x, root), op.widened("gamma"))
+
+
+def _gelu(op: _Body, x: str, approximate: str) -> str:
+    if approximate == "tanh":
         cubic = op("Add", x, op("Mul", op("Pow", x, 3), 0.044715))
         gate = op("Tanh", op("Mul", cubic, math.sqrt(2 / math.pi)))
     else:

@@ -138,7 +138,9 @@ _STANDARD = _plugins(
         AscendQuant:scale,offset,sqrt_mode,round_mode,dst_type,quant_bit
         AscendDequant:sqrt_mode,relu_flag,dtype AscendAntiQuant:scale,offset,dtype,sqrt_mode"""),
 )  # fmt: skip
-_FUSED = _plugins((1, 1, "NPURmsNorm NPUAddRmsNorm NPUFastGelu NPURotaryMul NPUGeluV2:approximate"))
+_FUSED = _plugins(
+    (1, 1, "NPURmsNorm NPUAddRmsNorm NPUFastGelu NPUGeglu NPURotaryMul NPUGeluV2:approximate")
+)
 
 _UNTRIED = frozenset({
     "Col2Im", "ConcatFromSequence", "Det", "Dropout", "EyeLike", "LpNormalization", "MaxRoiPool",

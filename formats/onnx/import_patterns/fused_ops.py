@@ -27,6 +27,11 @@ def _fast_gelu(context: ImportContext, x: Expr) -> Expr:
     return ops.FastGelu(x)
 
 
+@imports("npu::NPUGeglu")
+def _geglu(context: ImportContext, x: Expr) -> Sequence[Expr]:
+    return ops.GeGluV2(x)
+
+
 @imports("npu::NPUGeluV2")
 def _gelu(context: ImportContext, x: Expr, *, approximate: Any = "none") -> Expr:
     return ops.GeluV2(x, approximate=approximate)

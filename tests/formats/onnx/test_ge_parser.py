@@ -185,6 +185,14 @@ def test_a_norm_that_the_plugin_or_the_chip_lacks_is_spelled_out(epsilon, how, t
     assert "NPURmsNorm" not in op_types(model.graph)
 
 
+@pytest.mark.parametrize("how", [{}, {"approximate": 0}, {"activate_left": True}, {"dim": 0}])
+def test_a_gate_stays_only_as_the_plugin_would_read_it(how, tmp_path):
+    model = with_fused(lambda x, gamma: ops.GeGluV2(x, **how), tmp_path)
+    assert ("NPUGeglu" in op_types(model.graph)) == (not how)
+    (graph,) = root_graphs(load(tmp_path / "ready.onnx"))
+    assert any(node.op_type == "GeGluV2" for node in graph.nodes()) == (not how)
+
+
 def test_a_fused_op_with_another_body_means_that_body(tmp_path):
     model = with_fused(FUSED["FastGelu"], tmp_path)
     next(node for node in model.functions[0].node if node.op_type == "Sigmoid").op_type = "Tanh"

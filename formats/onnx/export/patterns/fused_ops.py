@@ -17,7 +17,8 @@ def fused(
     dtypes = [x.dtype for x in inputs]
     has_kernel = out.target and out.target.supports_types(op_type, dtypes, outputs) is Support.YES
     require(has_kernel and out.opset >= FIRST_OPSET and len(set(dtypes)) == 1)
-    node = DraftNode(out.name, f"NPU{op_type}", [*map(out.value, inputs)], attributes)
+    name = "NPUGeglu" if op_type == "GeGluV2" else f"NPU{op_type}"
+    node = DraftNode(out.name, name, [*map(out.value, inputs)], attributes)
     node.domain, node.overload = NPU_DOMAIN, attributes.get("approximate", "")
     values = out.add(node, outputs, NPU_VERSION).outputs
     node.attributes.pop("epsilon", None)  # The parser took it, so it is that of the body.
@@ -29,6 +30,13 @@ def _add_rms_norm(out: Emitter, x1: Expr, x2: Expr, gamma: Expr, *, epsilon: flo
     require(gamma.rank == 1)
     outputs = [x1.dtype, DType.FLOAT, x1.dtype]
     return fused(out, "AddRmsNorm", [x1, x2, gamma], outputs, epsilon=epsilon)
+
+
+@exports("GeGluV2")
+def _geglu(out: Emitter, x: Expr, *, dim: int, approximate: int, activate_left: bool) -> list[Expr]:
+    """The plug-in reads no attribute."""
+    require(x.axis(dim) == x.rank - 1 and approximate == 1 and not activate_left)
+    return fused(out, "GeGluV2", [x], [x.dtype] * 2)
 
 
 @exports("FastGelu")
