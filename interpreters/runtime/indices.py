@@ -33,6 +33,12 @@ def index_limits(graphs: Iterable[GraphOp]) -> dict[NodeOp, int]:
             if (node := producer(pending.pop())) not in limits:
                 limits[node] = max(limit, 1)  # Only 0 is sure to lie in an unknown dim.
                 pending += _sources(node)
+    for node in [each for each in limits if each.kind == "Cumsum"]:
+        counted = producer(node.inputs[0])
+        while counted.kind == "Cast":
+            counted = producer(counted.inputs[0])
+        if counted in limits:  # It is a mask, from which a model counts positions.
+            limits[counted] = min(limits[counted], 2)
     return limits
 
 

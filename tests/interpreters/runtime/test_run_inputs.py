@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from xdsl_ge.dialects.ge import DenseAttr, GraphBuilder, tensor
+from xdsl_ge.dialects import ops
+from xdsl_ge.dialects.ge import DenseAttr, DType, GraphBuilder, tensor
 from xdsl_ge.formats import load, parse_mlir, save
 from xdsl_ge.interpreters import RunError, Session, kernel
 from xdsl_ge.interpreters.kernels.registry import KERNELS
@@ -170,6 +171,14 @@ def test_a_random_integer_matrix_that_indexes_nothing_is_a_mask():
     g = GraphBuilder()
     g.output(g.data("mask", tensor([2, 99], "i64")))
     assert set(Session(g.module(), input_seed=0).run()[0].flat) == {0, 1}
+
+
+def test_random_integers_that_are_counted_into_positions_are_a_mask():
+    g = GraphBuilder()
+    mask = g.data("mask", tensor([99], "i64"))
+    positions = ops.Cumsum(ops.Cast(mask, dst_type=DType.INT32), 0)
+    g.output(mask, ops.GatherV2(g.data("table", tensor([100], "f32")), positions, 0))
+    assert set(Session(g.module(), input_seed=0).run()[0]) == {0, 1}
 
 
 @pytest.fixture
