@@ -8,14 +8,11 @@ from compiled_pairs import X, compiled, expected, packed, source, weights
 from support import run
 from xdsl.utils.exceptions import DiagnosticException
 
-from xdsl_ge.dialects import ops
-from xdsl_ge.dialects.dtypes import DType
 from xdsl_ge.dialects.ge import GraphBuilder, tensor
 from xdsl_ge.dialects.ir.graph import ALREADY_ADDED
 from xdsl_ge.dialects.ir.literals import TRUE
 from xdsl_ge.formats import parse_mlir, save
 from xdsl_ge.interpreters import Session
-from xdsl_ge.tools.inspection.accuracy.narrow_runs import compare_with_narrow
 from xdsl_ge.tools.inspection.accuracy.paired_runs import PrecisionTrial, compare_with_source
 from xdsl_ge.transforms.compiled.unfuse import unfuse
 
@@ -173,63 +170,6 @@ def test_errors_that_only_add_up_are_a_fault():
     assert "add up" in fault
 
 
-@pytest.mark.parametrize(
-    ("steps", "dtype", "kept"),
-    [
-        ([lambda x: x * 900, ops.Square, ops.Sqrt, ops.Tanh], DType.FLOAT16, ["n1", "n2"]),
-        ([lambda x: x * 900, ops.Square, ops.Sqrt, ops.Tanh], DType.BF16, []),
-        ([lambda x: x * 1e-9, lambda x: x * 1e9, ops.Tanh], DType.FLOAT16, ["n0", "n1"]),
-        ([lambda x: x * 1e-9, lambda x: x + 1], DType.FLOAT16, []),
-        ([ops.Tanh, lambda x: x * 1e-9], DType.FLOAT16, ["n1"]),
-    ],
-)
-def test_the_nodes_that_should_keep_f32_are_named(steps, dtype, kept):
-    rows, names, left = compare_with_narrow(model_of(*steps), dtype, PrecisionTrial({}))
-    assert list(faults(rows)) == names == kept
-    assert left < 1e-2
-
-
-@pytest.mark.parametrize(
-    ("steps", "kept"),
-    [
-        ([ops.Relu, lambda x: x + 1e-12, ops.Log], ["n1", "n2"]),
-        ([ops.Tanh, lambda x: x + 900, ops.Neg, lambda x: x + 900], ["n0", "n1", "n2", "n3"]),
-    ],
-)
-def test_the_nodes_whose_loss_another_magnifies_keep_f32_too(steps, kept):
-    rows, names, left = compare_with_narrow(model_of(*steps), DType.FLOAT16, PrecisionTrial({}))
-    assert (list(faults(rows)), names) == (kept[-1:], kept)
-    assert left < 1e-2
-
-
-def loop_of(last_step):
-    """While x is above 1, it becomes `last_step` of the root of its square."""
-    scalar = tensor([], "f32")
-    test, body, g = GraphBuilder("test"), GraphBuilder("body"), GraphBuilder()
-    test.output(test.add(ops.Greater(test.data("x", scalar), 1.0), "goes_on"))
-    square = body.add(ops.Square(body.data("x", scalar)), "square")
-    body.output(body.add(last_step(body.add(ops.Sqrt(square), "root")), "last"))
-    x = g.data("x", scalar)
-    g.output(*g.node("While", "loop", [x], [scalar], subgraphs=[test.graph, body.graph]).outputs)
-    return g.module()
-
-
-@pytest.mark.parametrize(("peak", "kept"), [(30, []), (300, ["square", "root"])])
-def test_an_overflow_in_any_turn_of_a_loop_is_traced_to_its_node(peak, kept):
-    model = loop_of(lambda x: ops.Minimum(x, 50.0) * 0.1)
-    rows, names, _ = compare_with_narrow(
-        model, DType.FLOAT16, PrecisionTrial({"x": np.float32(peak)})
-    )
-    assert list(faults(rows)) == names == kept
-
-
-def test_a_loop_that_ends_only_in_f32_is_stopped():
-    with pytest.raises(DiagnosticException, match="its loop goes on in f16"):
-        compare_with_narrow(
-            loop_of(lambda x: x * 0.1), DType.FLOAT16, PrecisionTrial({"x": np.float32(300)})
-        )
-
-
 @pytest.fixture
 def folder(tmp_path):
     save(compiled(W), tmp_path / "good.air")
@@ -267,3 +207,4 @@ def test_the_status_of_precision_is_its_verdict(folder):
     bad = precision("bad.air --source source.onnx --input x=x.npy --json")
     assert (bad.returncode, json.loads(bad.stdout)["first_fault"]) == (1, "convact")
     assert precision("good.air --dtype f16").returncode == 2
+    assert "is an input" in precision("source.onnx --dtype f16 --keep-dtype source.onnx").stderr

@@ -5,6 +5,8 @@ from unicodedata import category, east_asian_width
 
 from ...dialects.ir.literals import quote
 
+_NAME_WIDTH = 48
+
 Cell = str | int | None
 """A number stands to the right. None is a number that is unknown."""
 
@@ -12,6 +14,12 @@ Cell = str | int | None
 def shown(name: str) -> str:
     """A name as it is, or in quotes if it is empty or could disturb a terminal."""
     return name if name and name.isprintable() else quote(name)
+
+
+def shortened(name: str) -> str:
+    """A fused node's name joins those of its members."""
+    half = _NAME_WIDTH // 2
+    return shown(name if len(name) <= _NAME_WIDTH else f"{name[: half - 3]}...{name[-half:]}")
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,6 +1,5 @@
 """The nodes that can compute in a short float type, and which of their edges then change."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...dialects.analysis.interface import end_nodes
@@ -51,6 +50,11 @@ def is_f32(value: Tensor) -> bool:
     return value.type.dtype is DType.FLOAT
 
 
+def is_viewed(value: Tensor) -> bool:
+    """A view is of bytes, and would not fit another element type."""
+    return any(user.input_type(operand) != value.type for user, operand in consumers(value))
+
+
 def candidates_in(graph: GraphOp, dtype: DType) -> dict[NodeOp, Candidate]:
     """In the order of a run. None is in a loop, whose errors grow with a trip count not known."""
     target, mutable = target_of(graph), mutable_values(graph)
@@ -60,18 +64,13 @@ def candidates_in(graph: GraphOp, dtype: DType) -> dict[NodeOp, Candidate]:
     fixed |= dict.fromkeys(() if graph.has_outputs() else end_nodes(graph))
     found: dict[NodeOp, Candidate] = {}
     for node in nodes:
-        if node in fixed or not node.is_pure or (fit := node.fit) is None or any(_views(node)):
+        if node in fixed or not node.is_pure or (fit := node.fit) is None:
             continue
+        has_views = any(port.type for port in node.input_ports) or any(map(is_viewed, node.outputs))
         is_written = any(value in mutable for value in (*node.inputs, *node.outputs))
-        if not is_written and (candidate := _candidate(node, fit, dtype, target)):
+        if not (has_views or is_written) and (candidate := _candidate(node, fit, dtype, target)):
             found[node] = candidate
     return found
-
-
-def _views(node: NodeOp) -> Iterator[bool]:
-    """A view is of bytes, and would no longer fit."""
-    yield from (port.type is not None for port in node.input_ports)
-    yield from (user.input_type(i) != y.type for y in node.outputs for user, i in consumers(y))
 
 
 def _candidate(node: NodeOp, fit: Fit, dtype: DType, target: Target | None) -> Candidate | None:
@@ -88,7 +87,7 @@ def _candidate(node: NodeOp, fit: Fit, dtype: DType, target: Target | None) -> C
     )
     if not (operands or results) or not all(map(is_f32, results)):
         return None
-    if (chip := target or (dtype is DType.BF16 and Target(_WITH_BF16))) is False:
+    if (chip := target or (Target(_WITH_BF16) if dtype is DType.BF16 else None)) is None:
         return Candidate(operands, results, rounds, False)
     wide = chip.supports(node)
     short = chip.supports_types(node.kind, node.ports.by_port(inputs), outputs)
@@ -108,10 +107,10 @@ def _result_types(node: NodeOp, fit: Fit, inputs: list[DType], dtype: DType) -> 
     if not fit.has_meaning:
         return None
     leaves = [
-        Leaf(Facts.of((edge.logical or edge.stored).replace(dtype=new), None), None)
-        if new is not edge.stored.dtype
-        else Leaf(Facts.of(edge.logical or edge.stored, edge.value), None)
-        for edge, new in zip(fit.inputs, inputs, strict=True)
+        Leaf(Facts.of((logical or stored).replace(dtype=new), value if is_setting else None), None)
+        for (stored, logical, value, _), new, is_setting in zip(
+            fit.inputs, inputs, fit.settings, strict=True
+        )
     ]
     try:
         new = [facts.dtype for facts in fit.output_facts(leaves)[: len(old)]]

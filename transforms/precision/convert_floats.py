@@ -51,5 +51,5 @@ class ConvertFloats(GraphPass):
         for node, (cause, _) in plan.kept.items():
             self.decline(node, f"it {cause.value}")
         retype(plan, editor)
-        counts = f"{len(plan.narrowed):,} nodes narrowed and {len(plan.kept):,} kept in f32"
+        counts = f"{len(plan.narrowed):,} narrowed, {len(plan.kept):,} kept in f32"
         self.summaries.append(f"{self.dtype}:".ljust(7) + f"{counts}; {plan.measurement()}")

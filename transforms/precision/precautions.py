@@ -6,7 +6,7 @@ import numpy as np
 
 from ...dialects.definitions import Role, Trait
 from ...dialects.dtypes import ALL_FLOATS, INTEGERS, DType
-from ...dialects.ir.node import NodeOp, Tensor, producer
+from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
 from ...interpreters.runtime.arrays import Array
 from .candidates import SELECTIONS, is_f32
 from .flows import SUMS, downstream, moves_or, upstream, users_of
@@ -103,9 +103,11 @@ def on_fed_masks(nodes: Sequence[NodeOp], masks: Masks) -> Iterator[NodeOp]:
             yield from way
 
 
-def on_huge_values(constant: Tensor) -> Iterator[NodeOp]:
-    """The sample may not have picked it, as a fill value."""
-    yield from users_of(downstream([constant], moves_or(*SUMS, *SELECTIONS)))
+def on_huge_values(constants: Sequence[Tensor]) -> list[NodeOp]:
+    """What a fill value reaches, though the sample may not have picked it. A divisor is none."""
+    uses = (use for value in constants for use in consumers(value) if carries_mask(use[0]))
+    users = (user for user, operand in uses if not (operand and user.kind in ("RealDiv", "Div")))
+    return users_of(downstream((y for user in users for y in user.outputs), carries_mask))
 
 
 def on_epsilons(constants: Mapping[Tensor, Array], smallest: float) -> Iterator[NodeOp]:

@@ -1,13 +1,12 @@
 """Run a graph as it is, and as if some nodes were narrowed: they compute in f32, and round."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.utils.exceptions import InterpretationError
 
 from ...dialects.analysis.interface import end_nodes, outputs_of
 from ...dialects.analysis.order import reachable
@@ -16,8 +15,7 @@ from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
 from ...interpreters import RunError, Session
 from ...interpreters.runtime.arrays import Array, numpy_dtype, relative_error
-from ...interpreters.runtime.instrumentation import Compute, RunInstrumentation
-from ...interpreters.runtime.state import blaming
+from ...interpreters.runtime.instrumentation import Compute, Intercept, RunInstrumentation
 from .candidates import Candidate, is_f32
 from .flows import peak_of
 from .masks import HIDING, Masks, reads_scores
@@ -44,6 +42,18 @@ def rounded(array: Array, dtype: DType) -> Array:
         return array.astype(numpy_dtype(dtype))
 
 
+class _Hooks(RunInstrumentation):
+    def __init__(self, run_node: Intercept, note_input: Callable[[Tensor, Array], None]) -> None:
+        self._run_node, self._note_input = run_node, note_input
+
+    def start(self, given: Mapping[Tensor, Array]) -> None:
+        for value, array in given.items():
+            self._note_input(value, array)
+
+    def run_node(self, node: NodeOp, inputs: Sequence[Any], compute: Compute) -> Sequence[Any]:
+        return self._run_node(node, inputs, compute)
+
+
 class Runs:
     """Making one runs the graph in f32."""
 
@@ -60,13 +70,21 @@ class Runs:
         self.false_switches: list[Tensor] = []
         self._exact: dict[Tensor, _Probe] = {}
         self.turns = Counter[NodeOp]()
-        self._run(_Exact(self))
+        """How often each node has run."""
+        self._run(_Hooks(self._run_exactly, self._note))
 
-    def _run(self, hooks: RunInstrumentation) -> None:
+    def _run(self, hooks: _Hooks) -> None:
         graph, module = self._graph, cast(ModuleOp, self._graph.get_toplevel_object())
         session = Session(module, graph=graph, input_seed=self._seed, instrumentation=hooks)
         ends = [*graph.net_outputs(), *map(producer, graph.returned)] or end_nodes(graph)
         session.run(self._inputs, [], [node.node_name for node in ends])
+
+    def _run_exactly(self, node: NodeOp, inputs: Sequence[Any], compute: Compute) -> Sequence[Any]:
+        outputs = compute(inputs)
+        self.turns[node] += 1
+        for value, array in zip(node.outputs, outputs, strict=True):
+            self._note(value, array)
+        return outputs
 
     def _probe(self, value: Tensor, array: Array) -> _Probe:
         count = _PROBED_OF_RESULTS if value in self.results else _PROBED
@@ -75,7 +93,10 @@ class Runs:
             elements = np.where(np.abs(elements) < HIDING / 2, elements, 0)
         return _Probe(array.shape, array.size - np.count_nonzero(np.isfinite(array)), elements)
 
-    def note(self, value: Tensor, array: Array) -> None:
+    def _note(self, value: Tensor, given: object) -> None:
+        if value.type.dtype not in ALL_FLOATS or not isinstance(given, np.ndarray):
+            return
+        array = cast(Array, given)
         self.sizes[value] = array.size
         if producer(value).inputs:
             self._exact[value] = self._probe(value, array)
@@ -84,7 +105,8 @@ class Runs:
         if value in self._masks.values:
             is_read = any(reads_scores(*use) for use in consumers(value))
             array = array[(array if is_read else -np.abs(array)) > -HIDING / 2]
-        self.peaks[value] = peak_of(array) if is_f32(value) else 0.0
+        if is_f32(value):
+            self.peaks[value] = max(peak_of(array), self.peaks.get(value, 0.0))
 
     def errors(
         self, narrowed: Mapping[NodeOp, Candidate], weights: Mapping[Tensor, Array]
@@ -103,8 +125,7 @@ class Runs:
         def run_node(node: NodeOp, inputs: Sequence[Any], compute: Compute) -> Sequence[Any]:
             turns[node] += 1
             if turns[node] > 2 * self.turns[node] + _SPARE_TURNS:
-                with blaming(node):
-                    raise InterpretationError("its loop goes on")
+                raise RunError(f"{node.describe()}: its loop goes on")
             data, candidate = list(inputs), narrowed.get(node)
             if candidate and (candidate.rounds or not candidate.results):
                 for i in (i for i in candidate.operands if node.inputs[i] not in short):
@@ -118,31 +139,11 @@ class Runs:
                     errors[y] = relative_error(own[2], exact[2]) if is_alike else np.inf
             return [*results.values()]
 
-        hooks = RunInstrumentation()
-        hooks.run_node = run_node
         try:
-            self._run(hooks)
+            self._run(_Hooks(run_node, lambda *_: None))
         except RunError:
             return errors | dict.fromkeys(self.results, np.inf)
         return errors
-
-
-class _Exact(RunInstrumentation):
-    def __init__(self, runs: Runs) -> None:
-        self._runs = runs
-
-    def start(self, given: Mapping[Tensor, Array]) -> None:
-        for value, array in given.items():
-            if value.type.dtype in ALL_FLOATS:
-                self._runs.note(value, array)
-
-    def run_node(self, node: NodeOp, inputs: Sequence[Any], compute: Compute) -> Sequence[Any]:
-        outputs = compute(inputs)
-        self._runs.turns[node] += 1
-        for y, array in zip(node.outputs, outputs, strict=True):
-            if y.type.dtype in ALL_FLOATS and isinstance(array, np.ndarray):
-                self._runs.note(y, cast(Array, array))
-        return outputs
 
 
 def _results_of(graph: GraphOp) -> Collection[Tensor]:

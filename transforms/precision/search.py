@@ -2,22 +2,25 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
+from itertools import filterfalse
+from math import log
 from typing import NamedTuple
 
 import numpy as np
 from xdsl.utils.exceptions import PassFailedException
 
 from ...dialects.analysis.interface import outputs_of
+from ...dialects.analysis.memory import mutable_values
 from ...dialects.analysis.order import topological_order
 from ...dialects.dtypes import DType
 from ...dialects.ir.declared import ConstantLikeOp
-from ...dialects.ir.graph import GraphOp, inputs_of
-from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
+from ...dialects.ir.graph import GraphOp, graphs_in, inputs_of
+from ...dialects.ir.node import NodeOp, Tensor, producer
 from ...dialects.targets import target_of
 from ...interpreters import RunError
 from ...interpreters.runtime.arrays import Array, float_info, numpy_dtype, to_array
 from . import precautions
-from .candidates import Candidate, candidates_in, is_f32
+from .candidates import Candidate, candidates_in, is_f32, is_viewed
 from .flows import SUMS, moves_or, peak_of, upstream, users_of
 from .masks import Masks, mask_limit
 from .placement import cheapest_narrowing
@@ -31,17 +34,22 @@ _HEADROOM = 2
 
 
 class Cause(Enum):
-    """Why a node stays in f32. The first three are faults that a plain conversion would have."""
+    """Why a node stays in f32, the gravest first."""
 
     OVERFLOW = "overflows"
     WEIGHT = "has a constant that overflows"
     ERROR = "adds too much error"
+    EPSILON = "needs a tiny epsilon"
     INHERITED = "gets a value that overflows"
     HEADROOM = "comes near to overflowing"
-    EPSILON = "needs a tiny epsilon"
     POSITIONS = "computes with positions or sizes"
     MASK = "has a mask that cannot be clamped"
     NOT_RUN = "did not run"
+    UNKNOWN = "is not known to be safe"
+
+
+FAULTS = Cause.OVERFLOW, Cause.WEIGHT, Cause.ERROR, Cause.EPSILON
+"""What would spoil a plain conversion. The other causes follow from these, or are precautions."""
 
 
 class Kept(NamedTuple):
@@ -85,6 +93,18 @@ def plan_narrowing(
     return search.plan(tolerance or TOLERANCES[dtype])
 
 
+def _interface_of(graph: GraphOp) -> list[Tensor]:
+    if not graph.has_outputs():
+        raise PassFailedException(f"{graph.describe()} names no outputs, which io-dtype needs")
+    ends = [*(node.outputs[0] for node in inputs_of(graph)), *(y for _, y, _ in outputs_of(graph))]
+    values, mutable = [*filter(is_f32, ends)], mutable_values(graph)
+    for value in values:
+        if value in mutable or is_viewed(value):
+            where = producer(value).describe()
+            raise PassFailedException(f"{where}: it is written or viewed, so its type must stay")
+    return values
+
+
 class _Search:
     def __init__(
         self,
@@ -97,6 +117,13 @@ class _Search:
         self._dtype, self._range = dtype, float_info(numpy_dtype(dtype))
         self._nodes = topological_order(graph.nodes())
         self._candidates = candidates_in(graph, dtype)
+        self._computing = [
+            node
+            for each in graphs_in(graph)
+            for node in topological_order(each.nodes())
+            if node in self._candidates or (node.is_pure and any(map(is_f32, node.inputs)))
+        ]
+        """The nodes with f32 arithmetic, also in subgraphs."""
         self._constants = {
             node.outputs[0]: to_array(node.value)
             for node in self._nodes
@@ -107,8 +134,7 @@ class _Search:
         self._masks = Masks(self._candidates, self._constants, self._peaks)
         self._weights: dict[Tensor, Array] = {}
         self._kept: dict[NodeOp, Kept] = {}
-        ends = [*(n.outputs[0] for n in inputs_of(graph)), *(y for _, y, _ in outputs_of(graph))]
-        self._interface = dict.fromkeys(filter(is_f32, ends if with_interface else ()))
+        self._interface = dict.fromkeys(_interface_of(graph) if with_interface else ())
         self._is_random = bool(missing_inputs(graph, inputs))
         switches = upstream(self._masks.switches(), moves_or(*SUMS, "Mul"))
         try:
@@ -148,51 +174,54 @@ class _Search:
 
     def _keep(self, nodes: Iterable[NodeOp], cause: Cause, peak: float | None = None) -> None:
         for node in nodes:
-            if node in self._candidates:
-                self._kept.setdefault(node, Kept(cause, peak))
+            self._kept.setdefault(node, Kept(cause, peak))
+
+    def _wants_short(self, node: NodeOp) -> bool:
+        return node in self._candidates and self._candidates[node].has_only_short_kernel
 
     def _refuse_overflowing_interface(self) -> None:
         for value in self._interface:
             if (peak := self._runs.peaks.get(value, 0)) > float(self._range.max):
                 where, short = producer(value).describe(), self._dtype.spelling
-                raise PassFailedException(
-                    f"{where}: io-dtype cannot be {short}: it gives {peak:.1e}"
-                )
+                raise PassFailedException(f"{where}: it gives {peak:.1e}, too much for {short}")
 
     def _keep_out_of_range(self) -> None:
         largest, peaks, masks = float(self._range.max), self._runs.peaks, self._masks
-        for value, peak in self._peaks.items():
-            if peak > largest and value not in masks.values:
-                users = [n for n, i in consumers(value) if n in self._candidates]
-                self._keep(users, Cause.WEIGHT, peak)
-                self._keep(precautions.on_huge_values(value), Cause.INHERITED)
-        for node, candidate in self._candidates.items():
-            operands = [node.inputs[i] for i in candidate.operands]
-            given = max((peaks.get(x, 0) for x in operands if x not in self._constants), default=0)
-            peak = max([given, *(peaks.get(y, 0) for y in candidate.results)])
+        huge = [y for y, peak in self._peaks.items() if peak > largest and y not in masks.values]
+        for value in huge:
+            self._keep(users_of([value]), Cause.WEIGHT, self._peaks[value])
+        for node in self._computing:
+            operands, results = [x for x in node.inputs if x not in self._constants], node.outputs
+            if candidate := self._candidates.get(node):
+                short = {node.inputs[i] for i in candidate.operands}
+                operands, results = [x for x in operands if x in short], candidate.results
+            peak = max((peaks.get(value, 0) for value in (*operands, *results)), default=0)
             if peak > largest:
-                is_inherited = given > largest and any(producer(x).inputs for x in operands)
+                is_inherited = any(
+                    peaks.get(x, 0) > largest for x in operands if producer(x).inputs
+                )
                 self._keep([node], Cause.INHERITED if is_inherited else Cause.OVERFLOW, peak)
-            elif peak * _HEADROOM > largest and not candidate.has_only_short_kernel:
+            elif self._wants_short(node):
+                continue
+            elif peak * _HEADROOM > largest:
                 self._keep([node], Cause.HEADROOM, peak)
-            elif node in masks.nodes and node.kind != "Attention":
-                # A clamped mask must outweigh the difference between any two scores.
-                self._keep([node] * (2 * peak * _HEADROOM > mask_limit(self._dtype)), Cause.MASK)
+            elif node in masks.nodes and 2 * peak * _HEADROOM > mask_limit(self._dtype):
+                self._keep([node], Cause.MASK)  # It must outweigh the difference of two scores.
+        self._keep(precautions.on_huge_values(huge), Cause.INHERITED)
 
     def _take_precautions(self) -> None:
-        nodes, masks = self._nodes, self._masks
+        nodes, masks, constants = self._nodes, self._masks, self._constants
         for cause, found in (
-            (Cause.EPSILON, precautions.on_epsilons(self._constants, float(self._range.tiny))),
-            (Cause.POSITIONS, precautions.on_positions(nodes, self._constants, masks)),
+            (Cause.EPSILON, precautions.on_epsilons(constants, float(self._range.tiny))),
+            (Cause.POSITIONS, precautions.on_positions(nodes, constants, masks)),
         ):
-            known = (node for node in found if node in self._candidates)
-            self._keep((n for n in known if not self._candidates[n].has_only_short_kernel), cause)
+            self._keep(filterfalse(self._wants_short, found), cause)
         if not self._interface:
             self._keep(precautions.on_fed_masks(nodes, masks), Cause.MASK)
-        self._keep(
-            filter(masks.nodes.__contains__, users_of(self._runs.false_switches)), Cause.MASK
-        )
+        switched = users_of(self._runs.false_switches)
+        self._keep((node for node in switched if node in masks.nodes), Cause.MASK)
         self._keep((node for node in nodes if not self._runs.turns[node]), Cause.NOT_RUN)
+        self._keep((n for n in self._computing if n not in self._candidates), Cause.UNKNOWN)
 
     def _tried(self, suspects: Sequence[NodeOp]) -> tuple[Plan, Mapping[Tensor, float]]:
         """The plan in which these nodes stay in f32 too, and the error of each value in it."""
@@ -207,7 +236,7 @@ class _Search:
                 self._weights[value] = rounded(self._clamped(value), self._dtype)
         errors = self._runs.errors(narrowed, self._weights)
         error = max((errors.get(y, 0.0) for y in self._runs.results), default=0.0)
-        in_order = {node: kept[node] for node in self._candidates if node in kept}
+        in_order = {node: kept[node] for node in self._computing if node in kept}
         parts = self._weights, [*self._interface], error, self._is_random
         return Plan(self._dtype, narrowed, in_order, *parts), errors
 
@@ -218,15 +247,15 @@ class _Search:
         return np.where(np.isfinite(data), data.clip(-limit, limit), data)
 
     def _suspects(self, plan: Plan, errors: Mapping[Tensor, float]) -> list[NodeOp]:
-        """By how much the error grows in each. A node may only magnify what was lost before it,
-        as a difference of large numbers does, so those before it get half of its blame."""
-        blame: dict[NodeOp, float] = {}
+        """By how many times the error grows in each. A node may only magnify what was lost before
+        it, as a difference of large numbers does, so those before it get half of its blame."""
+        blame, rounding = dict[NodeOp, float](), float(self._range.eps) / 4
         for node in reversed(self._nodes):
             before, after = (
                 max((errors.get(value, 0.0) for value in values), default=0.0)
                 for values in (node.inputs, node.outputs)
             )
-            own = min(after, 1.0) - min(before, 1.0)
+            own = log((min(after, 1.0) + rounding) / (min(before, 1.0) + rounding))
             blame[node] = max([own, *(blame.get(user, 0.0) / 2 for user in node.users())])
         free = {node: each for node, each in self._candidates.items() if node not in plan.kept}
         return sorted(free, key=lambda node: (free[node].has_only_short_kernel, -blame[node]))

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ....dialects.analysis.interface import value_name
-from ....dialects.dtypes import ALL_FLOATS, DType
+from ....dialects.dtypes import ALL_FLOATS
 from ....dialects.ir.node import NodeOp, Tensor, producer
 from ....interpreters.runtime.arrays import Array, relative_error
+from ....transforms.precision.search import TOLERANCES
 
-TOLERANCES = {DType.FLOAT16: 1e-2, DType.BF16: 5e-2}
-"""The relative error that one node may add."""
 _WIDE_TOLERANCE = 1e-4
 _DRIFT = 10
 """With what it inherits, a value may be off by this many times the model's largest tolerance."""

@@ -41,7 +41,7 @@ def compare_with_source(
     graph = first_graph(module)
     names = {node.node_name for node in graph.nodes() if not is_weight(node)}
     pairing = unfuse(module, source, matches_all=True)
-    stored, origins = first_run(module, trial)[1], pairing.origins
+    stored, origins = _first_run(module, trial), pairing.origins
     actual = {y: logical_array(y, stored[y]) for y in origins if y in stored}
     given = {origins[y] for y in actual if {value_name(y), f"{value_name(y)}:0"} & {*trial.inputs}}
     exact, local = _run_source(source, {origins[y]: actual[y] for y in reversed(actual)}, given)
@@ -78,7 +78,7 @@ def _run_source(source: ModuleOp, compiled: Values, given: set[Tensor]) -> tuple
     shared = {y for y in compiled if y in given or _is_drawn_or_fed(producer(y))}
     trial = PrecisionTrial({value_name(y): as_type(compiled[y], y.type) for y in shared}, seed=None)
     targets = [*map(producer, compiled)]
-    exact = values_of_run(source, trial, targets)
+    exact = _values_of_run(source, trial, targets)
     local = dict(exact)
 
     def on_compiled_inputs(node: NodeOp, data: Sequence[Any], compute: Compute) -> list[Any]:
@@ -89,7 +89,7 @@ def _run_source(source: ModuleOp, compiled: Values, given: set[Tensor]) -> tuple
             for y, own in results.items()
         ]
 
-    values_of_run(source, trial, targets, on_compiled_inputs)
+    _values_of_run(source, trial, targets, on_compiled_inputs)
     return exact, local
 
 
@@ -101,7 +101,7 @@ def _add_findings(row: Deviation, weights: Weights, is_fused: bool) -> None:
         row.notes.extend(weights.findings())
 
 
-def values_of_run(
+def _values_of_run(
     module: ModuleOp,
     trial: PrecisionTrial,
     targets: Sequence[NodeOp] = (),
@@ -117,12 +117,11 @@ def values_of_run(
     return recorder.values
 
 
-def first_run(module: ModuleOp, trial: PrecisionTrial) -> tuple[PrecisionTrial, Values]:
-    """The trial with shapes that the model takes, and its values."""
+def _first_run(module: ModuleOp, trial: PrecisionTrial) -> Values:
+    """With shapes that the model takes."""
 
-    def run(shapes: Mapping[str, Shape]) -> tuple[PrecisionTrial, Values]:
-        sized = trial._replace(shapes=shapes)
-        return sized, values_of_run(module, sized)
+    def run(shapes: Mapping[str, Shape]) -> Values:
+        return _values_of_run(module, trial._replace(shapes=shapes))
 
     return at_fitting_sizes(first_graph(module), trial.inputs, run)
 
