@@ -231,7 +231,7 @@ def test_a_variable_and_its_readers_are_left_alone():
       %x, %x.done = ge.data "x" index 0 : !ge.tensor<2xf32>
       %v, %v.done = ge.variable "v" : !ge.tensor<2xf32>
       %r, %r.done = ge.node Relu "r"(%x) : !ge.tensor<2xf32>
-      %w, %w.done = ge.node Assign "w"(%v, %r) : !ge.tensor<2xf32>
+      %w, %w.done = ge.assign "w"(%v, %r) : !ge.tensor<2xf32>
       %y, %y.done = ge.node Neg "y"(%v) after(%w.done) : !ge.tensor<2xf32>
       ge.return %y
     }""")
