@@ -53,7 +53,8 @@ class _Body:
         return self("Slice", x, *[self._constant([each], DType.INT64) for each in (start, end, -1)])
 
     def halves_of_last_axis(self, x: str) -> tuple[str, str]:
-        second = self("Split", x, axis=-1, **({} if self.opset < 18 else {"num_outputs": 2}))
+        count: dict[str, Any] = {} if self.opset < 18 else {"num_outputs": 2}
+        second = self("Split", x, axis=-1, **count)
         self.nodes[-1].output.insert(0, first := f"{second}_first")
         return first, second
 
