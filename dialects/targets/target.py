@@ -14,7 +14,7 @@ from xdsl.utils.exceptions import DiagnosticException
 
 from ..definitions import Application, Trait, definition_of
 from ..definitions.signatures import PortDefinition, port_of_each
-from ..dtypes import DType
+from ..dtypes import F16_AND_F32, DType
 from ..ir.node import NodeOp
 from .limits import FUSED, INCREMENTAL, PROMPT, broken_limit
 from .replaced import SUCCESSORS
@@ -38,6 +38,8 @@ _KNOWN_TO_LACK = {
     "950": (PROMPT, INCREMENTAL),
 }
 """By the manuals of these ops, where the chip's table is not whole."""
+_KNOWN_TO_HAVE = {"310P": ("Gelu", "Swish", "LayerNorm")}
+"""Likewise, in f16 and f32. The chip's joint ops are fused by way of these."""
 
 DTypes = Sequence[DType | None]
 """By port, as a node has them. None for one that is not connected."""
@@ -111,6 +113,9 @@ class Target:
             return Support.YES
         table, is_whole = self._table
         if op_type not in table:
+            is_in_manual = not is_whole and op_type in _KNOWN_TO_HAVE.get(self.family, ())
+            if is_in_manual and {*inputs, *outputs} <= F16_AND_F32:
+                return Support.YES
             is_lacking = is_whole or op_type in ("Attention", *_KNOWN_TO_LACK.get(self.family, ()))
             return Support.NO if is_lacking else Support.UNKNOWN
         answer = _answer(table, op_type, inputs, outputs)

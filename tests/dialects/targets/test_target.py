@@ -35,6 +35,8 @@ def node_of(build, *dtypes):
         ("Ascend910B3", lambda x: ops.Cast(x, dst_type=DType.INT64), ("i64",), YES),
         ("Ascend910B3", lambda x: ops.Cast(x, dst_type=DType.INT64), ("f64",), NO),
         ("Ascend910B3", ops.ThresholdedRelu, ("f32",), NO),
+        ("Ascend310P3", ops.Swish, ("f16",), YES),
+        ("Ascend310P3", ops.Swish, ("bf16",), UNKNOWN),
         ("Ascend310P3", ops.ThresholdedRelu, ("f32",), UNKNOWN),
         ("Ascend310B1", lambda x: ops.Reshape(x, [4]), ("f64",), YES),
     ],

@@ -126,10 +126,12 @@ def test_large_weights_are_not_held_twice(outcome):
 
 
 def layer(x):
-    return rms(mlp(ops.Swish, x) @ weights(32, 8) + x)
+    return rms(mlp(ops.Swish.function, x) @ weights(32, 8) + x)
 
 
-@pytest.mark.parametrize(("soc", "is_fused"), [(SOC, True), (None, False), ("Ascend310B1", False)])
+@pytest.mark.parametrize(
+    ("soc", "is_fused"), [(SOC, True), ("Ascend310P3", True), (None, False), ("Ascend310B1", False)]
+)
 def test_only_for_a_chip_that_has_the_ops(soc, is_fused):
     left = left_by("ge-optimize", layer, ROWS, soc=soc) or ""
     assert ("SwiGlu" in left, "AddRmsNorm" in left) == (is_fused, is_fused)
