@@ -66,8 +66,8 @@ def _twin(value: Tensor, dtype: DType, plan: Plan, editor: GraphEditor) -> Tenso
     name = f"{source.node_name}_{dtype.spelling}"
     if value in plan.weights:
         data = to_dense(plan.weights[value], value.type.replace(dtype=dtype))
-        after, attributes = source.control_inputs, {"value": data}
-        node = new_node("Const", name, [], [value.type], after=after, attributes=attributes)
+        after = source.control_inputs
+        node = new_node("Const", name, [], [value.type], after=after, attributes={"value": data})
     else:
         attributes = {"dst_type": to_attribute(dtype.cpp), **stream_label_of(source)}
         node = new_node("Cast", name, [value], [value.type], attributes=attributes)

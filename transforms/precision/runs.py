@@ -91,7 +91,7 @@ class Runs:
         elements = array.flat[_places(array.size, count)] if array.size > count else array.flatten()
         if value in self._masks.values:
             elements = np.where(np.abs(elements) < HIDING / 2, elements, 0)
-        return _Probe(array.shape, array.size - np.count_nonzero(np.isfinite(array)), elements)
+        return _Probe(array.shape, int(np.count_nonzero(~np.isfinite(array))), elements)
 
     def _note(self, value: Tensor, given: object) -> None:
         if value.type.dtype not in ALL_FLOATS or not isinstance(given, np.ndarray):
@@ -140,7 +140,7 @@ class Runs:
             return [*results.values()]
 
         try:
-            self._run(_Hooks(run_node, lambda *_: None))
+            self._run(_Hooks(run_node, lambda value, array: None))
         except RunError:
             return errors | dict.fromkeys(self.results, np.inf)
         return errors
