@@ -110,6 +110,11 @@ class Literal(Expr):
         if isinstance(self.content, DenseAttr):
             return self.content
         expect(not self.is_symbolic, f"a constant cannot hold the dims {list(self.content)}")
+        if self.dtype is DType.BF16:  # It is the upper half of an f32, rounded to the even.
+            wide = DenseAttr.of(self.type.replace(dtype=DType.FLOAT), self.content).content
+            halves = [(n + 0x7FFF + (n >> 16 & 1)) >> 16 for n in memoryview(wide).cast("I")]
+            bits = DenseAttr.of(self.type.replace(dtype=DType.UINT16), halves)
+            return DenseAttr.of(self.type, bits.content)
         return DenseAttr.of(self.type, self.content)
 
 

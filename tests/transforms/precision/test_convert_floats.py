@@ -3,6 +3,8 @@
 import json
 
 import numpy as np
+import onnx
+import onnxruntime
 import pytest
 from support import SHARED, apply_passes, needs_shared
 from xdsl.context import Context
@@ -14,8 +16,9 @@ from xdsl_ge.dialects.dtypes import DType
 from xdsl_ge.dialects.ge import GraphBuilder, tensor
 from xdsl_ge.dialects.ir.graph import first_graph
 from xdsl_ge.dialects.targets import set_target
-from xdsl_ge.formats import load, parse_mlir
+from xdsl_ge.formats import load, parse_mlir, save
 from xdsl_ge.interpreters import Session
+from xdsl_ge.interpreters.runtime.arrays import numpy_dtype
 from xdsl_ge.tools.inspection.accuracy import kept_nodes
 from xdsl_ge.transforms import ConvertFloats, Legalize, Optimize, prepare_pipeline
 from xdsl_ge.transforms.precision.candidates import ARITHMETIC, EXACT
@@ -344,3 +347,23 @@ def test_a_decoder_keeps_only_its_angles_and_has_no_fault():
     assert all("rotary_emb" in node.node_name for node in plan.kept)
     assert "no fault in f16" in [*kept_nodes.report(plan)]
     assert len(plan.narrowed) > 20
+
+
+def test_numbers_in_a_body_are_rounded_to_bf16():
+    numbers = [0.1, -1.00390625, 1.01171875, 3e38, float("-inf")]
+    expected = np.array(numbers, np.float32).astype(numpy_dtype(DType.BF16))
+    assert ops.constant(numbers, DType.BF16).dense().content == expected.tobytes()
+
+
+@pytest.mark.parametrize(("opset", "is_one_node"), [(15, True), (14, False)])
+def test_a_batch_norm_keeps_f32_parameters_also_in_onnx(tmp_path, opset, is_one_node):
+    vectors = [ops.constant(np.abs(row) + 1) for row in X]
+    module = chain(
+        lambda x: ops.BatchNorm(x, *vectors, is_training=False, data_format="NCHW")[0],
+        shape=[4, 16, 1, 1],
+    )
+    save(converted(module)[0], path := tmp_path / "half.onnx", opset=opset)
+    assert ("BatchNormalization" in [n.op_type for n in onnx.load(path).graph.node]) == is_one_node
+    inputs = {"x": X[..., None, None]}
+    actual = onnxruntime.InferenceSession(path).run(None, inputs)
+    np.testing.assert_allclose(actual, Session(module).run(inputs), atol=1e-2)

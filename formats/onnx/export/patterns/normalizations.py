@@ -100,7 +100,8 @@ def _channel_axis(x: Expr, data_format: str) -> int:
 def _by_channel(
     out: Emitter, op_type: str, x: Expr, axis: int, *vectors: Expr, epsilon: float
 ) -> Expr:
-    _require_type_of(x, *vectors)
+    takes_two_types = op_type == "BatchNormalization" and out.opset >= 15
+    _require_type_of(vectors[0] if takes_two_types else x, *vectors)
     require(x.shape is None or x.rank > 1)
     flat = [reshaped(vector, [vector.size]) for vector in vectors]
     if axis == 1:
