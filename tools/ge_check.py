@@ -6,7 +6,8 @@ from typing import NoReturn
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects.ir.graph import all_nodes_in
+from ..dialects.dtypes import SHORT_FLOATS, DType
+from ..dialects.ir.graph import all_nodes_in, inputs_of, root_graphs
 from ..formats.files import format_of
 from ..formats.source import is_stream
 from ..transforms.pipeline import convert_onnx_loops
@@ -49,16 +50,43 @@ def _main(arguments: Sequence[str]) -> int:
     if any(node.op_type == "While" for node in all_nodes_in(after)):
         for module in (before, after):
             convert_onnx_loops(module)
+    tied = _tie_dims_as_in(after, before)
+    dtype = _narrowed_to(before, after, options.dtype)
     with Progress("ge-check", "comparisons") as progress:
         checker = checker_for(before, options, progress)
-        report = checker.compare(after, _narrowed_to(before, after, options.dtype))
+        report = checker.compare(after, dtype)
         is_onnx = [format_of(path, options.frontend) == "onnx" for path in paths]
         if is_onnx[0] and not report.verdict and not any(map(is_stream, paths)):
             written = paths[1] if is_onnx[1] and checker.suits_onnxruntime else after
             in_runtime = checker.compare_files(paths[0], written)
             report = in_runtime if in_runtime.verdict else replace(report, files=in_runtime.files)
     print(report)
+    if tied:
+        print("inputs: dims that BEFORE's file names alike are taken to be equal, as with --soc")
+    if report.verdict and not (dtype or options.dtype):
+        for name in sorted(each.spelling for each in _short_types(after) - _short_types(before)):
+            print(f"only AFTER has values in {name}; --dtype {name} judges it by that rounding")
     return report.verdict
+
+
+def _tie_dims_as_in(after: ModuleOp, before: ModuleOp) -> bool:
+    """A file that was made for a chip does not name it, but has fewer free dims."""
+    from ..transforms.declared_dims import trust_declared_shapes
+
+    def count(module: ModuleOp) -> int:
+        nodes = (node for graph in root_graphs(module) for node in inputs_of(graph))
+        return len(
+            {name for node in nodes for y in node.outputs for name in y.type.dim_names if name}
+        )
+
+    if 0 < count(after) < (free := count(before)):
+        trust_declared_shapes(before)
+        return count(before) < free
+    return False
+
+
+def _short_types(module: ModuleOp) -> frozenset[DType]:
+    return SHORT_FLOATS & {y.type.dtype for node in all_nodes_in(module) for y in node.outputs}
 
 
 def _narrowed_to(before: ModuleOp, after: ModuleOp, asked: str | None) -> str | None:

@@ -2,12 +2,16 @@
 
 import numpy as np
 import pytest
+from support import SHARED, needs_shared, run
 
 from xdsl_ge.dialects.dtypes import DType
-from xdsl_ge.formats import load
+from xdsl_ge.dialects.ir.graph import all_nodes_in
+from xdsl_ge.dialects.ir.literals import to_attribute, to_python
+from xdsl_ge.formats import load, save
 from xdsl_ge.interpreters.check import Checker, Verdict, check
 from xdsl_ge.interpreters.check.likely_inputs import LikelyInputs
 from xdsl_ge.interpreters.check.widening import evident_dtype
+from xdsl_ge.tools.ge_check import _main
 
 onnx = pytest.importorskip("onnx")
 ml_dtypes = pytest.importorskip("ml_dtypes")
@@ -181,3 +185,34 @@ def test_a_cache_holds_what_the_model_would_put_there(is_continued):
 def test_a_clamped_mask_must_still_hide(tmp_path, source, k, verdict):
     clamped = load(attention(tmp_path / "clamped.onnx", "f16", lowest=lambda x: k))
     assert check(load(source), clamped, dtype="f16").verdict is verdict
+
+
+def ge_check(capsys, *arguments):
+    return _main([*map(str, arguments)]), capsys.readouterr().out
+
+
+def test_the_command_sees_that_weights_were_narrowed(tmp_path, source, capsys):
+    status, text = ge_check(capsys, source, attention(tmp_path / "short.onnx", "f16"))
+    assert (status, text.count("f16 is off by")) == (0, 2)
+
+
+def test_the_command_asks_about_a_model_that_is_only_partly_short(tmp_path, capsys):
+    source = saved(tmp_path / "source.onnx", "f32", "y = Relu(x)", {})
+    short = saved(tmp_path / "short.onnx", "f16", "y = Relu(x)", {})
+    status, text = ge_check(capsys, source, short)
+    assert (status, "--dtype f16 judges it" in text) == (1, True)
+    assert ge_check(capsys, source, short, "--dtype", "f16")[0] == 0
+
+
+@needs_shared
+def test_a_fused_model_for_a_chip_is_held_to_its_source(tmp_path, capsys):
+    source, result = SHARED / "transformers/llama.onnx", tmp_path / "result.air"
+    made = run("ge-opt", source, "--soc=Ascend910B3", "--dtype=f16", "--ge-optimize", "-o", result)
+    assert made.returncode == 0, made.stderr
+    status, text = ge_check(capsys, source, result)
+    assert (status, "taken to be equal" in text) == (0, True), text
+    module = load(result)
+    node = next(n for n in all_nodes_in(module) if "scale_value" in n.attributes)
+    node.attributes["scale_value"] = to_attribute(1.02 * to_python(node.attributes["scale_value"]))
+    save(module, result)
+    assert ge_check(capsys, source, result)[0] == 1
