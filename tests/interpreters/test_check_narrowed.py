@@ -2,12 +2,10 @@
 
 import numpy as np
 import pytest
-from support import SHARED, needs_shared, run
+from support import run
 
 from xdsl_ge.dialects.dtypes import DType
-from xdsl_ge.dialects.ir.graph import all_nodes_in
-from xdsl_ge.dialects.ir.literals import to_attribute, to_python
-from xdsl_ge.formats import load, save
+from xdsl_ge.formats import load
 from xdsl_ge.interpreters.check import Checker, Verdict, check
 from xdsl_ge.interpreters.check.likely_inputs import LikelyInputs
 from xdsl_ge.interpreters.check.widening import evident_dtype
@@ -204,15 +202,29 @@ def test_the_command_asks_about_a_model_that_is_only_partly_short(tmp_path, caps
     assert ge_check(capsys, source, short, "--dtype", "f16")[0] == 0
 
 
-@needs_shared
-def test_a_fused_model_for_a_chip_is_held_to_its_source(tmp_path, capsys):
-    source, result = SHARED / "transformers/llama.onnx", tmp_path / "result.air"
-    made = run("ge-opt", source, "--soc=Ascend910B3", "--dtype=f16", "--ge-optimize", "-o", result)
+def test_a_model_for_a_chip_is_held_to_its_source(tmp_path, source, capsys):
+    result = tmp_path / "result.air"
+    made = run("ge-opt", source, "--soc=Ascend910B3", "--dtype=f16", "--check", "-o", result)
     assert made.returncode == 0, made.stderr
     status, text = ge_check(capsys, source, result)
     assert (status, "taken to be equal" in text) == (0, True), text
-    module = load(result)
-    node = next(n for n in all_nodes_in(module) if "scale_value" in n.attributes)
-    node.attributes["scale_value"] = to_attribute(1.02 * to_python(node.attributes["scale_value"]))
-    save(module, result)
-    assert ge_check(capsys, source, result)[0] == 1
+    wrong = attention(tmp_path / "wrong.onnx", "f32", **FAULTS["scale"])
+    assert ge_check(capsys, wrong, result)[0] == 1
+
+
+@pytest.mark.parametrize(("k", "verdict"), [(0.3, Verdict.AGREE), (0.31, Verdict.DIFFER)])
+def test_a_short_weight_may_lie_in_its_own_file(tmp_path, k, verdict):
+    def module(dtype, k):
+        np.full(4, k, TYPES[dtype]).tofile(tmp_path / f"{dtype}.bin")
+        type = f"!ge.tensor<4x{dtype}>"
+        (path := tmp_path / f"{dtype}.mlir").write_text(f"""ge.graph "g" {{
+          %x:2 = ge.data "x" index 0 : {type}
+          %w:2 = ge.node FileConstant "w" {{file_path = "{dtype}.bin", shape = [4],
+            dtype = #ge.dtype<{dtype}>}} : {type}
+          %y:2 = ge.node Mul "y"(%x#0, %w#0) : {type}
+          %done = ge.net_output "out"(%y#0)
+        }}""")
+        return load(path)
+
+    report = check(module("f32", 0.3), module("f16", k), dtype="f16", atol=1)
+    assert report.verdict is verdict, report
