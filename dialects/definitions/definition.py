@@ -87,8 +87,6 @@ class Options(TypedDict, total=False):
     """For a composite, a type function that is quicker than its body, or knows more."""
     internal: bool
     """It is no op of GE's, and only stands in the bodies of composites."""
-    canonical: bool
-    """It is no op of GE's, but a node between passes. No GE file holds it."""
 
 
 class Definition(Generic[_Results]):

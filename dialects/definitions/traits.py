@@ -125,3 +125,6 @@ FORWARDERS = FRAME_CHANGES | {Role.LOOP_CONDITION}
 """Their one output is their one input."""
 DATAFLOW_CONTROL = FORWARDERS | {Role.SWITCH, Role.MERGE}
 """They decide where and how often other nodes run."""
+
+CANONICAL_OPS = frozenset({"Attention", "RotaryEmbedding"})
+"""Composites that are none of GE's ops. A chip gets its own op, and else a GE file the body."""

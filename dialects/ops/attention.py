@@ -78,7 +78,11 @@ def _attention_type(
 def dim_of(x: Expr, axis: int) -> Expr:
     """As a vector of one."""
     dim = x.dims[axis]
-    return constant([dim], DType.INT32) if isinstance(dim, int) else GatherV2(Shape(x), [axis], 0)
+    return (
+        constant([dim], DType.INT32)
+        if isinstance(dim, int)
+        else GatherV2(Shape(x), [x.axis(axis)], 0)
+    )
 
 
 def length_of(x: Expr, layout: str) -> Expr:
@@ -86,13 +90,16 @@ def length_of(x: Expr, layout: str) -> Expr:
     return dim_of(x, layout.index("S"))
 
 
-def with_causal_mask(mask: Expr | None, query: Expr, key: Expr, layout: str) -> Expr:
+def with_causal_mask(
+    mask: Expr | None, query: Expr, key: Expr, layout: str, cached: Expr | None = None
+) -> Expr:
+    """Every query sees the first `cached` keys, and the diagonal begins behind them."""
     rows, columns = (Range(0, Squeeze(length_of(x, layout), axis=[0]), 1) for x in (query, key))
-    seen = columns <= Unsqueeze(rows, axes=[1])
+    seen = columns <= Unsqueeze(rows if cached is None else rows + cached, axes=[1])
     return seen if mask is None else mask & seen
 
 
-def _heads_first(x: Expr, dims: Dims, layout: str) -> Expr:
+def heads_first(x: Expr, dims: Dims, layout: str) -> Expr:
     if layout == "BSH":
         x = Reshape(x, [0, 0, dims[1], dims[3]])
     return x if layout.startswith("BNSD") else transposed(x, SWAP_HEADS)
@@ -105,7 +112,7 @@ def _for_each_head(x: Expr, heads: Dim) -> Expr:
     return GatherV2(x, [head * groups // count for head in range(count)], 1)
 
 
-@composite(types=_attention_type, canonical=True)
+@composite(types=_attention_type)
 def Attention(
     query: Expr,
     key: Expr,
@@ -129,7 +136,7 @@ def Attention(
     """
     dims = head_dims(query, key, value, layout, heads)
     q, k, v = (
-        _heads_first(widened(x), own, layout)
+        heads_first(widened(x), own, layout)
         for x, own in zip((query, key, value), dims, strict=True)
     )
     k, v = (_for_each_head(x, q.dims[1]) for x in (k, v))

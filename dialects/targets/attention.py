@@ -69,13 +69,9 @@ def _of_rank_4(x: Expr) -> Expr:
 
 
 def _spanning(x: Expr, wanted: list[tuple[Dim, Expr]]) -> Expr:
-    """With all heads, queries and keys, since kernels broadcast only over the batch.
-
-    An unknown number of keys is not 1: a mask or a bias that is equal for all would do nothing.
-    """
+    """With all heads, queries and keys, since kernels broadcast only over the batch."""
     x, one = _of_rank_4(x), constant([1], DType.INT32)
     is_whole = [own == dim for own, (dim, _) in zip(x.dims[1:], wanted, strict=True)]
-    is_whole[-1] |= x.dims[-1] != 1
     sizes = [one if whole else size for whole, (_, size) in zip(is_whole, wanted, strict=True)]
     return x if all(is_whole) else ops.Expand(x, ops.ConcatD(one, *sizes, concat_dim=0))
 

@@ -14,6 +14,7 @@ from xdsl.utils.exceptions import DiagnosticException
 
 from ..definitions import Application, Trait, definition_of
 from ..definitions.signatures import PortDefinition, port_of_each
+from ..definitions.traits import CANONICAL_OPS
 from ..dtypes import F16_AND_F32, DType
 from ..ir.node import NodeOp
 from .limits import FUSED, INCREMENTAL, PROMPT, broken_limit
@@ -116,7 +117,8 @@ class Target:
             is_in_manual = not is_whole and op_type in _KNOWN_TO_HAVE.get(self.family, ())
             if is_in_manual and {*inputs, *outputs} <= F16_AND_F32:
                 return Support.YES
-            is_lacking = is_whole or op_type in ("Attention", *_KNOWN_TO_LACK.get(self.family, ()))
+            lacking = *CANONICAL_OPS, *_KNOWN_TO_LACK.get(self.family, ())
+            is_lacking = is_whole or op_type in lacking
             return Support.NO if is_lacking else Support.UNKNOWN
         answer = _answer(table, op_type, inputs, outputs)
         # Whether an f16 kernel may stand in for f32 is up to atc's precision mode.

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, OpResult
 
+from ...dialects.definitions.traits import CANONICAL_OPS
 from ...dialects.ir.attributes import Buffer, DenseAttr, list_items
 from ...dialects.ir.graph import GraphOp, graphs_in
 from ...dialects.ir.literals import TRUE, as_int, as_ints, as_text, to_attribute
@@ -43,6 +44,10 @@ class ModelTooLarge(FormatError):
 def write_model(module: ModuleOp, store: WeightStore | None = None) -> Chunks:
     """The first graph of the module is the model's root. A store gets all constants' data."""
     graphs = _graphs_to_write(module)
+    if any(node.op_type in CANONICAL_OPS for graph in graphs for node in graph.nodes()):
+        from .expansion import with_bodies
+
+        return write_model(with_bodies(module), store)
     names, meta = distinct_names(graphs), meta_parts(graphs[0].model)
     encoder = Encoder(declares_types=bool(meta.attrs) and graphs[0].is_compiled)
     fields = dict(meta.fields)

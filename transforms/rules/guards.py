@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from ...dialects.analysis.order import reachable
 from ...dialects.definitions import Trait
+from ...dialects.definitions.traits import CANONICAL_OPS
 from ...dialects.ir.layouts import is_plain
 from ...dialects.ir.literals import quote
 from ...dialects.ir.node import NodeOp, producer
@@ -184,7 +185,7 @@ def _the_chip_runs_it(proposal: Proposal, editor: GraphEditor) -> None:
     old = {(node.kind, target.supports(node)) for node in proposal.nodes}
     for op in proposal.new_ops:
         name, support = op.definition.name, target.supports(op)
-        if support is Support.YES or (name, support) in old or "canonical" in op.definition.options:
+        if support is Support.YES or (name, support) in old or name in CANONICAL_OPS:
             continue
         if support is Support.NO:
             raise MatchFailure(target.why_not(op))

@@ -1,5 +1,6 @@
 """What each ONNX op is in GE's ops, a file for each family. They follow GE's own plug-ins."""
 
+from . import attention as attention
 from . import contrib as contrib
 from . import elementwise, images, indexing, layers, normalizations, reductions, shapes
 from . import fused_ops as fused_ops

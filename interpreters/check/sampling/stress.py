@@ -10,6 +10,7 @@ from xdsl.utils.exceptions import InterpretationError
 from ...runtime.arrays import Array, elements_limited_to
 from ..slices import BackwardSlice, Values
 from ..terms import Term, is_comparison
+from .attention import but_for_hidden_rows
 from .rounding import Rounding, Tolerance, mismatch
 from .runs import Runs
 from .samples import Kind
@@ -36,7 +37,11 @@ class Stress:
         self._first, self._second = slices
         self._trials, self._tolerance, self._watch = Trials(slices, leaders, runs), tolerance, watch
         self._rounding = Rounding(self._first, self._second, runs.rounded)
-        self._outcomes = {term: set[bool]() for term in _one_sided_comparisons(slices)}
+        self._outcomes = {
+            term: set[bool]()
+            for term in _one_sided_comparisons(slices)
+            if not (term.kind == "IsNan" and self._trials.brings_attention)
+        }
         self._has_numbers, self._refusal = False, InterpretationError("it gives only NaN")
         self.has_leaves = bool(leaders)
         self.is_exact = not self._rounding.is_regrouped
@@ -75,6 +80,8 @@ class Stress:
         if mismatch(ours, theirs, counts_signs=True) is None:
             return None
         self.is_exact = False
+        if self._trials.brings_attention:
+            theirs = but_for_hidden_rows(self._first, given, ours, theirs)
         if self._tolerance:
             how = self._tolerance.mismatch(ours, theirs)
         else:

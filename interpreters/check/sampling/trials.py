@@ -15,6 +15,7 @@ from ...runtime.arrays import Array, expect_room_for, numpy_dtype
 from ..heads import Op
 from ..slices import BackwardSlice
 from ..terms import ShapeOf, Term, has_trait, observed
+from .attention import USUAL_KINDS, as_mask, brings_attention
 from .bounds import Place, unreached
 from .runner import NODE_WORK, Seen
 from .runs import Run, Runs
@@ -51,6 +52,7 @@ class Trials:
         self._slices, self._leaders, self._runs = slices, leaders, runs
         self._constants = {t: x for each in slices for t, x in each.constants.items()}
         self._changed = [t for t in self._constants if sum(t in s.constants for s in slices) == 1]
+        self.brings_attention = brings_attention(slices)
         self._long: list[Run] = []
         self._latest: Trial | None = None
         self.settings = self._settings_in([*runs.usual, *runs.telling]) or self._settings_in(
@@ -108,6 +110,10 @@ class Trials:
             else:
                 own = Kind.WIDE if own is Kind.NOT_FINITE and _has_finite_padding(leader) else own
                 values[leader] = sample(own, dtype, seen.shape, seed, round, self._numbers)
+                if self.brings_attention:
+                    values[leader] = as_mask(
+                        seen.some, values[leader], (kind or own).value + 16 * round
+                    )
         return Trial(
             {leaf: values[leader] for leaf, leader in self._leaders.items()}, setting, kind
         )
@@ -117,6 +123,8 @@ class Trials:
         kinds, rounds, work = [*Kind], max(_MAX_ROUNDS, self._rounds_for_named_values()), 0
         if self._is_polynomial:  # It does the same for all finite values.
             kinds, rounds = [Kind.ORDINARY, Kind.ZEROS, Kind.NOT_FINITE], 1
+        if self.brings_attention:
+            kinds, rounds = [*USUAL_KINDS], _MAX_ROUNDS
         telling = {*kinds[:_LEAST_KINDS], *self._runs.telling_kinds}
         for round in range(rounds):
             if round and work > _ENOUGH_WORK:
