@@ -23,7 +23,7 @@ from .value_types import Container, read_type, without_shape
 
 BODIES = frozenset({
     "Attention", "BlackmanWindow", "CenterCropPad", "HammingWindow", "HannWindow",
-    "NegativeLogLikelihoodLoss", "RotaryEmbedding", "SoftmaxCrossEntropyLoss",
+    "NegativeLogLikelihoodLoss", "SoftmaxCrossEntropyLoss",
 })  # fmt: skip
 """The ops that are read as the function that defines them."""
 

@@ -5,6 +5,7 @@ from . import contrib as contrib
 from . import elementwise, images, indexing, layers, normalizations, reductions, shapes
 from . import fused_ops as fused_ops
 from . import random_numbers as random_numbers
+from . import rotary as rotary
 from . import signals as signals
 from .registry import ImportContext
 from .translation import translated

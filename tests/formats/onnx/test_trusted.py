@@ -32,12 +32,6 @@ def attention(attributes, *rest, dtype=np.float32, heads=4, gain=1, opset=23, ou
     )
 
 
-def rotary(attributes, x, width, places=None):
-    shape = (2, 3, width) if places is None else (7, width)
-    angles = normal(*shape, dtype=x.dtype)
-    return one_node(23, f"RotaryEmbedding<{attributes}>", x, np.cos(angles), np.sin(angles), places)
-
-
 LABELS, WEIGHTS = np.array([[0, 3], [2, 1], [1, 1]]), np.float32([0.5, 2, 0, 1])
 SOME_KEYS = np.tril(np.ones((3, 5), bool), 1)
 PAST = normal(2, 4, 2, 8), normal(2, 4, 2, 6)
@@ -57,10 +51,6 @@ BODIES = [
     attention("is_causal = 1", None, None, None, [4, 5], opset=24),
     one_node(23, "Attention<q_num_heads = 4, kv_num_heads = 2>", normal(2, 3, 8),
              *[normal(2, 5, 4)] * 2),
-    rotary("interleaved = 0", normal(2, 2, 3, 8), 4),
-    rotary("interleaved = 1", normal(2, 2, 3, 8, dtype=F16), 4, [[6, 0, 2], [1, 1, 5]]),
-    rotary("rotary_embedding_dim = 4, num_heads = 2", normal(2, 3, 16) + 1000, 2),
-    rotary("rotary_embedding_dim = 4, interleaved = 1", normal(2, 2, 3, 8), 2, [[6, 0, 2]] * 2),
     one_node(18, "CenterCropPad", normal(5, 4, 3), [2, 7, 3], fed=1),
     one_node(18, "CenterCropPad<axes = [-1, 0]>", normal(4, 2, 3, dtype=F16), [6, 1], fed=1),
     *[
