@@ -4,9 +4,11 @@ from xdsl_ge.dialects.ops import (
     END,
     BroadcastTo,
     ConcatD,
+    GatherV2,
     Reshape,
     RotaryEmbedding,
     SplitV,
+    Squeeze,
     StridedSliceV3,
     Transpose,
     Unsqueeze,
@@ -61,6 +63,22 @@ def interleaved_half_tables(x, cos, sin, **cut):
     return weave(*turned(*neighbours(x, **cut), cos, sin))
 
 
+def indexed(x, cos, sin, order=(0, 1), axis=-1):
+    pairs = Reshape(x, [0, 0, 0, 2, 2])
+    return weave(*turned(*[GatherV2(pairs, index, axis) for index in order], cos, sin))
+
+
+def unbound(x, cos, sin, axis=-1):
+    parts = split(Reshape(x, [0, 0, 0, 2, 2]), 1, 1, axis=axis)
+    return weave(*turned(*[Squeeze(each, axis=[axis]) for each in parts], cos, sin))
+
+
+def unbound_neighbours(x, cos, sin, axis=-1):
+    a, b = split(Reshape(x, [0, 0, 0, 2, 2]), 1, 1, axis=axis)
+    negated = Unsqueeze(-Squeeze(b, axis=[axis]), axes=[axis])
+    return x * cos + Reshape(join(negated, a, axis=axis), [0, 0, 0, 4]) * sin
+
+
 def _sized(form, size, columns):
     """Random shapes would seldom fit, so the operands are broadcast to ones that do."""
 
@@ -88,6 +106,9 @@ PATTERNS = {
     "rotary-of-three-parts": _sized(three_parts, 7, 2),
     "rotary-of-neighbours": _sized(interleaved, 4, 4),
     "rotary-of-neighbours-and-half-tables": _sized(interleaved_half_tables, 4, 2),
+    "rotary-of-indexed-pairs": _sized(indexed, 4, 2),
+    "rotary-of-unbound-pairs": _sized(unbound, 4, 2),
+    "rotary-of-unbound-neighbours": _sized(unbound_neighbours, 4, 4),
     "rotary-of-onnx": _of_onnx,
     "transpose-after-split": _transposed_part,
 }

@@ -84,9 +84,13 @@ Rotation = Callable[[Expr, Expr, Expr, int], Expr]
 """From x, the cosine and the sine of each pair, and the mode."""
 
 
+def turned_pairs(a: Expr, b: Expr, cos: Expr, sin: Expr) -> tuple[Expr, Expr]:
+    return a * cos - b * sin, b * cos + a * sin
+
+
 def _by_pairs(x: Expr, cos: Expr, sin: Expr, mode: int) -> Expr:
     a, b = _pairs(x, mode)
-    return paired(a * cos - b * sin, b * cos + a * sin, mode)
+    return paired(*turned_pairs(a, b, cos, sin), mode)
 
 
 def partly_rotated(x: Expr, cos: Expr, sin: Expr, mode: int, rotation: Rotation) -> Expr:
@@ -127,7 +131,7 @@ def _embedding_type(
     return Facts(same_dtype(x, cos, sin), x.dims, x.layout)
 
 
-@composite(types=_embedding_type)
+@composite(types=_embedding_type, canonical=True)
 def RotaryEmbedding(
     x: Expr,
     cos: Expr,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import cast
+from typing import Any, cast
 
 from ...dialects import ops
 from ...dialects.analysis.manager import AnalysisManager
@@ -13,11 +13,25 @@ from ...dialects.definitions import Application, Expr, Ints
 from ...dialects.definitions.expressions import Leaf, Result
 from ...dialects.ir.node import NodeOp, Tensor, producer
 from ...dialects.ops.attention import SWAP_HEADS
-from ...dialects.ops.rotary import HALVES, INTERLEAVED, paired, partly_rotated, rotated_heads
+from ...dialects.ops.rotary import (
+    HALVES,
+    INTERLEAVED,
+    paired,
+    partly_rotated,
+    rotated_heads,
+    turned_pairs,
+)
 from ...dialects.targets import Support, Target, target_of
 from ..rules import require, rule
 from ..rules.base import MatchFailure, Replacement
-from ..rules.clusters import ClusterRule, application_of, is_a, node_satisfies, read_as
+from ..rules.clusters import (
+    ClusterRule,
+    application_of,
+    first_operand,
+    is_a,
+    node_satisfies,
+    read_as,
+)
 from ..rules.driver import ChipRulePass
 from ..rules.matching import Match
 from ..rules.rule import Steps
@@ -58,13 +72,13 @@ def _in_place(x: Expr, cos: Expr, sin: Expr, mode: int) -> _Forms:
 
 def _with_heads_last(x: Expr, cos: Expr, sin: Expr, mode: int) -> _Forms:
     if x.rank == 4 and cos.dims[1] == 1:
-        tables = (ops.Unsqueeze(ops.Squeeze(each, axis=[1]), axes=[2]) for each in (cos, sin))
-        for op, y in _in_place(ops.Transpose(x, SWAP_HEADS), *tables, mode):
+        cos, sin = (ops.Unsqueeze(ops.Squeeze(each, axis=[1]), axes=[2]) for each in (cos, sin))
+        for op, y in _in_place(ops.Transpose(x, SWAP_HEADS), cos, sin, mode):
             yield op, ops.Transpose(y, SWAP_HEADS)
 
 
 def _fused(matched: Expr, x: Expr, cos: Expr, sin: Expr, mode: int) -> Expr:
-    """The best form that the chip runs. `x` is the graph's `matched` value, or a part of it."""
+    """The best form that the chip runs. `x` is made of the graph's `matched` value."""
     require(isinstance(matched, Leaf), "it rotates a constant")
     require(cos.dims == sin.dims, "its two tables are not known to have one shape")
     require(cos.dims[-1:] == x.dims[-1:], "its tables do not have a column for each element")
@@ -107,7 +121,7 @@ def rotary_of_half_tables(
 ) -> Steps:
     """Concat(a * cos - b * sin, b * cos + a * sin)  =>  mode 0, where a, b = Split(x)"""
     a, b = ops.SplitV(x, sizes, axis, num_split=2)
-    yield ops.ConcatD(a * cos - b * sin, b * cos + a * sin, concat_dim=join)
+    yield ops.ConcatD(*turned_pairs(a, b, cos, sin), concat_dim=join)
     _expect_halves(a, b, axis, join)
     return _fused_by_pairs(x, x, cos, sin, HALVES)
 
@@ -118,7 +132,7 @@ def rotary_of_half_tables_and_rest(
 ) -> Steps:
     """The same, where the Concat has a third operand."""
     a, b = ops.SplitV(x, sizes, axis, num_split=2)
-    yield ops.ConcatD(a * cos - b * sin, b * cos + a * sin, rest, concat_dim=join)
+    yield ops.ConcatD(*turned_pairs(a, b, cos, sin), rest, concat_dim=join)
     _expect_halves(a, b, axis, join)
     return ops.ConcatD(_fused_by_pairs(x, x, cos, sin, HALVES), rest, concat_dim=join)
 
@@ -129,7 +143,7 @@ def rotary_of_three_parts(
 ) -> Steps:
     """The same, where a, b, rest = Split(x)."""
     a, b, rest = ops.SplitV(x, sizes, axis, num_split=3)
-    yield ops.ConcatD(a * cos - b * sin, b * cos + a * sin, rest, concat_dim=join)
+    yield ops.ConcatD(*turned_pairs(a, b, cos, sin), rest, concat_dim=join)
     _expect_halves(a, b, axis, join)
     require(cos.dims[-1:] == a.dims[-1:], "its tables do not have a column for each pair")
     return partly_rotated(x, cos, sin, HALVES, partial(_fused_by_pairs, x))
@@ -139,43 +153,88 @@ def _neighbours(x: Expr, ends: Sequence[Expr], axes: Ints) -> list[Expr]:
     return [ops.StridedSliceV3(x, [first], end, axes, [2]) for first, end in enumerate(ends)]
 
 
-def _expect_neighbours(x: Expr, axes: Ints, column: Expr, stack: Expr, flat: Expr) -> None:
-    """It must be `stack([a, b], -1).flatten(-2)` of all the even and odd elements."""
-    *outer, size = x.dims
-    shapes = [(*outer, size // 2, 1), (*outer, size // 2, 2), x.dims]
-    is_whole = [column.dims, stack.dims, flat.dims] == shapes
-    require(is_whole and x.axis(axes[0]) == x.rank - 1, "it does not pair all neighbours")
+def _woven(parts: Sequence[Expr], shape: Expr, new: Ints, join: int, zero: int) -> Expr:
+    """`stack(parts, -1).flatten(-2)`, if `_expect_neighbours` agrees."""
+    stack = ops.ConcatD(*[ops.Unsqueeze(each, axes=new) for each in parts], concat_dim=join)
+    return ops.Reshape(stack, shape, allowzero=zero)
+
+
+def _expect_neighbours(x: Expr, a: Expr, b: Expr, woven: Expr, *stacked_on: int) -> None:
+    is_whole = a.dims == b.dims and woven.dims == x.dims == (*a.dims[:-1], 2 * a.dims[-1])
+    stack = first_operand(woven).dims
+    is_last = stack == (*a.dims, 2) and all(axis in (-1, a.rank) for axis in stacked_on)
+    require(is_whole and is_last, "it does not pair all neighbours")
 
 
 @rule
 def rotary_of_neighbours(
-    x: Expr, cos: Expr, sin: Expr, a_end: Expr, b_end: Expr, a_shape: Expr, b_shape: Expr,
-    shape: Expr, *, axes: Ints, join: int, zero: int, flat_zero: int,
+    x: Expr, cos: Expr, sin: Expr, a_end: Expr, b_end: Expr, shape: Expr,
+    *, axes: Ints, new: Ints, join: int, zero: int,
 ) -> Steps:  # fmt: skip
     """x * cos + Flatten(Stack(-b, a)) * sin  =>  mode 1, where a, b = x[::2], x[1::2]"""
     a, b = _neighbours(x, (a_end, b_end), axes)
-    columns = ops.Reshape(-b, b_shape, allowzero=zero), ops.Reshape(a, a_shape, allowzero=zero)
-    stack = ops.ConcatD(*columns, concat_dim=join)
-    flat = ops.Reshape(stack, shape, allowzero=flat_zero)
-    yield x * cos + flat * sin
-    _expect_neighbours(x, axes, columns[0], stack, flat)
+    yield x * cos + (turned := _woven((-b, a), shape, new, join, zero)) * sin
+    _expect_neighbours(x, a, b, turned, *new, join)
     return _fused(x, x, cos, sin, INTERLEAVED)
 
 
 @rule
 def rotary_of_neighbours_and_half_tables(
-    x: Expr, cos: Expr, sin: Expr, a_end: Expr, b_end: Expr, a_shape: Expr, b_shape: Expr,
-    shape: Expr, *, axes: Ints, join: int, zero: int, flat_zero: int,
+    x: Expr, cos: Expr, sin: Expr, a_end: Expr, b_end: Expr, shape: Expr,
+    *, axes: Ints, new: Ints, join: int, zero: int,
 ) -> Steps:  # fmt: skip
     """Flatten(Stack(a * cos - b * sin, b * cos + a * sin))  =>  mode 1"""
     a, b = _neighbours(x, (a_end, b_end), axes)
-    first = ops.Reshape(a * cos - b * sin, a_shape, allowzero=zero)
-    second = ops.Reshape(b * cos + a * sin, b_shape, allowzero=zero)
-    stack = ops.ConcatD(first, second, concat_dim=join)
-    yield (flat := ops.Reshape(stack, shape, allowzero=flat_zero))
-    _expect_neighbours(x, axes, first, stack, flat)
-    require(a.dims == b.dims == first.dims[:-1], "it does not pair all neighbours")
+    yield (y := _woven(turned_pairs(a, b, cos, sin), shape, new, join, zero))
+    _expect_neighbours(x, a, b, y, *new, join)
     return _fused_by_pairs(x, x, cos, sin, INTERLEAVED)
+
+
+def _flat(pairs: Expr, *axes: int) -> Expr:
+    is_last = pairs.rank > 1 and all(pairs.axis(axis) == pairs.rank - 1 for axis in axes)
+    require(is_last and pairs.dims[-1] == 2, "its last axis holds no pairs")
+    return ops.Reshape(pairs, [*[0] * (pairs.rank - 2), 2 * pairs.dims[-2]])
+
+
+@rule
+def rotary_of_indexed_pairs(
+    pairs: Expr, cos: Expr, sin: Expr, shape: Expr,
+    *, axis: int, new: Ints, join: int, zero: int, **others: Any,
+) -> Steps:  # fmt: skip
+    """The same, where a, b = pairs[..., 0], pairs[..., 1]."""
+    a, b = (ops.GatherV2(pairs, index, axis, **others) for index in (0, 1))
+    yield (y := _woven(turned_pairs(a, b, cos, sin), shape, new, join, zero))
+    _expect_neighbours(x := _flat(pairs, axis), a, b, y, *new, join)
+    return _fused_by_pairs(pairs, x, cos, sin, INTERLEAVED)
+
+
+@rule
+def rotary_of_unbound_pairs(
+    pairs: Expr, cos: Expr, sin: Expr, sizes: Expr, shape: Expr,
+    *, axis: int, old: Ints, new: Ints, join: int, zero: int,
+) -> Steps:  # fmt: skip
+    """The same, where a, b = pairs.unbind(-1)."""
+    a, b = (ops.Squeeze(each, axis=old) for each in ops.SplitV(pairs, sizes, axis, num_split=2))
+    yield (y := _woven(turned_pairs(a, b, cos, sin), shape, new, join, zero))
+    _expect_neighbours(x := _flat(pairs, axis, *old), a, b, y, *new, join)
+    return _fused_by_pairs(pairs, x, cos, sin, INTERLEAVED)
+
+
+@rule
+def rotary_of_unbound_neighbours(
+    x: Expr, cos: Expr, sin: Expr, view: Expr, sizes: Expr, shape: Expr,
+    *, axis: int, old: Ints, new: Ints, join: int, view_zero: int, zero: int,
+) -> Steps:  # fmt: skip
+    """x * cos + Flatten(Stack(-b, a)) * sin  =>  mode 1, where a, b = Reshape(x).unbind(-1)
+
+    The Squeeze and the Unsqueeze of `a` have cancelled.
+    """
+    a, b = ops.SplitV(ops.Reshape(x, view, allowzero=view_zero), sizes, axis, num_split=2)
+    negated = ops.Unsqueeze(-(odd := ops.Squeeze(b, axis=old)), axes=new)
+    turned = ops.Reshape(ops.ConcatD(negated, a, concat_dim=join), shape, allowzero=zero)
+    yield x * cos + turned * sin
+    _expect_neighbours(x, odd, odd, turned, axis, *old, *new, join)
+    return _fused(x, x, cos, sin, INTERLEAVED)
 
 
 @rule
@@ -256,6 +315,9 @@ class FuseRotary(ChipRulePass):
         rotary_of_three_parts,
         rotary_of_neighbours,
         rotary_of_neighbours_and_half_tables,
+        rotary_of_indexed_pairs,
+        rotary_of_unbound_pairs,
+        rotary_of_unbound_neighbours,
         rotary_of_onnx,
         _ThroughSplits(transpose_after_split, _is_transpose, _with_first_transpose),
         transpose_after_concat,

@@ -8,12 +8,15 @@ from fusions import kinds_in
 from rotary_forms import (
     half_tables,
     halves,
+    indexed,
     interleaved,
     interleaved_half_tables,
     join,
     split,
     swap,
     three_parts,
+    unbound,
+    unbound_neighbours,
 )
 from support import apply_passes
 
@@ -59,6 +62,9 @@ def left(form, x, cos, sin=None, soc=CHIP, dtype="f32", by="fuse-rotary"):
         (lambda x, *t: half_tables(x, *t, x), X, HALF, f"ConcatD ConcatD {OP} ConcatD"),
         (three_parts, [2, 3, 2, 7], HALF, f"SplitV ConcatD ConcatD {OP} ConcatD"),
         (interleaved_half_tables, X, HALF, f"Pack Reshape Pack Reshape {OP}"),
+        (indexed, X, HALF, f"Reshape Reshape Pack Reshape Pack Reshape {OP}"),
+        (unbound, X, HALF, f"Reshape Reshape Pack Reshape Pack Reshape {OP}"),
+        (unbound_neighbours, X, FULL, OP),
         (RotaryEmbedding, [2, 2, 3, 4], [2, 3, 2], f"Unsqueeze ConcatD Unsqueeze ConcatD {OP}"),
     ],
 )
@@ -78,6 +84,10 @@ def test_each_spelling_is_fused(form, x, table, wanted):
         (lambda *x: interleaved(*x, axis=-2), (X, FULL)),
         (lambda *x: interleaved_half_tables(*x, end=2), (X, HALF)),
         (lambda *x: interleaved_half_tables(*x, end=4), ([2, 3, 2, 6], HALF)),
+        (lambda *x: indexed(*x, order=(1, 0)), (X, HALF)),
+        (lambda *x: indexed(*x, axis=-2), (X, HALF)),
+        (lambda *x: unbound(*x, axis=-2), (X, HALF)),
+        (lambda *x: unbound_neighbours(*x, axis=-2), (X, FULL)),
         (halves, (X, [1, 3, 1, 1])),
         (three_parts, ([2, 3, 2, 7], [1, 3, 1, 1])),
         (halves, (X, FULL, [2, 3, 1, 4])),
