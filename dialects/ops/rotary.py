@@ -8,7 +8,7 @@ from typing import Literal
 from ..definitions import Dim, Expr, Facts, Integers, composite, constant, expect
 from ..definitions.dims import differ
 from ..definitions.facts import expect_dtype, same_dim, same_dtype, same_shape, static
-from ..dtypes import ALL_FLOATS, UP_TO_F32
+from ..dtypes import ALL_FLOATS
 from .indexing import GatherV2
 from .joins import ConcatD, Pack, SplitD, SplitV
 from .shapes import Reshape, Shape, Unsqueeze
@@ -59,7 +59,7 @@ def _like_x(x: Expr, cos: Expr, sin: Expr, rotate: Expr | None = None, *, mode: 
     return Facts(dtype, x.shape, x.layout)
 
 
-@composite(types=_like_x, element_types=UP_TO_F32)
+@composite(types=_like_x)
 def RotaryPositionEmbedding(
     x: Expr, cos: Expr, sin: Expr, rotate: Expr | None = None, *, mode: Literal[0, 1, 2, 3] = 0
 ) -> Expr:
@@ -74,7 +74,7 @@ def RotaryPositionEmbedding(
     return x * cos + (_quarter_turn(x, mode) if rotate is None else x @ rotate) * sin
 
 
-@composite(element_types=UP_TO_F32)
+@composite
 def RotaryMul(x: Expr, r1: Expr, r2: Expr) -> Expr:
     """`r1` is the cosine and `r2` the sine. It pairs the two halves of the last axis."""
     return RotaryPositionEmbedding(x, r1, r2)
@@ -131,7 +131,7 @@ def _embedding_type(
     return Facts(same_dtype(x, cos, sin), x.dims, x.layout)
 
 
-@composite(types=_embedding_type, canonical=True)
+@composite(types=_embedding_type)
 def RotaryEmbedding(
     x: Expr,
     cos: Expr,

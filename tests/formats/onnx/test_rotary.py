@@ -47,6 +47,14 @@ def test_a_chip_gets_its_own_op_or_the_body(tmp_path, model, inputs, soc):
     assert kinds.count("RotaryPositionEmbedding") == (soc == "Ascend910B3")
 
 
+@pytest.mark.parametrize(("model", "inputs"), CASES)
+def test_a_ge_file_without_a_chip_gets_the_body(tmp_path, model, inputs):
+    save(read(tmp_path, model), tmp_path / "result.air")
+    module = load(tmp_path / "result.air")
+    assert "Rotary" not in kinds_in(module)
+    assert_agree(Session(module).run(inputs), run(model, **inputs), atol=1e-3)
+
+
 def test_tables_of_another_width_are_not_read_as_a_partial_rotation(tmp_path):
     model, _ = rotary("interleaved = 0", normal(2, 2, 3, 8), 2)
     assert left_in(read(tmp_path, model)) == ["RotaryEmbedding"]
