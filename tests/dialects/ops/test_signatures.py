@@ -66,6 +66,7 @@ NEWER_DEFAULTS = {
 LISTS_OF_ONE = [("IncreFlashAttention FusedInferAttentionScore", "key value", "one for a batch")]
 
 UNLISTED = {
+    "Attention": "the canonical form, which no GE file gets",
     "RefIdentity": "GE's framework types have it, with no declaration",
     "RotaryEmbedding": "ONNX's op, which no GE file gets",
     "Trilu": "declared in ops-math",
