@@ -19,7 +19,7 @@ from ...kernels import Call
 from ...runtime.arrays import Array
 from ..slices import BackwardSlice, Values, apply
 from ..terms import Term, has_trait, is_elementwise
-from .rounding import mismatch
+from .rounding import MASKS, mismatch
 
 _NUMBERS = range(3, 2**31 - 1)
 """Runs reach those below, and those above stand for "to the end"."""
@@ -57,7 +57,7 @@ class Place(NamedTuple):
         )
         if all(len({np.unique(run[term]).tobytes() for run in runs}) == 1 for term in sources):
             return False
-        met = [(run, int(run[arg].max())) for run in runs for arg in others if _is_finite(run[arg])]
+        met = [(run, int(run[arg].max())) for run in runs for arg in others if _holds_sizes(run[arg])]
         is_idle = any(self._is_like(run, self.number - 1) for run in runs)
         return is_idle and not all(
             self._is_like(run, n - less) for run, n in met for less in (0, 1)
@@ -137,11 +137,12 @@ def _places(computed: BackwardSlice, runs: Sequence[Values]) -> Iterator[Place]:
                 yield from (Place(computed, step, arg, number) for number in numbers)
 
 
-def _is_finite(array: Array) -> bool:
-    return bool(array.size and np.isfinite(array).all())
+def _holds_sizes(array: Array) -> bool:
+    return bool(array.size and abs(float(array.max())) < _NUMBERS.stop)
 
 
 def _whole_numbers(array: Array) -> set[int]:
     is_list = array.size <= _MAX_LISTED and array.dtype.kind in "iuf"
-    numbers = map(abs, array.ravel().tolist()) if is_list else ()
+    listed = array.ravel().tolist() if is_list else ()
+    numbers = (abs(each) for each in listed if array.dtype.kind != "f" or each > -MASKS)
     return {int(each) for each in numbers if each % 1 == 0 and int(each) in _NUMBERS}
