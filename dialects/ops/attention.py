@@ -105,11 +105,14 @@ def heads_first(x: Expr, dims: Dims, layout: str) -> Expr:
     return x if layout.startswith("BNSD") else transposed(x, SWAP_HEADS)
 
 
-def _for_each_head(x: Expr, heads: Dim) -> Expr:
-    if x.dims[1] in (1, heads):
+def _for_each_head(x: Expr, query: Expr) -> Expr:
+    groups, heads = x.dims[1], query.dims[1]
+    if groups in (1, heads):
         return x
-    groups, count = static([x.dims[1], heads])
-    return GatherV2(x, [head * groups // count for head in range(count)], 1)
+    if isinstance(groups, int) and isinstance(heads, int):
+        return GatherV2(x, [head * groups // heads for head in range(heads)], 1)
+    count = Squeeze(dim_of(query, 1), axis=[0])
+    return GatherV2(x, Range(0, count, 1) * dim_of(x, 1) // count, 1)
 
 
 @composite(types=_attention_type)
@@ -139,7 +142,7 @@ def Attention(
         heads_first(widened(x), own, layout)
         for x, own in zip((query, key, value), dims, strict=True)
     )
-    k, v = (_for_each_head(x, q.dims[1]) for x in (k, v))
+    k, v = (_for_each_head(x, q) for x in (k, v))
     scores = BatchMatMul(q, k, adj_x2=True) * scale
     if bias is not None:
         scores = scores + cast(bias, scores.dtype)

@@ -8,14 +8,10 @@ from xdsl_ge.tools import ge_opt
 
 NETWORKS = ("bert*", "gpt2", "llama*", "swin", "vit", "wav2vec2")
 MODELS = shared_files("transformers/*.onnx", *(f"networks/{name}.onnx" for name in NETWORKS))
-NOT_FUSED = {
-    "swin": "convert-floats keeps its attention in f32",
-    "llama-dynamo23": "ONNX's Attention is read with a mask on its weights",
-}
 
 
 @pytest.mark.parametrize("model", MODELS)
-def test_each_attention_is_one_op(model, tmp_path, monkeypatch, request):
+def test_each_attention_is_one_op(model, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(PROJECT / "benchmarks")
     from transformer_measures import attentions, chip_attention_ops, worst_error
 
@@ -23,6 +19,4 @@ def test_each_attention_is_one_op(model, tmp_path, monkeypatch, request):
     assert ge_opt._main([str(model), *options, "-o", str(tmp_path / "model.air")]) == 0
     module = load(tmp_path / "model.air")
     assert worst_error(model, module) < 0.02
-    if model.stem in NOT_FUSED:
-        request.applymarker(pytest.mark.xfail(reason=NOT_FUSED[model.stem], strict=True))
     assert chip_attention_ops(module) == attentions(model) > 0

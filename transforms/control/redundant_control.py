@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 from ...dialects.analysis.manager import sorted_nodes
 from ...dialects.definitions.traits import FRAME_CHANGES, Role
+from ...dialects.frameworks.onnx_model_info import ModelInfo
 from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.literals import quote
 from ...dialects.ir.node import NodeOp, producer
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
+from ..rewriting.inherited_order import InheritedOrder
 
 _SEARCH_BUDGET = 64
 """How many edges are searched for each input of a node. A full search would be quadratic."""
@@ -26,6 +28,9 @@ class RemoveRedundantControl(GraphPass):
     A path does not count if it passes a Merge, Enter, Exit, NextIteration or ControlTrigger, or a
     push-to-pop edge. A Merge keeps each distinct control input. The search covers 64 edges for each
     input of a node, so an edge that only a longer path implies stays.
+
+    ONNX has no control edges. In a graph from there, one that a rewrite made also goes once
+    nothing before it has an effect, as when an If was inlined.
     """
 
     name = "remove-redundant-control"
@@ -33,6 +38,8 @@ class RemoveRedundantControl(GraphPass):
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         if not any(map(_has_control_inputs, graph.nodes())):
             return
+        if ModelInfo.of(graph).opsets:
+            self._remove_outlived(graph, editor)
         nodes = editor.analyses.get(sorted_nodes, graph)
         positions = {node: position for position, node in enumerate(nodes)}
         for node in filter(_has_control_inputs, nodes):
@@ -40,6 +47,14 @@ class RemoveRedundantControl(GraphPass):
             while node.role is not Role.MERGE and (implied := _implied(node, positions)):
                 for source in implied:
                     self.remark(node, f"its control edge from {quote(source.node_name)} is implied")
+                    editor.unorder(source, node)
+
+    def _remove_outlived(self, graph: GraphOp, editor: GraphEditor) -> None:
+        order = InheritedOrder(editor)
+        for node in filter(_has_control_inputs, graph.nodes()):
+            for source in dict.fromkeys(map(producer, node.control_inputs)):
+                if not order.must_wait_for(source):
+                    self.remark(node, f"{quote(source.node_name)} has no effect to wait for")
                     editor.unorder(source, node)
 
 

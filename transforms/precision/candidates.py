@@ -66,7 +66,9 @@ def candidates_in(graph: GraphOp, dtype: DType) -> dict[NodeOp, Candidate]:
     for node in nodes:
         if node in fixed or not node.is_pure or (fit := node.fit) is None:
             continue
-        has_views = any(port.type for port in node.input_ports) or any(map(is_viewed, node.outputs))
+        has_views = any(port.type and port.is_set for port in node.input_ports) or any(
+            map(is_viewed, node.outputs)
+        )
         is_written = any(value in mutable for value in (*node.inputs, *node.outputs))
         if not (has_views or is_written) and (candidate := _candidate(node, fit, dtype, target)):
             found[node] = candidate

@@ -17,7 +17,7 @@ class InheritedOrder:
     def before(self, node: NodeOp, dropped: Iterable[Tensor] | None = None) -> list[NodeOp]:
         """The node's control inputs, and what stands for its dropped inputs: by default, all."""
         values = node.inputs if dropped is None else dropped
-        kept = [value for value in values if self._must_wait_for(producer(value))]
+        kept = [value for value in values if self.must_wait_for(producer(value))]
         before = [*map(self._editor.anchor, kept), *map(producer, node.control_inputs)]
         return list(dict.fromkeys(before))
 
@@ -25,7 +25,7 @@ class InheritedOrder:
         has_no_effect = node.is_pure or node.kind == "Data"
         return has_no_effect and not any(map(self._editor.is_mutable, node.outputs))
 
-    def _must_wait_for(self, root: NodeOp) -> bool:
+    def must_wait_for(self, root: NodeOp) -> bool:
         needs_waiting = self._needs_waiting
 
         def undecided_inputs(node: NodeOp) -> list[NodeOp]:

@@ -57,7 +57,9 @@ class Place(NamedTuple):
         )
         if all(len({np.unique(run[term]).tobytes() for run in runs}) == 1 for term in sources):
             return False
-        met = [(run, int(run[arg].max())) for run in runs for arg in others if _holds_sizes(run[arg])]
+        met = [
+            (run, int(run[arg].max())) for run in runs for arg in others if _holds_sizes(run[arg])
+        ]
         is_idle = any(self._is_like(run, self.number - 1) for run in runs)
         return is_idle and not all(
             self._is_like(run, n - less) for run, n in met for less in (0, 1)
