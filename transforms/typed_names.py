@@ -14,8 +14,12 @@ from .control.subgraph_io_mapping import SubgraphIoMapping as SubgraphIoMapping
 from .control.subgraph_io_mapping import map_subgraph_io as map_subgraph_io
 from .control.training import SimplifyTraining as SimplifyTraining
 from .fusion.activations import FuseActivations as FuseActivations
+from .fusion.attention import FuseAttention as FuseAttention
+from .fusion.gates import FuseGates as FuseGates
+from .fusion.normalizations import FuseBareNormalizations as FuseBareNormalizations
 from .fusion.normalizations import FuseNormalizations as FuseNormalizations
 from .fusion.pads import FoldPads as FoldPads
+from .fusion.residuals import FuseResiduals as FuseResiduals
 from .fusion.rotary import FuseRotary as FuseRotary
 from .fusion.scales import FoldScales as FoldScales
 from .fusion.siblings import MergeProducts as MergeProducts

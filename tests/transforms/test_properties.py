@@ -7,6 +7,7 @@ import os
 import random
 from functools import partial
 
+import numpy as np
 import pytest
 from invariants import bytes_converted, has_intact_use_lists, interface_of, views_in
 from mutants import MUTATIONS, mutate
@@ -19,7 +20,8 @@ from xdsl_ge.formats.ge.writer import write_model
 from xdsl_ge.formats.mlir.text import print_mlir
 from xdsl_ge.interpreters import RunError
 from xdsl_ge.interpreters.check import Verdict, check
-from xdsl_ge.transforms import PASSES
+from xdsl_ge.interpreters.runtime.arrays import relative_error
+from xdsl_ge.transforms import PASSES, ConvertFloats
 
 SEEDS = range(int(os.environ.get("PROPERTY_SEEDS", "5")))
 SCHEDULES = range(3)
@@ -32,8 +34,8 @@ ADD_CONTROL, REMOVE_CONTROL = "resource-pair-add-control", "resource-pair-remove
 PIPELINES = [
     (ADD_CONTROL, name) if name == REMOVE_CONTROL else (name,)
     for name in PASSES
-    # These drop data or the graph, or narrow the types of its outputs.
-    if name not in ("elide-constants", "convert-ge-to-linalg", "infer-shapes")
+    # These drop data or the graph, narrow the types of its outputs, or round.
+    if name not in ("elide-constants", "convert-ge-to-linalg", "infer-shapes", "convert-floats")
 ]
 
 
@@ -74,6 +76,24 @@ def test_erased_shapes_come_back_with_the_same_meaning():
         apply_passes(module, "infer-shapes")
         assert all(type.shape in (None, value.type.shape) for value, type in declared), seed
         assert same_outcome(outcome(random_module(seed), seed), outcome(module, seed)), seed
+
+
+@pytest.mark.parametrize("names_outputs", [True, False], ids=["outputs", "open ends"])
+def test_narrowed_graphs_keep_their_meaning_up_to_rounding(names_outputs, tmp_path):
+    for seed in SEEDS:
+        before, after = (random_module(seed, names_outputs=names_outputs) for _ in range(2))
+        image = np.ones(next(iter(after.ops.first.nodes())).outputs[0].type.shape)
+        ConvertFloats().measuring_on({"unranked": image}).rewrite(after)
+        save(after, tmp_path / "m.air")
+        assert has_intact_use_lists(after), f"seed {seed}"
+        assert interface_of(after) == interface_of(before), f"seed {seed}"
+        assert views_in(after) == [], f"seed {seed}"
+        expected = outcome(before, seed)
+        for schedule in SCHEDULES:
+            actual = outcome(load(tmp_path / "m.air"), seed, schedule)
+            assert actual.keys() == expected.keys(), f"seed {seed}"
+            errors = [relative_error(actual[key], expected[key]) for key in expected]
+            assert max(errors) < 0.02, f"seed {seed}"
 
 
 def prepared_module(seed):

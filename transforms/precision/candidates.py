@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from ...dialects.analysis.interface import end_nodes
-from ...dialects.analysis.memory import mutable_values
+from ...dialects.analysis.memory import mutable_values, same_memory
 from ...dialects.analysis.order import reachable, topological_order
 from ...dialects.definitions import Facts, Misfit, NotKnown, Role, Trait
 from ...dialects.definitions.expressions import Leaf
 from ...dialects.definitions.fitting import Fit
+from ...dialects.definitions.traits import VARIABLES
 from ...dialects.dtypes import ALL_FLOATS, DType
 from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.node import NodeOp, Tensor, consumers
@@ -55,9 +56,15 @@ def is_viewed(value: Tensor) -> bool:
     return any(user.input_type(operand) != value.type for user, operand in consumers(value))
 
 
+def held_in_memory(graph: GraphOp) -> set[Tensor]:
+    """What is written in place, and variables, which other graphs may write."""
+    variables = (y for node in graph.nodes() if node.role in VARIABLES for y in node.outputs)
+    return mutable_values(graph) | same_memory(variables)
+
+
 def candidates_in(graph: GraphOp, dtype: DType) -> dict[NodeOp, Candidate]:
     """In the order of a run. None is in a loop, whose errors grow with a trip count not known."""
-    target, mutable = target_of(graph), mutable_values(graph)
+    target, memory = target_of(graph), held_in_memory(graph)
     nodes = topological_order(graph.nodes())
     entries = [node for node in nodes if node.role is Role.ENTER]
     fixed = reachable(entries, lambda node: () if node.role is Role.EXIT else node.users())
@@ -66,11 +73,10 @@ def candidates_in(graph: GraphOp, dtype: DType) -> dict[NodeOp, Candidate]:
     for node in nodes:
         if node in fixed or not node.is_pure or (fit := node.fit) is None:
             continue
-        has_views = any(port.type and port.is_set for port in node.input_ports) or any(
-            map(is_viewed, node.outputs)
-        )
-        is_written = any(value in mutable for value in (*node.inputs, *node.outputs))
-        if not (has_views or is_written) and (candidate := _candidate(node, fit, dtype, target)):
+        own_views = (port.type for port in node.input_ports if port.is_set)
+        has_views = any(own_views) or any(map(is_viewed, node.outputs))
+        is_held = any(value in memory for value in (*node.inputs, *node.outputs))
+        if not (has_views or is_held) and (candidate := _candidate(node, fit, dtype, target)):
             found[node] = candidate
     return found
 

@@ -56,7 +56,7 @@ def retype(plan: Plan, editor: GraphEditor) -> None:
     for node in [*plan.narrowed, *map(producer, short)]:
         _update_notes(node, editor)
     for node in plan.narrowed:
-        if node.kind == "Cast" and node.inputs[0].type.dtype is node.outputs[0].type.dtype:
+        if node.kind == "Cast" and node.inputs[0].type.is_like(node.outputs[0].type):
             _drop(node, editor)
 
 

@@ -8,7 +8,9 @@ import numpy as np
 
 from ...dialects.analysis.dynamic_shapes import limits_of
 from ...dialects.analysis.interface import DEFAULT_VALUE, file_dim_names
+from ...dialects.definitions import Role
 from ...dialects.dtypes import INTEGERS
+from ...dialects.ir.declared import ConstantLikeOp
 from ...dialects.ir.graph import GraphOp, graphs_in, inputs_of
 from ...dialects.ir.layouts import Shape
 from ...dialects.ir.node import NodeOp, Tensor
@@ -18,15 +20,25 @@ from ...interpreters.runtime.arrays import Array
 from ...interpreters.runtime.indices import index_limits
 from ...interpreters.runtime.random_inputs import RandomInputs, at_fitting_sizes, likely_value
 from ...interpreters.runtime.sizes import FreeDims, InputDims, Sizes
+from ...interpreters.runtime.state import blaming
 
 _Result = TypeVar("_Result")
 _TOKENS = 24
 
 
-def missing_inputs(graph: GraphOp, given: Collection[str]) -> list[NodeOp]:
+def _missing_inputs(graph: GraphOp, given: Collection[str]) -> list[NodeOp]:
     names = {name.removesuffix(":0") for name in given}
     free = (node for node in inputs_of(graph) if DEFAULT_VALUE not in node.attributes)
     return [node for node in free if node.node_name not in names]
+
+
+def is_partly_random(graph: GraphOp, given: Collection[str]) -> bool:
+    """A run also makes up the values of variables, and of constants that were stripped."""
+    return bool(_missing_inputs(graph, given)) or any(
+        (node.role is Role.VARIABLE and not node.inputs and node.node_name not in given)
+        or (isinstance(node, ConstantLikeOp) and node.value is None)
+        for node in graph.nodes()
+    )
 
 
 def on_likely_inputs(
@@ -41,13 +53,14 @@ def on_likely_inputs(
     A model of tokens gets a prompt from its whole vocabulary, and an empty cache: its largest
     values are at the first token. `switches` are floats that hold 0 or 1.
     """
-    missing = missing_inputs(graph, given)
+    missing = _missing_inputs(graph, given)
 
     def at(shapes: Mapping[str, Shape], limits: Mapping[NodeOp, int] = {}) -> _Result:
         usual, inputs = RandomInputs(graph, seed, shapes), dict(given)
         for node in missing:
             name, type = node.node_name, node.outputs[0].type
-            inputs[name] = usual.value(node, name, type)
+            with blaming(node):
+                inputs[name] = usual.value(node, name, type)
             if node.outputs[0] in switches:
                 inputs[name] = np.asarray(inputs[name] > -1, np.float32)
             elif node in limits:

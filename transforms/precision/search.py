@@ -10,7 +10,6 @@ import numpy as np
 from xdsl.utils.exceptions import PassFailedException
 
 from ...dialects.analysis.interface import outputs_of
-from ...dialects.analysis.memory import mutable_values
 from ...dialects.analysis.order import topological_order
 from ...dialects.dtypes import DType
 from ...dialects.ir.declared import ConstantLikeOp
@@ -20,12 +19,12 @@ from ...dialects.targets import target_of
 from ...interpreters import RunError
 from ...interpreters.runtime.arrays import Array, float_info, numpy_dtype, to_array
 from . import precautions
-from .candidates import Candidate, candidates_in, is_f32, is_viewed
+from .candidates import Candidate, candidates_in, held_in_memory, is_f32, is_viewed
 from .flows import SUMS, moves_or, peak_of, upstream, users_of
 from .masks import Masks, mask_limit
 from .placement import cheapest_narrowing
 from .runs import Runs, rounded
-from .samples import missing_inputs, on_likely_inputs
+from .samples import is_partly_random, on_likely_inputs
 
 TOLERANCES = {DType.FLOAT16: 1e-2, DType.BF16: 5e-2}
 """The relative error that a result may have."""
@@ -97,9 +96,9 @@ def _interface_of(graph: GraphOp) -> list[Tensor]:
     if not graph.has_outputs():
         raise PassFailedException(f"{graph.describe()} names no outputs, which io-dtype needs")
     ends = [*(node.outputs[0] for node in inputs_of(graph)), *(y for _, y, _ in outputs_of(graph))]
-    values, mutable = [*filter(is_f32, ends)], mutable_values(graph)
+    values, memory = [*filter(is_f32, ends)], held_in_memory(graph)
     for value in values:
-        if value in mutable or is_viewed(value):
+        if value in memory or is_viewed(value):
             where = producer(value).describe()
             raise PassFailedException(f"{where}: it is written or viewed, so its type must stay")
     return values
@@ -135,7 +134,7 @@ class _Search:
         self._weights: dict[Tensor, Array] = {}
         self._kept: dict[NodeOp, Kept] = {}
         self._interface = dict.fromkeys(_interface_of(graph) if with_interface else ())
-        self._is_random = bool(missing_inputs(graph, inputs))
+        self._is_random = is_partly_random(graph, inputs)
         switches = upstream(self._masks.switches(), moves_or(*SUMS, "Mul"))
         try:
             self._runs = on_likely_inputs(

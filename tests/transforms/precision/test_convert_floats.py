@@ -243,6 +243,16 @@ def test_a_variable_and_its_readers_are_left_alone():
     assert Session(result).run({"x": [-1, 2]})[0].tolist() == [0, -2]
 
 
+def test_a_variable_that_is_only_read_is_left_alone_and_counts_as_random():
+    module = parse_mlir("""ge.graph "g" {
+      %v, %v.done = ge.variable "v" : !ge.tensor<2xf32>
+      %y, %y.done = ge.node Neg "y"(%v) : !ge.tensor<2xf32>
+      ge.return %y
+    }""")
+    plans = [plan_narrowing(first_graph(module), F16, given) for given in ({}, {"v": X[0, :2]})]
+    assert [(plan.narrowed, plan.is_random) for plan in plans] == [({}, True), ({}, False)]
+
+
 def loop_of(goes_on, step):
     scalar = tensor([], "f32")
     test, body, g = GraphBuilder("test"), GraphBuilder("body"), GraphBuilder()
