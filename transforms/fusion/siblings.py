@@ -60,8 +60,9 @@ class MergeSiblings(Rule):
         target = target_of(match.nodes[0])
         for node in match.nodes:
             expect_own_weights(node)
-            if target is not None and target.fuses_products_with_transposes:
-                require(not _is_transposed(node), "GE fuses it with its Reshape and Transpose")
+        if target is not None and target.fuses_products_with_transposes:
+            is_few = 2 * sum(map(_is_transposed, match.nodes)) < len(match.nodes)
+            require(is_few, "GE fuses it with its Reshape and Transpose")
         return self.function([MatrixProduct(applied(n, expression)) for n in match.nodes])
 
 
@@ -106,8 +107,8 @@ class MergeProducts(RulePass):
         x @ q, x @ k, x @ v    =>    SplitV(x @ [q k v])
 
     The weights must be constant. Where only some products have a bias, the others get zeros. One
-    with a control input stays apart. For a chip, so do those that GE may fuse with the Reshape
-    and Transpose behind them.
+    with a control input stays apart. For a chip all do, if GE may fuse half of them with the
+    Reshape and Transpose behind them.
     """
 
     name = "merge-products"

@@ -13,7 +13,7 @@ from ...dialects.definitions.dim_formulas import computed_from_parts
 from ...dialects.definitions.expressions import Result
 from ...dialects.definitions.fitting import Fit
 from ...dialects.definitions.traits import DATAFLOW_CONTROL, Role
-from ...dialects.dtypes import DType
+from ...dialects.dtypes import ALL_FLOATS, DType
 from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.layouts import is_plain
 from ...dialects.ir.node import NodeOp, Tensor, consumers, is_returned, producer
@@ -45,7 +45,9 @@ class _Sources:
         for value in [value for node in order for value in node.outputs]:
             if value.type.size is None and is_plain(value.type.layout):
                 shape = () if editor.is_mutable(value) else expression(value).shape or ()
-                for key in (shape, *shape) if Symbolic in map(type, shape) else ():
+                # Reading the shape of an attention's scores would keep it from being fused.
+                whole = () if editor.target and _may_be_scores(value, shape) else (shape,)
+                for key in (*whole, *shape) if Symbolic in map(type, shape) else ():
                     self._first.setdefault(key, value)
 
     def before(self, node: NodeOp, key: Dim | Sequence[Dim]) -> Tensor | None:
@@ -53,6 +55,10 @@ class _Sources:
         if value is None or producer(value).parent is None:
             return None
         return value if self.places[producer(value)] < self.places[node] else None
+
+
+def _may_be_scores(value: Tensor, shape: Sequence[Dim]) -> bool:
+    return value.type.dtype in ALL_FLOATS and [*map(type, shape[-2:])] == [Symbolic] * 2
 
 
 class _Code:
