@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Literal
 
-from ..definitions import Dim, Expr, Facts, composite, constant, expect
+from ..definitions import Expr, Facts, composite, constant, expect
 from ..definitions.facts import (
     Dims,
     broadcast_shape,

@@ -33,7 +33,8 @@ ARITHMETIC = frozenset(_ARITHMETIC.split())
 SELECTIONS = frozenset({"Select", "SelectV2", "MaskedFill"})
 EXACT = SELECTIONS | {"Cast", "Equal", "NotEqual", "IsNan", "Shape", "ZerosLike", "OnesLike"}
 """Like the ops that move data, these round nothing, so either type is as good."""
-_WITH_F32_PARAMETERS = frozenset({"BatchNorm", "BatchNorm3D", "BNInfer"})
+_SHORT_OPERANDS = {"BatchNorm": 1, "BatchNorm3D": 1, "BNInfer": 1, "Attention": 3}
+"""The others stay f32. An attention's bias is clamped and narrowed when it is legalized."""
 _WITH_BF16 = "Ascend910B"
 """Without a chip, its kernels say which ops take bf16."""
 
@@ -85,7 +86,7 @@ def _candidate(node: NodeOp, fit: Fit, dtype: DType, target: Target | None) -> C
     rounds = node.kind in ARITHMETIC
     if not (rounds or node.kind in EXACT or node.has(Trait.MOVES_DATA)):
         return None
-    data = node.inputs[:1] if node.kind in _WITH_F32_PARAMETERS else node.inputs
+    data = node.inputs[: _SHORT_OPERANDS.get(node.kind)]
     operands = tuple(i for i, x in enumerate(data) if is_f32(x) and not fit.settings[i])
     inputs = [dtype if i in operands else x.type.dtype for i, x in enumerate(node.inputs)]
     if not (outputs := _result_types(node, fit, inputs, dtype)):

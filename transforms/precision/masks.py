@@ -27,9 +27,12 @@ def mask_limit(dtype: DType) -> float:
     return 2.0 ** (float_info(numpy_dtype(dtype)).maxexp - 2)
 
 
+def is_attention_bias(node: NodeOp, operand: int) -> bool:
+    return node.kind == "Attention" and node.ports.connected[operand] == 4
+
+
 def reads_scores(node: NodeOp, operand: int) -> bool:
-    is_bias = node.kind == "Attention" and node.ports.connected[operand] == 4
-    return is_bias or node.kind == "SoftmaxV2"
+    return is_attention_bias(node, operand) or node.kind == "SoftmaxV2"
 
 
 class Masks:
@@ -53,7 +56,7 @@ class Masks:
         spoilt = reachable(misused, neighbours)
         self.values = {value: None for value in terms if value not in spoilt}
         """The constants, and what is made of them on the way to a softmax."""
-        self.nodes = dict.fromkeys(users_of(self.values))
+        self.nodes = {node: None for node in users_of(self.values) if node.kind != "Attention"}
 
     def _terms_of(self, node: NodeOp, terms: Mapping[Tensor, float]) -> float:
         """How many times the constant its result may be."""
@@ -92,4 +95,5 @@ class Masks:
             (node for node in self.nodes if node in kept),
             lambda node: users_of(y for y in node.outputs if y in self.values),
         )
-        return self.nodes if any(node.kind in _COMPARISONS for node in found) else found
+        is_compared = any(node.kind in _COMPARISONS for node in found)
+        return [node for node in self.nodes if is_compared or node in found]

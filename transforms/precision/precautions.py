@@ -10,7 +10,7 @@ from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
 from ...interpreters.runtime.arrays import Array
 from .candidates import SELECTIONS, is_f32
 from .flows import SUMS, downstream, moves_or, upstream, users_of
-from .masks import Masks, carries_mask, reads_scores
+from .masks import Masks, carries_mask, is_attention_bias, reads_scores
 
 _TOTALS = ("Cumsum", "CumsumD", "ReduceSum", "ReduceSumD", "Range")
 _MEANS = ("ReduceMean", "ReduceMeanD", "ReduceSum", "ReduceSumD")
@@ -99,7 +99,7 @@ def on_fed_masks(nodes: Sequence[NodeOp], masks: Masks) -> Iterator[NodeOp]:
     for value in (y for y in scores if producer(y).role is Role.INPUT):
         way = _biased([value], scores, masks)
         sums = (n for n in way if n.kind in SUMS and n.outputs[0] in products)
-        if any(sums) or any(node.kind == "Attention" for node in way):
+        if any(sums):
             yield from way
 
 
@@ -107,7 +107,8 @@ def on_huge_values(constants: Sequence[Tensor]) -> list[NodeOp]:
     """What a fill value reaches, though the sample may not have picked it. A divisor is none."""
     uses = (use for value in constants for use in consumers(value) if carries_mask(use[0]))
     users = (user for user, operand in uses if not (operand and user.kind in ("RealDiv", "Div")))
-    return users_of(downstream((y for user in users for y in user.outputs), carries_mask))
+    reached = downstream((y for user in users for y in user.outputs), carries_mask)
+    return [user for y in reached for user, i in consumers(y) if not is_attention_bias(user, i)]
 
 
 def on_epsilons(constants: Mapping[Tensor, Array], smallest: float) -> Iterator[NodeOp]:
