@@ -86,6 +86,7 @@ class Optimize(ModulePass):
     4. For a chip, `fuse-residuals` and `ge-legalize`. A short `dtype` says that `convert-floats`
        comes next, and leaves `ge-legalize` for later.
 
+    `attention=false` leaves out `fuse-attention`, for a file that cannot hold the chip's op.
     The stack passes are left out: their edges only serve GE's sorting, and cannot run. So is
     `variable-layout`: graphs in other files may share a variable, and expect its layout.
     """
@@ -94,6 +95,7 @@ class Optimize(ModulePass):
 
     kernels: tuple[str, ...] = DEVICE_KERNELS
     dtype: Literal["f32", "f16", "bf16"] = "f32"
+    attention: bool = True
 
     @garbage_collector_paused()
     @each_remark_once()
@@ -148,7 +150,7 @@ class Optimize(ModulePass):
             Legalize().rewrite(op, analyses)
 
     def _for_chip(self, module: ModuleOp) -> Sequence[GraphPass]:
-        if target_of(module) is None:
+        if target_of(module) is None or not self.attention:
             return ()
         from .fusion.attention import FuseAttention
 

@@ -33,11 +33,13 @@ def prepare_pipeline(
     is_for_atc = for_chip or (is_ge_file and "ge-optimize" in names)
     first = _FOR_QUANTIZED if is_for_atc and has_quantized_ops(module) else ()
     own = list(passes)
+    if has_target and format == "onnx":  # Its body would compute in f32.
+        own = [replace(p, attention=False) if _optimizes(p) else p for p in own]
     if has_target and "convert-floats" in names:
         place = names.index("convert-floats")
         dtype = cast(Any, own[place]).dtype
         own[:place] = [
-            replace(each, dtype=dtype) if type(each) is get_pass("ge-optimize") else each
+            replace(each, dtype=dtype) if _optimizes(each) else each
             for each in own[:place]
             if each.name != "ge-legalize"
         ]
@@ -45,6 +47,10 @@ def prepare_pipeline(
         names = names[place:]
     last = ["ge-legalize"] if for_chip and {"ge-optimize", "ge-legalize"}.isdisjoint(names) else []
     return [*(get_pass(name)() for name in first), *own, *(get_pass(name)() for name in last)]
+
+
+def _optimizes(each: ModulePass) -> bool:
+    return type(each) is get_pass("ge-optimize")
 
 
 def convert_onnx_loops(module: ModuleOp) -> None:
