@@ -101,7 +101,8 @@ class Sweep:
                 if not equal.is_in_both(term) and prover.prove_by_samples(other, term) is None:
                     equal.join(other, term)
             others = [t for t in namesakes if t not in lookalikes and may_be_equal(t, term)]
-            for other in others:
+            # A fused node may bear the name of a node whose value is another of its outputs.
+            for other in () if lookalikes and equal.is_in_both(term) else others:
                 prover.prove(other, term, may_sample=False)
             failures += bool(lookalikes or others)
         if failures and not equal.is_in_both(term):
