@@ -25,14 +25,20 @@ _MAX_VALUES, _MAX_NODES = 8, 32
 
 def is_mask(term: Expr, factor: float) -> bool:
     """Whether each element of `term * factor` either is 0 or hides its key."""
-    if isinstance(term, Literal):
-        values = value_of(term)
-    elif isinstance(term, Leaf) and (found := _Search().values(cast("Leaf[Tensor]", term).handle)):
-        values = found.values
-    else:
+    scaled = _values_of(term, integers=(0, 1)) * factor
+    if not (((scaled == 0) | (scaled <= HIDING)).all() and scaled.any()):
         return False
-    scaled = values.astype(float) * factor
-    return bool(((scaled == 0) | (scaled <= HIDING)).all() and scaled.any())
+    # An input that gives usual scores for a 2 holds distances or kinds, and not only 0 and 1.
+    others = abs(_values_of(term, integers=(0, 1, 2)) * factor)
+    return not ((others > 0) & (others < -HIDING)).any()
+
+
+def _values_of(term: Expr, integers: tuple[int, ...]) -> Array:
+    """All that it can hold if inputs of integers hold only these, or NaN if that is unknown."""
+    if isinstance(term, Literal):
+        return value_of(term).astype(float)
+    found = isinstance(term, Leaf) and _Search(integers).values(cast("Leaf[Tensor]", term).handle)
+    return found.values.astype(float) if found else np.array([np.nan])
 
 
 class _Table(NamedTuple):
@@ -43,7 +49,8 @@ class _Table(NamedTuple):
 
 
 class _Search:
-    def __init__(self) -> None:
+    def __init__(self, integers: tuple[int, ...]) -> None:
+        self._integers = integers
         self._found: dict[Tensor, _Table | None] = {}
 
     def values(self, value: Tensor) -> _Table | None:
@@ -62,11 +69,11 @@ class _Search:
                 found = self._computed(value, node)
             else:
                 found = self._moved(value, node)
-            if found is not None:
+            # A test that always comes out the same, as `x == 7` does, is for other integers.
+            if found is not None and (dtype is not DType.BOOL or np.unique(found.values).size > 1):
                 return found
-        # An input of integers that ends up as a mask holds only 0 and 1.
         if dtype is DType.BOOL or (dtype in INTEGERS and node.role is Role.INPUT):
-            return _Table(value, np.array([0, 1], numpy_dtype(dtype)))
+            return _Table(value, np.unique(np.array(self._integers, numpy_dtype(dtype))))
         return None
 
     def _moved(self, value: Tensor, node: NodeOp) -> _Table | None:
