@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import groupby, product
 from typing import cast
 
 from .. import ops
@@ -73,7 +73,11 @@ def _spanning(x: Expr, wanted: list[tuple[Dim, Expr]]) -> Expr:
     x, one = _of_rank_4(x), constant([1], DType.INT32)
     is_whole = [own == dim for own, (dim, _) in zip(x.dims[1:], wanted, strict=True)]
     sizes = [one if whole else size for whole, (_, size) in zip(is_whole, wanted, strict=True)]
-    return x if all(is_whole) else ops.Expand(x, ops.ConcatD(one, *sizes, concat_dim=0))
+    parts: list[Expr] = []  # As `fold-shapes` builds them, so that all layers have the same.
+    for is_known, group in groupby([one, *sizes], lambda size: size.is_constant):
+        run = [*group]
+        parts += [constant([each.number() for each in run], DType.INT32)] if is_known else run
+    return x if all(is_whole) else ops.Expand(x, ops.ConcatD(*parts, concat_dim=0))
 
 
 def _padded(x: Expr, width: Dim) -> Expr:

@@ -45,7 +45,8 @@ class _Sources:
         for value in [value for node in order for value in node.outputs]:
             if value.type.size is None and is_plain(value.type.layout):
                 shape = () if editor.is_mutable(value) else expression(value).shape or ()
-                # Reading the shape of an attention's scores would keep it from being fused.
+                # Reading the shape of an attention's scores would keep it from being fused, and
+                # reading that of one layer's mask would keep the next layer from sharing it.
                 whole = () if editor.target and _may_be_scores(value, shape) else (shape,)
                 for key in (*whole, *shape) if Symbolic in map(type, shape) else ():
                     self._first.setdefault(key, value)
@@ -58,7 +59,8 @@ class _Sources:
 
 
 def _may_be_scores(value: Tensor, shape: Sequence[Dim]) -> bool:
-    return value.type.dtype in ALL_FLOATS and [*map(type, shape[-2:])] == [Symbolic] * 2
+    may_be = value.type.dtype in ALL_FLOATS or producer(value).kind == "Expand"
+    return may_be and [*map(type, shape[-2:])] == [Symbolic] * 2
 
 
 class _Code:
