@@ -58,7 +58,7 @@ def _is_attention(node: NodeOp) -> bool:
 
 def _leads_to_product(node: NodeOp, steps: int) -> bool:
     return steps > 0 and any(
-        user.kind.startswith("BatchMatMul") or _leads_to_product(user, steps - 1)
+        user.kind.startswith(("BatchMatMul", "Einsum")) or _leads_to_product(user, steps - 1)
         for user in node.users()
     )
 
@@ -104,6 +104,16 @@ def _lined_up(node: NodeOp, shapes: Shapes) -> Iterator[tuple[Dim, ...]]:
         free = [node.fit.attributes["concat_dim"] % -len(operands[0]) or -len(operands[0])]
     elif node.kind == "Attention":
         yield tuple([shape[0] for shape in operands[:3] if shape])
+        return
+    elif node.kind == "Einsum" and node.fit:
+        terms = node.fit.attributes["equation"].replace(" ", "").split("->")[0].split(",")
+        # Counted from the end, the letters behind an ellipsis are in their places too.
+        named = [
+            dict(zip(term.split(".")[-1][::-1], shape[::-1], strict=False))
+            for term, shape in zip(terms, operands, strict=False)
+        ]
+        for label in {label for dims in named for label in dims}:
+            yield tuple([dims[label] for dims in named if label in dims])
         return
     elif not node.has(Trait.ELEMENTWISE):
         return

@@ -63,6 +63,7 @@ def _rules(target: Target, dtype: DType) -> Sequence[Rule]:
     return (
         shifted_softmax,
         boolean_mask,
+        cluster_rule(raising.is_einsum, raising.beside_softmax)(raising.einsum_as_product),
         cluster_rule(raising.is_product, raising.attention_nodes)(for_chip(raising.attention)),
         cluster_rule(is_attention, operands.alone)(for_chip(operands.additive_mask)),
         cluster_rule(is_attention, operands.with_repetitions)(for_chip(operands.grouped_heads)),

@@ -21,7 +21,7 @@ from ....dialects.definitions import Application, Dim, Expr, Trait, constant
 from ....dialects.definitions.expressions import Leaf, Literal, Result
 from ....dialects.definitions.facts import Dims, size_of
 from ....dialects.dtypes import ALL_FLOATS, DType
-from ....dialects.ir.node import NodeOp, Tensor, producer
+from ....dialects.ir.node import NodeOp, Tensor, consumers, producer
 from ....dialects.ops.attention import dim_of
 from ....dialects.ops.products import transposed_factors
 from ...rules import require, value_of
@@ -40,7 +40,7 @@ from .masks import HIDING, is_mask
 
 _MAX_STEPS = 12
 
-is_product = is_a(ops.BatchMatMulV2)
+is_product, is_einsum = is_a(ops.BatchMatMulV2), is_a(ops.Einsum)
 _is_softmax, _is_nan_test = is_a(ops.SoftmaxV2), is_a(ops.IsNan)
 _is_weight_step = is_a(ops.Cast, ops.SelectV2)
 _is_score_step = is_a(
@@ -75,6 +75,38 @@ def _paths(
             yield [node]
         elif steps and (node_satisfies(node, is_step) or node_satisfies(node, is_reshape)):
             yield from ([node, *rest] for rest in _paths(node.inputs, is_step, is_end, steps - 1))
+
+
+def beside_softmax(node: NodeOp) -> Iterator[Sequence[NodeOp]]:
+    """The node alone, if it may be one of the two products."""
+    if len(node.inputs) == 2 and (
+        any(_paths(node.inputs[:1], _is_weight_step, _is_softmax)) or _gives_scores(node)
+    ):
+        yield [node]
+
+
+def _gives_scores(node: NodeOp) -> bool:
+    for _ in range(_MAX_STEPS):
+        users = [user for user, _ in consumers(node.outputs[0])]
+        if any(node_satisfies(user, _is_softmax) for user in users):
+            return True
+        steps = [
+            n for n in users if node_satisfies(n, _is_score_step) or node_satisfies(n, is_reshape)
+        ]
+        if not steps:
+            break
+        node = steps[0]
+    return False
+
+
+def einsum_as_product(y: Expr) -> Expr:
+    """Einsum(q, k, "bhid,bhjd->bhij")  =>  q @ kᵀ"""
+    product = body = application_of(y).expansion[0]
+    while not _is_product_result(product):
+        product = first_operand(product)
+    left, right = cast(list[Expr], application_of(product).operands[:2])
+    require(left.dims[-1] == right.dims[-2], "a dim that it sums over may broadcast")
+    return typed_like(body, y)
 
 
 def _scalings_of(value: Tensor) -> Iterator[NodeOp]:
@@ -204,7 +236,7 @@ def attention(y: Expr) -> Expr:
     weights, value = cast(list[Expr], last.operands[:2])
     x, is_guarded = _softmax_behind(weights)
     scores = _Scores()
-    while not application_of(x).definition.options.get("transposes"):
+    while not _is_product_result(x):
         x = scores.undo(x)
     first = application_of(x)
     for op in (first, last):
@@ -234,6 +266,10 @@ def attention(y: Expr) -> Expr:
         zeroes_hidden_rows=is_guarded,
     )
     return typed_like(result if y.rank == 4 else _regrouped(result, y.dims[:-2]), y)
+
+
+def _is_product_result(x: Expr) -> bool:
+    return bool(application_of(x).definition.options.get("transposes"))
 
 
 def _swapped(x: Expr) -> Expr:
