@@ -32,7 +32,8 @@ def trust_declared_shapes(module: ModuleOp) -> None:
     while ties := _ties(graphs[0], _with_computed_sizes_meant(graphs[0])):
         types = {node.node_name: node.outputs[0].type for node in inputs_of(graphs[0])}
         named = {name: type.dims or () for name, type in types.items() if type.dim_names}
-        set_input_shapes(module, {n: [ties.get(d, d) for d in dims] for n, dims in named.items()})
+        tied = {n: [ties.get(str(d), d) for d in dims] for n, dims in named.items()}
+        set_input_shapes(module, tied)
 
 
 def _with_computed_sizes_meant(graph: GraphOp) -> Shapes:

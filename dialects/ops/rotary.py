@@ -121,6 +121,7 @@ def _embedding_type(
     expect_dtype(x, ALL_FLOATS, "floats")
     same_shape(cos, sin)
     expect(x.rank in (3, 4), f"x must have 3 or 4 dims, not {x.rank}")
+    expect(cos.rank > 0, "its tables are scalars")
     (width, pairs), count = static([x.dims[-1], cos.dims[-1]]), heads if x.rank == 3 else 1
     expect(count > 0 and width % count == 0, f"{width} elements do not make {heads} heads")
     expect(0 < 2 * pairs <= width // count, f"a head of {width // count} has no {pairs} pairs")

@@ -135,7 +135,7 @@ def StridedSlice(
     """Python's `x[...]`. The masks mark open bounds, `...`, `None` and single indices."""
     begins, ends, steps = begin.values(), end.values(), strides.numbers()
     expect(len(begins) == len(ends) == len(steps), "begin, end and strides must be equally long")
-    expect(ellipsis_mask.bit_count() <= 1, "there is more than one ellipsis")
+    expect(ellipsis_mask & (ellipsis_mask - 1) == 0, "there is more than one ellipsis")
     bits = [1 << entry for entry in range(len(begins))]
     skipped = x.rank - sum(not bit & (ellipsis_mask | new_axis_mask) for bit in bits)
     expect(skipped >= 0, f"there are more indices than the {x.rank} dims")

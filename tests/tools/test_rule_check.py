@@ -121,6 +121,8 @@ FOR_CHIPS = {
     each for owner in RULE_PASSES if issubclass(owner, ChipRulePass) for each in owner.rules
 }
 del BUILT_IN["name-layout-of-weights"]  # No expression declares another layout. It has a lit test.
+# No draw meets the limits of a kernel. fusion/test_attention.py has each way.
+del BUILT_IN["attention-for-chip"], BUILT_IN["spelled-out-attention"]
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

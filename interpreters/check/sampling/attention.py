@@ -59,12 +59,12 @@ def but_for_hidden_rows(first: BackwardSlice, given: Values, ours: Array, theirs
 def _hidden_rows(term: Term, args: Sequence[Array]) -> Array:
     """It broadcasts to the term's value."""
     if term.kind == "SoftmaxV2":
-        return (wide(args[0]) < _WEIGHTLESS).all(-1, keepdims=True)
+        return np.asarray((wide(args[0]) < _WEIGHTLESS).all(-1, keepdims=True))
     assert term.fit is not None
     layout, is_hidden = term.fit.attributes["layout"], np.zeros((1, 1, 1, 1), bool)
     for each in args[3:]:
         is_hidden = is_hidden | (wide(each) < _WEIGHTLESS if is_float(each) else ~each)
-    rows = is_hidden.all(-1, keepdims=True)
+    rows: Array = np.asarray(is_hidden.all(-1, keepdims=True))
     if layout == "BSH":
-        return rows.any(1)
+        return np.asarray(rows.any(1))
     return rows if layout == "BNSD" else rows.swapaxes(1, 2)

@@ -88,7 +88,14 @@ def test_tile(shape, multiples):
 
 def test_each_type_function_of_a_composite_agrees_with_its_body():
     x, n = (Leaf(Facts.of(tensor(["batch", 3], dtype)), None) for dtype in ("f32", "i32"))
+    heads, table, half = (
+        Leaf(Facts.of(tensor(["batch", count, "n", size], "f16")), None)
+        for count, size in ((4, 8), (1, 8), (1, 4))
+    )
     results = [
+        ops.Attention(heads, table, table, scale=1.0, layout="BNSD_BSND", is_causal=True),
+        ops.RotaryPositionEmbedding(heads, table, table),
+        ops.RotaryEmbedding(heads, *[ops.Squeeze(half, axis=[1])] * 2),
         *(op(y, y) for op in (ops.FloorDiv, ops.FloorMod) for y in (x, n)),
         *(op(y, [1]) for op in (ops.ReduceMin, ops.ReduceAll, ops.ReduceAny) for y in (x, n)),
         *ops.BroadcastGradientArgs(constant([2, 1]), constant([3])),

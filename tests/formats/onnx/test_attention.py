@@ -33,7 +33,8 @@ def test_it_is_written_as_itself_or_as_its_body(tmp_path, attributes, operands, 
     module, wanted = read(tmp_path, model), run(model, **inputs)
     save(module, tmp_path / "result.air")
     assert kinds_in(module).split().count("Attention") == 1
-    assert "Attention" not in kinds_in(spelled_out := load(tmp_path / "result.air"))
+    spelled_out = load(tmp_path / "result.air")
+    assert "Attention" not in kinds_in(spelled_out)
     assert_agree(Session(spelled_out).run(inputs), wanted, atol=1e-5)
     result = optimized(tmp_path, module)
     types = [node.op_type for node in result.graph.node]

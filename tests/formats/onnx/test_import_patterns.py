@@ -203,8 +203,6 @@ def test_a_branch_that_cannot_run_does_not_count(tmp_path):
     assert output_type(tmp_path, "n, w", body) == "*xf32"
 
 
-def test_a_number_that_the_type_cannot_hold_leaves_no_stray_nodes(tmp_path):
+def test_a_pattern_may_need_a_number_in_bf16(tmp_path):
     _, module = loaded(tmp_path, 17, ROWS, "h = Cast<to = 16>(x) k = Size(x) y = Trilu(h, k)")
-    nodes = module.ops.first.nodes()
-    assert [node.op_type for node in nodes] == ["Data", "Cast", "Size", LEFT, "NetOutput"]
-    assert set(nodes[1].users()) == {nodes[3]}
+    assert LEFT not in [node.op_type for node in module.ops.first.nodes()]

@@ -156,7 +156,7 @@ def joined_heads(y: Expr) -> Expr | None:
     operands = cast(list[Expr], op.operands[:3])
     if op.attributes["layout"] != "BSND" or not all(map(_has_split_heads, operands)):
         return None
-    q, _, v = head_dims(*operands, "BSND", 0)
+    q, _, v = head_dims(operands[0], operands[1], operands[2], "BSND", 0)
     if y.dims != (*result.dims[:2], q[1] * v[3]) or q[3] % HEAD_ALIGNMENT != 0 or q[3] != v[3]:
         return None
     joined = [ops.Reshape(x, [0, 0, x.dims[2] * x.dims[3]]) for x in operands]

@@ -12,7 +12,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
-from operator import add, and_
+from operator import add
 from typing import NamedTuple, cast
 
 from ....dialects import ops
@@ -260,7 +260,7 @@ def attention(y: Expr) -> Expr:
         query,
         key,
         value,
-        reduce(and_, masks) if masks else None,
+        reduce(ops.LogicalAnd, masks) if masks else None,
         reduce(add, [ops.cast(each, biases[0].dtype) for each in biases]) if biases else None,
         scale=scores.scale,
         zeroes_hidden_rows=is_guarded,
