@@ -1,7 +1,7 @@
 """Take a transformer's file at its word about shapes, as the chip's ops for it need."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -45,7 +45,8 @@ def _with_computed_sizes_meant(graph: GraphOp) -> Shapes:
             target, result = (shapes.facts(each) for each in (node.inputs[1], node.outputs[0]))
             sizes = [each for each in target.elements or () if each != -1]
             is_meant = 0 not in sizes and all(at_least(each, 0) for each in sizes)
-            if is_meant and not {*sizes} <= {*(result.shape or ())}:
+            pairs = zip_longest(target.elements or (), result.shape or ())
+            if is_meant and sizes and any(size not in (-1, dim) for size, dim in pairs):
                 node.attributes["allowzero"] = to_attribute(1)
                 shapes.infer(node)
                 outdated.add(node)
