@@ -109,3 +109,29 @@ def test_layers_share_a_mask_that_must_be_expanded(converted, dims, size):
     seen = np.tri(*size, dtype=bool)[None, None]
     first, second = attentions(converted(f"{HEADS_FIRST}, bool[{dims}] seen", body, seen=seen))
     assert first.inputs[-1] is second.inputs[-1]
+
+
+@pytest.mark.parametrize(
+    ("again", "is_fused"),
+    [
+        ("seen, p, zero", True),
+        ("seen, zero, p", False),
+        ("other, p, zero", False),
+        ("seen, p, one", False),
+    ],
+)
+def test_the_weights_may_be_masked_as_the_scores_are(converted, again, is_fused):
+    body = f"""l = Transpose<perm = [0, 1, 3, 2]>(k)  s = MatMul(q, l)  t = Where(seen, s, low)
+               p = Softmax(t)  w = Where({again})  y = MatMul(w, v)"""
+    inputs, seen = f"{HEADS_FIRST}, bool[s, s] seen, bool[s, s] other", np.tri(4, k=-1, dtype=bool)
+    seen |= not is_fused and np.eye(4, dtype=bool)  # If fused, the first query gets zeros.
+    assert bool(attentions(converted(inputs, body, seen=seen, other=seen.T))) == is_fused
+
+
+def test_a_computed_size_is_meant_where_it_stands_twice(converted):
+    body = """l = Transpose<perm = [0, 1, 3, 2]>(q)  s = MatMul(q, l)
+              n = Shape<start = 2, end = 3>(q)  all = Constant<value_ints = [8]>()
+              flat = Concat<axis = 0>(all, n, n)  t = Reshape(s, flat)  p = Softmax(t)
+              rows = Constant<value_ints = [8, -1, 16]>()  w = Reshape(q, rows)  x = MatMul(p, w)
+              whole = Shape(q)  y = Reshape(x, whole)"""
+    assert attentions(converted(HEADS_FIRST.replace("[b,", "[2,"), body))

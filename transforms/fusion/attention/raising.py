@@ -42,7 +42,7 @@ _MAX_STEPS = 12
 
 is_product, is_einsum = is_a(ops.BatchMatMulV2), is_a(ops.Einsum)
 _is_softmax, _is_nan_test = is_a(ops.SoftmaxV2), is_a(ops.IsNan)
-_is_weight_step = is_a(ops.Cast, ops.SelectV2)
+_is_weight_step = is_a(ops.Cast, ops.SelectV2, ops.MaskedFill)
 _is_score_step = is_a(
     ops.Cast,
     ops.SelectV2,
@@ -132,6 +132,21 @@ class _Term(NamedTuple):
     """The dims of the scores in front of their last two, where it met them."""
 
 
+class _Selection(NamedTuple):
+    """Where a select has kept the scores or the weights."""
+
+    condition: Expr
+    is_kept_if: bool
+    view: Dims
+
+
+def _selection(y: Expr, select: Application) -> tuple[Expr, Expr, _Selection]:
+    """What it keeps, what it puts in elsewhere, and where."""
+    condition, then, otherwise = cast(list[Expr], select.operands)
+    x, fill = (then, otherwise) if isinstance(then, Result) else (otherwise, then)
+    return x, fill, _Selection(condition, x is then, y.dims[:-2])
+
+
 @dataclass
 class _Scores:
     """What the steps so far do to the product."""
@@ -140,6 +155,7 @@ class _Scores:
     masks: list[_Term] = field(default_factory=list[_Term])
     biases: list[_Term] = field(default_factory=list[_Term])
     views: list[Dims] = field(default_factory=list[Dims])
+    selections: list[_Selection] = field(default_factory=list[_Selection])
 
     def add(self, term: Expr, factor: float, view: Dims) -> None:
         if is_mask(term, factor):
@@ -156,10 +172,10 @@ class _Scores:
         name = op.definition.name
         require(name != "Tanh", "its scores are capped by a Tanh, which no chip's attention does")
         if (select := read_as(y, ops.SelectV2)) is not None:
-            condition, then, otherwise = cast(list[Expr], select.operands)
-            x, fill = (then, otherwise) if isinstance(then, Result) else (otherwise, then)
+            x, fill, kept = _selection(y, select)
             require(_is_hiding(fill, self.scale), "its mask puts in scores that may count")
-            self.masks.append(_Term(condition if x is then else ~condition, view))
+            self.masks.append(_Term(kept.condition if kept.is_kept_if else ~kept.condition, view))
+            self.selections.append(kept)
             return x
         kinds = (ops.Add, ops.Mul, ops.Maximum, ops.Sub, ops.RealDiv)
         op = next(filter(None, (read_as(y, kind) for kind in kinds)))
@@ -212,32 +228,36 @@ def _behind_move(y: Expr) -> Expr | None:
     return x
 
 
-def _softmax_behind(weights: Expr) -> tuple[Expr, bool]:
-    """The scores, and whether rows of NaN become zeros, as PyTorch's own attention has it."""
-    is_guarded = False
+def _softmax_behind(weights: Expr) -> tuple[Expr, list[_Selection]]:
+    """The scores, and the selects that put in zeros: for NaN, or again for the hidden keys."""
+    selections: list[_Selection] = []
     while (softmax := read_as(weights, ops.SoftmaxV2)) is None:
         if (before := _behind_move(weights)) is None:
             select = cast(Application, read_as(weights, ops.SelectV2))
-            condition, fill, before = cast(list[Expr], select.operands)
-            test = read_as(condition, ops.IsNan)
+            before, fill, kept = _selection(weights, select)
+            test = read_as(kept.condition, ops.IsNan)
+            is_guard = test is None or (test.operands[0] is before and not kept.is_kept_if)
             is_zero = isinstance(fill, Literal) and fill.size == 1 and not value_of(fill).any()
-            require(test and test.operands[0] is before and is_zero, "it masks its weights")
-            is_guarded = True
+            require(is_guard and is_zero, "it masks its weights")
+            selections.append(kept)
         weights = before
     how = softmax.attributes
     is_by_row = [*map(weights.axis, how["axes"])] == [weights.rank - 1]
     require(is_by_row, "its Softmax is not over the keys")
-    return first_operand(weights), is_guarded
+    return first_operand(weights), selections
 
 
 def attention(y: Expr) -> Expr:
     """Softmax(q @ kᵀ * scale + bias + mask) @ v  =>  Attention(q, k, v, mask, bias)"""
     last = application_of(y)
     weights, value = cast(list[Expr], last.operands[:2])
-    x, is_guarded = _softmax_behind(weights)
+    x, zeroed = _softmax_behind(weights)
     scores = _Scores()
     while not _is_product_result(x):
         x = scores.undo(x)
+    for each in zeroed:
+        is_known = each in scores.selections or read_as(each.condition, ops.IsNan)
+        require(is_known, "it masks its weights")
     first = application_of(x)
     for op in (first, last):
         require(not any(each is not None for each in op.operands[2:]), "a product has a bias")
@@ -263,7 +283,7 @@ def attention(y: Expr) -> Expr:
         reduce(ops.LogicalAnd, masks) if masks else None,
         reduce(add, [ops.cast(each, biases[0].dtype) for each in biases]) if biases else None,
         scale=scores.scale,
-        zeroes_hidden_rows=is_guarded,
+        zeroes_hidden_rows=bool(zeroed),
     )
     return typed_like(result if y.rank == 4 else _regrouped(result, y.dims[:-2]), y)
 
