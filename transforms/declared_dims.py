@@ -105,7 +105,8 @@ def _lined_up(node: NodeOp, shapes: Shapes) -> Iterator[tuple[Dim, ...]]:
     elif node.kind == "ConcatD" and node.fit and operands[0]:
         free = [node.fit.attributes["concat_dim"] % -len(operands[0]) or -len(operands[0])]
     elif node.kind == "Attention":
-        yield tuple([shape[0] for shape in operands[:3] if shape])
+        batched = [*operands[:3], *[shape for shape in operands[3:] if len(shape) == 4]]
+        yield tuple([shape[0] for shape in batched if shape])
         return
     elif node.kind == "Einsum" and node.fit:
         terms = node.fit.attributes["equation"].replace(" ", "").split("->")[0].split(",")

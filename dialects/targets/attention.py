@@ -9,7 +9,6 @@ from typing import cast
 from .. import ops
 from ..definitions import Application, Dim, Expr, Misfit, constant, expect
 from ..definitions.dims import ceil_divide
-from ..definitions.expressions import Result
 from ..definitions.facts import static
 from ..dtypes import SHORT_FLOATS, DType
 from ..ops.attention import SWAP_HEADS, head_dims, length_of, with_causal_mask
@@ -110,5 +109,5 @@ def _ways(
             if name == INCREMENTAL:  # It takes one query, and has fewer layouts and modes.
                 continue
             raise
-        y = cast(Result, op.results[0])
+        y = op.results[0]
         yield op, y if own == layout else ops.Transpose(y, SWAP_HEADS)

@@ -23,9 +23,9 @@ HEADS_FIRST = "float[b, 4, s, 16] q, float[b, 4, s, 16] k, float[b, 4, s, 16] v"
 def converted(tmp_path):
     """The nodes for 910B in f16, whose results are held to those of ONNX's reference."""
 
-    def convert(inputs, body, **given):
+    def convert(inputs, body, opset=17, **given):
         model = onnx.parser.parse_model(
-            '<ir_version: 8, opset_import: ["": 17]>'
+            f'<ir_version: 10, opset_import: ["": {opset}]>'
             f"g({inputs}) => (float[?, ?, ?, ?] y) <{CONSTANTS}, {INTEGERS}> {{ {body} }}"
         )
         onnx.save(model, tmp_path / "model.onnx")
@@ -135,3 +135,9 @@ def test_a_computed_size_is_meant_where_it_stands_twice(converted):
               rows = Constant<value_ints = [8, -1, 16]>()  w = Reshape(q, rows)  x = MatMul(p, w)
               whole = Shape(q)  y = Reshape(x, whole)"""
     assert attentions(converted(HEADS_FIRST.replace("[b,", "[2,"), body))
+
+
+def test_the_batch_of_a_mask_is_tied_to_the_query(converted):
+    inputs, seen = f"bool[b, 1, s, s] seen, {HEADS_FIRST}", np.ones([2, 1, 4, 4], bool)
+    (node,) = attentions(converted(inputs, "y = Attention(q, k, v, seen)", 23, seen=seen))
+    assert node.inputs[0].type.dims[0] == node.inputs[-1].type.dims[0]
