@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import groupby, product
 from typing import cast
 
 from .. import ops
 from ..definitions import Application, Dim, Expr, Misfit, constant, expect
 from ..definitions.dims import ceil_divide
-from ..definitions.facts import static
+from ..definitions.facts import broadcast_shape, static
 from ..dtypes import SHORT_FLOATS, DType
-from ..ops.attention import SWAP_HEADS, head_dims, length_of, with_causal_mask
+from ..ops.attention import SWAP_HEADS, dim_of, head_dims, length_of, with_causal_mask
 from .limits import FUSED, INCREMENTAL, PROMPT
 from .target import Support, Target
 
@@ -42,6 +43,8 @@ def chip_attention(op: Application, target: Target) -> Expr:
     # Zeros add nothing to a product, and the result's are cut off again.
     width = ceil_divide(max(size, value_size), HEAD_ALIGNMENT) * HEAD_ALIGNMENT
     operands, is_padded = [query, key, value], (size, value_size) != (width, width)
+    if len({q[0], k[0], v[0]}) > 1:  # One of them may be 1, and kernels need them equal.
+        operands = [_with_batch_of(x, [query, key, value]) for x in operands]
     if is_padded and layout == "BSH":
         operands = [
             ops.Reshape(x, [0, 0, d[1], d[3]]) for x, d in zip(operands, (q, k, v), strict=True)
@@ -77,6 +80,15 @@ def _spanning(x: Expr, wanted: list[tuple[Dim, Expr]]) -> Expr:
         run = [*group]
         parts += [constant([each.number() for each in run], DType.INT32)] if is_known else run
     return x if all(is_whole) else ops.Expand(x, ops.ConcatD(*parts, concat_dim=0))
+
+
+def _with_batch_of(x: Expr, others: list[Expr]) -> Expr:
+    batch = reduce(ops.Maximum, [dim_of(each, 0) for each in others])
+    if x.dims[:1] == broadcast_shape(*[each.dims[:1] for each in others]):
+        return x
+    return ops.Expand(
+        x, ops.ConcatD(batch, constant([1] * (x.rank - 1), DType.INT32), concat_dim=0)
+    )
 
 
 def _padded(x: Expr, width: Dim) -> Expr:

@@ -136,7 +136,8 @@ class Runs:
                 if y in self._exact and isinstance(array, np.ndarray):
                     own, exact = self._probe(y, cast(Array, array)), self._exact[y]
                     is_alike = own[:2] == exact[:2]
-                    errors[y] = relative_error(own[2], exact[2]) if is_alike else np.inf
+                    measure = _result_error if y in self.results else relative_error
+                    errors[y] = measure(own[2], exact[2]) if is_alike else np.inf
             return [*results.values()]
 
         try:
@@ -144,6 +145,14 @@ class Runs:
         except RunError:
             return errors | dict.fromkeys(self.results, np.inf)
         return errors
+
+
+def _result_error(actual: Array, exact: Array) -> float:
+    """One bad box among a hundred counts too, as a share of the largest element."""
+    is_usual = np.abs(exact) < HIDING
+    largest = np.abs(exact).max(initial=0, where=is_usual)
+    worst = np.abs(actual[is_usual] - exact[is_usual]).max(initial=0)
+    return max(relative_error(actual, exact), float(worst / largest) if largest else 0)
 
 
 def _results_of(graph: GraphOp) -> Collection[Tensor]:

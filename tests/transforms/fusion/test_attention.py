@@ -144,6 +144,13 @@ def test_batches_and_heads_may_be_regrouped_on_the_way(form, wanted):
     assert attention_in(after(form, **FIXED)) == wanted
 
 
+@pytest.mark.parametrize(("last", "wanted"), [(0.0, "BNSD mask"), (-6000.0, "BNSD bias")])
+def test_a_constant_that_lowers_a_whole_row_is_no_mask(last, wanted):
+    rows = [[0.0] * 5, [0.0] * 5, [-6000.0] * 4 + [last]]
+    module = after(lambda q, k, v: attend(scores(q, k) * 1e-9 + rows, v), **FIXED)
+    assert attention_in(module) == wanted
+
+
 def test_casts_around_the_softmax_go():
     def form(q, k, v):
         weights = ops.SoftmaxV2(scores(*[ops.cast(x, DType.FLOAT) for x in (q, k)]))
@@ -243,6 +250,7 @@ def sized(batch, queries, keys, size=16, value_size=16):
         (masked, {"seen": ["b", 1, 1, "t"]}, "Expand PromptFlashAttention"),
         (masked, {"seen": ["b", 4, "s", "t"]}, "SelectV2 Maximum PromptFlashAttention"),
         (masked, sized("b", "s", "t", 8, 24), "PromptFlashAttention StridedSliceV3"),
+        (masked, {"k": [1, 4, "t", 16]}, "Expand LogicalNot PromptFlashAttention"),
         (causal, sized(2, 3, 5), "PromptFlashAttention"),
     ],
 )

@@ -26,6 +26,10 @@ _MAX_VALUES, _MAX_NODES = 8, 32
 def is_mask(term: Expr, factor: float) -> bool:
     """Whether each element of `term * factor` either is 0 or hides its key."""
     scaled = _values_of(term, integers=(0, 1)) * factor
+    # To lower a whole row hides nothing. Where that hangs on an input, only finiteness is promised.
+    is_by_row = term.dims[-1:] in ((), (1,))
+    if is_by_row or (isinstance(term, Literal) and scaled.all(-1).any()):
+        return False
     if not (((scaled == 0) | (scaled <= HIDING)).all() and scaled.any()):
         return False
     # An input that gives usual scores for a 2 holds distances or kinds, and not only 0 and 1.
