@@ -9,7 +9,7 @@ from xdsl.utils.exceptions import ArgSpecParseError, DiagnosticException
 
 from ..dialects.definitions.registry import installed_universe
 from ..transforms import pass_factories
-from .user_files import LOADED_PASSES, PassFactory
+from .user_files import ALL_GE_PASSES, LOADED_PASSES, PassFactory, all_ge_passes
 
 _TYPE_WORDS = {
     "bool": "true or false",
@@ -42,9 +42,15 @@ def build_passes(pipelines: Sequence[str], options: Collection[str]) -> list[Mod
     except ArgSpecParseError as error:
         raise DiagnosticException(str(error).rstrip()) from None
     factories = pass_factories() | LOADED_PASSES
-    if any(spec.name not in factories for spec in specs):
+    if any(spec.name not in (*factories, ALL_GE_PASSES) for spec in specs):
         factories = installed_universe().all_passes | factories
-    return [_build(spec, factories, options) for spec in specs]
+    passes: list[ModulePass] = []
+    for spec in specs:
+        if spec.name == ALL_GE_PASSES and spec.parameters:
+            raise DiagnosticException(f"{ALL_GE_PASSES} takes no options")
+        is_group = spec.name == ALL_GE_PASSES
+        passes += all_ge_passes() if is_group else [_build(spec, factories, options)]
+    return passes
 
 
 def _build(

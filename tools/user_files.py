@@ -2,13 +2,16 @@
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_loader
 from inspect import isabstract
+from pathlib import Path
 from types import ModuleType
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import DiagnosticException
@@ -16,12 +19,20 @@ from xdsl.utils.exceptions import DiagnosticException
 from ..formats import files
 from ..transforms import PASSES
 
+if TYPE_CHECKING:
+    from ..transforms.ge_python import GePythonPass
+
 PassFactory = Callable[[], type[ModulePass]]
 
 LOADED_PASSES: dict[str, PassFactory] = {}
 """By name, the passes of the files that have been loaded."""
 
+ALL_GE_PASSES = "ge-python-passes"
+"""The flag that stands for all loaded passes of GE's Python API."""
+
 _loaded_modules: dict[str, ModuleType] = {}
+_ge_passes: "dict[str, list[type[GePythonPass]]]" = {}
+_IMPORTS_GE = re.compile(rb"^\s*(from|import)\s+ge\b", re.MULTILINE)
 
 
 class UserFileCrash(Exception):
@@ -30,7 +41,7 @@ class UserFileCrash(Exception):
 
 def add_load_option(add_argument: Callable[..., argparse.Action]) -> argparse.Action:
     """Files are loaded while the command line is parsed, and so before any graph is read."""
-    summary = "use the ops, kernels and passes that this file defines; may be repeated"
+    summary = "use the ops, kernels and passes that this file or folder defines; may be repeated"
     return add_argument("--load", type=load_file, action="append", metavar="FILE.py", help=summary)
 
 
@@ -42,23 +53,96 @@ def load_files_named_in(arguments: Sequence[str]) -> None:
 
 
 def load_file(path: str) -> str:
-    module_of(path)
+    for file in files_at(path):
+        module_of(file)
     return path
+
+
+def files_at(path: str) -> list[str]:
+    """A folder stands for its files and packages, except those that start with `_`."""
+    if not os.path.isdir(path):
+        return [path]
+    with files.blaming(path):
+        entries = [os.path.join(path, n) for n in sorted(os.listdir(path)) if n[0] not in "_."]
+    found = [
+        each if each.endswith(".py") else os.path.join(each, "__init__.py") for each in entries
+    ]
+    if not (found := [*filter(os.path.isfile, found)]):
+        raise DiagnosticException(f"{path}: the folder has no Python file")
+    return found
+
+
+def load_ge_passes(*paths: str | os.PathLike[str]) -> "list[GePythonPass]":
+    """The passes that these files and folders register with GE, in the order that GE runs them."""
+    from ..transforms.ge_python.passes import PassStage
+
+    found = [file for path in paths for file in files_at(os.fspath(path))]
+    for file in found:
+        _module_without_flags(file)
+    classes = {each for file in found for each in _ge_passes.get(os.path.realpath(file), ())}
+    order = {
+        c: ([*PassStage].index(c.registration.stage), c.registration.pass_name) for c in classes
+    }
+    return [each() for each in sorted(classes, key=order.__getitem__)]
+
+
+def all_ge_passes() -> "list[GePythonPass]":
+    """Those that are loaded, and those on GE's own search path."""
+    for path in filter(None, os.environ.get("ASCEND_GE_PY_PASS_PATH", "").split(os.pathsep)):
+        load_file(path.strip())
+    if not (passes := load_ge_passes(*_ge_passes)):
+        advice = "name a file with --load or ASCEND_GE_PY_PASS_PATH"
+        raise DiagnosticException(f"{ALL_GE_PASSES}: no pass is registered; {advice}")
+    return passes
 
 
 def module_of(path: str) -> ModuleType:
     """Run a file, unless that has been done."""
     real_path = os.path.realpath(path)
     if real_path not in _loaded_modules:
-        with files.blaming(path):
-            open(path, "rb").close()
-        module = _imported(path, real_path)
-        for name, factory in dict(_passes_of(module)).items():
-            if name in PASSES or name in LOADED_PASSES:
+        module = _module_without_flags(path)
+        passes = [*dict(_passes_of(module)).items()]
+        passes += [(each.name, _factory(each)) for each in _ge_passes.get(real_path, ())]
+        for name, factory in passes:
+            if name in PASSES or LOADED_PASSES.setdefault(name, factory) is not factory:
                 raise DiagnosticException(f"{path}: there is already a pass named '{name}'")
-            LOADED_PASSES[name] = factory
         _loaded_modules[real_path] = module
     return _loaded_modules[real_path]
+
+
+@cache
+def _factory(defined: type[ModulePass]) -> PassFactory:
+    """The same one for a pass that two files lead to."""
+    return lambda: defined
+
+
+def _module_without_flags(path: str) -> ModuleType:
+    real_path = os.path.realpath(path)
+    is_package = os.path.basename(path) == "__init__.py"
+    with files.blaming(path):
+        sources = Path(real_path).parent.rglob("*.py") if is_package else [Path(path)]
+        is_for_ge = any(_IMPORTS_GE.search(source.read_bytes()) for source in sources)
+    if not is_for_ge:
+        return _imported(path, real_path)
+    from ..transforms.ge_python import pass_for
+    from ..transforms.ge_python.modules import MISSED, lack_in, standing_in
+    from ..transforms.ge_python.passes import REGISTERED
+
+    earlier = len(REGISTERED)
+    MISSED.clear()
+    try:
+        with standing_in():
+            module = _imported(path, real_path)
+    except UserFileCrash as crash:
+        if lack := lack_in(crash.__cause__ or crash):
+            raise DiagnosticException(f"{path}: {lack}") from None
+        raise
+    if real_path not in _ge_passes:
+        own = [each for each in REGISTERED[:earlier] if each.cls.__module__ == module.__name__]
+        _ge_passes[real_path] = [*map(pass_for, (*own, *REGISTERED[earlier:]))]
+        for each in _ge_passes[real_path]:
+            each.missed = (*each.missed, *MISSED)
+    return module
 
 
 def _imported(path: str, real_path: str) -> ModuleType:
@@ -129,4 +213,5 @@ def _passes_of(module: ModuleType) -> Iterator[tuple[str, PassFactory]]:
 def loaded_pass_summaries() -> dict[str, str]:
     """The first line of each docstring."""
     docstrings = {name: factory().__doc__ or "" for name, factory in LOADED_PASSES.items()}
+    docstrings[ALL_GE_PASSES] = "all loaded passes of GE's Python API, stage by stage"
     return {name: text.strip().partition("\n")[0] for name, text in docstrings.items()}

@@ -63,6 +63,12 @@ def Snapshot(x: Expr) -> Expr:
     return x
 
 
+@composite
+def TensorMove(x: Expr) -> Expr:
+    """A copy, which keeps two tensors out of the same memory."""
+    return Identity(x)
+
+
 @primitive(Trait.IDENTITY, internal=True)
 def InLayout(x: Expr, *, layout: str) -> Facts:
     """The same tensor, with these names for its axes."""

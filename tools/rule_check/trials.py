@@ -29,7 +29,7 @@ from .choices import TensorChoice, elements
 from .instances import Built, Instance, build, draw, lone_op
 
 _MAX_DRAWS = 2000
-_COUNTEREXAMPLES = 8
+COUNTEREXAMPLES = 8
 """The smallest of so many is shown."""
 _SHOWN_ELEMENTS = 12
 _LONG = 10**9
@@ -72,7 +72,9 @@ def check_rule(
     report, rng, rewriting = RuleReport(rule.name), Random(seed), pass_of(rule)()
     rewritten: list[Instance] = []
     failures: list[tuple[int, str]] = []
-    for instance in _instances(like or rule, rng, rewritten):
+    shown = like or rule
+    patterns = [shown.patterns] if isinstance(shown, PatternRule) else _lone_ops()
+    for instance in instances_of(patterns, rng, rewritten):
         try:
             before = build(instance)
         except Misfit:  # It fits only where its dims are known.
@@ -82,9 +84,9 @@ def check_rule(
         after = before.module.clone()
         try:
             if rewriting.rewrite(after):
-                if (found := _verdict(before, after)) is None:
+                if (found := comparison(before, after)) is None:
                     continue
-                failure = _counterexample(before, after, found) if found.verdict else None
+                failure = counterexample(before, after, found) if found.verdict else None
                 failure = failure or _other_shape(rule, instance)
             elif (failure := _other_shape(rule, instance)) is None:
                 continue
@@ -93,7 +95,7 @@ def check_rule(
         rewritten.append(instance)
         if failure is not None:
             failures.append((sum(math.prod(shape) for shape, _ in before.inputs.values()), failure))
-        if len(rewritten) == instances or len(failures) == _COUNTEREXAMPLES:
+        if len(rewritten) == instances or len(failures) == COUNTEREXAMPLES:
             break
     report.matches = len(rewritten)
     if failures:
@@ -101,10 +103,11 @@ def check_rule(
     return report
 
 
-def _instances(rule: Rule, rng: Random, rewritten: Sequence[Instance]) -> Iterator[Instance]:
+def instances_of(
+    patterns: Sequence[Sequence[PatternResult]], rng: Random, rewritten: Sequence[Instance]
+) -> Iterator[Instance]:
     """Many are drawn near earlier ones, since an op may seldom fit, and a condition seldom hold."""
     drawn: list[Instance] = []
-    patterns = [rule.patterns] if isinstance(rule, PatternRule) else _lone_ops()
     for attempt in range(_MAX_DRAWS):
         is_hard_to_fit = len(drawn) * 3 < attempt and len(patterns) == 1
         earlier = rng.choice([rewritten, rewritten, drawn if is_hard_to_fit else (), ()])
@@ -120,7 +123,7 @@ def _lone_ops() -> list[Sequence[PatternResult]]:
     return [lone_op(each) for each in definitions if Trait.PURE in each.traits and not each.role]
 
 
-def _verdict(before: Built, after: ModuleOp) -> Report | None:
+def comparison(before: Built, after: ModuleOp) -> Report | None:
     """None if the instance shows nothing, as one that gives only NaN."""
     if not _runs(before):
         return None
@@ -153,7 +156,7 @@ def _other_shape(rule: Rule, instance: Instance) -> str | None:
     return None
 
 
-def _counterexample(before: Built, after: ModuleOp, report: Report) -> str:
+def counterexample(before: Built, after: ModuleOp, report: Report) -> str:
     """Inputs that the check has not sampled are ordinary. A named dim has one size in all."""
     types = {n.node_name: n.outputs[0].type for n in inputs_of(root_graphs(before.module)[0])}
     given = report.counterexample

@@ -1,0 +1,168 @@
+"""Test a pass of GE's Python API on all that GE's matcher would hand to it."""
+
+import math
+import re
+from contextlib import redirect_stderr
+from dataclasses import dataclass
+from functools import cache
+from io import StringIO
+from random import Random
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.exceptions import DiagnosticException, PassFailedException
+
+from ...dialects.definitions import Definition, Misfit, constant, definition_of
+from ...dialects.definitions.attribute_values import from_ir
+from ...dialects.definitions.signatures import Mark
+from ...dialects.ir.graph import root_graphs
+from ...formats import print_mlir
+from ...interpreters.runtime.arrays import to_array
+from ...transforms.ge_python import GePythonPass
+from ...transforms.ge_python.graph import CONSTANTS, Node
+from ...transforms.ge_python.matching import Pattern, PatternMatcherConfig
+from ...transforms.ge_python.passes import DecomposePass, PatternFusionPass, patterns_of
+from ...transforms.rules.patterns import OTHER_ATTRIBUTES, Binds, PatternOp, PatternResult, Variable
+from .instances import Instance, build, lone_op
+from .trials import COUNTEREXAMPLES, RuleReport, comparison, counterexample, instances_of
+
+_VARIANTS = 60
+"""How often the constants and ports of each pattern are chosen."""
+_NUDGES = (1e-12, 1e-9, 1e-7, 9e-7, 9e-6, 9e-5, 9e-4, 9e-3)
+"""Just inside the tolerances that people write."""
+_LISTED_FAULTS = 6
+
+
+@dataclass
+class _WholeGraphReport(RuleReport):
+    def __str__(self) -> str:
+        return f"// {self.name}: not tested, since it has no pattern; use ge-opt --check on a model"
+
+
+def check_ge_pass(tested: GePythonPass, instances: int = 100, seed: int = 0) -> RuleReport:
+    """Wrong values come first. Each other way in which the pass fails gets a line."""
+    with redirect_stderr(StringIO()):  # It would print the same for each instance.
+        try:
+            return _checked(tested, instances, Random(seed))
+        except DiagnosticException as error:
+            raise DiagnosticException(f"{tested.name}: {error}") from error
+
+
+def _checked(tested: GePythonPass, instances: int, rng: Random) -> RuleReport:
+    if (patterns := _patterns(tested, rng)) is None:
+        return _WholeGraphReport(tested.name)
+    report, rewritten = RuleReport(tested.name), list[Instance]()
+    wrong: list[tuple[int, str]] = []
+    faults: dict[str, list[tuple[int, str, str]]] = {}
+    for instance in instances_of(patterns, rng, rewritten) if patterns else ():
+        try:
+            before = build(instance)
+        except Misfit:  # It fits only where its dims are known.
+            continue
+        if _has_two_layouts(before.module):
+            continue
+        after, size = before.module.clone(), sum(math.prod(s) for s, _ in before.inputs.values())
+        try:
+            if not tested.rewrite(after) or (found := comparison(before, after)) is None:
+                continue
+        except PassFailedException as error:
+            kind = re.sub(r'"[^"]*"|\[.*?\]|\S*\d\S*|bool', "", str(error))
+            faults.setdefault(kind, []).append((size, str(error), print_mlir(before.module)))
+            if len(faults[kind]) == 1:  # Others near it may fit, and give wrong values.
+                rewritten.append(instance)
+            continue
+        rewritten.append(instance)
+        report.matches += 1
+        if found.verdict:
+            wrong.append((size, counterexample(before, after, found)))
+        if report.matches == instances or len(wrong) == COUNTEREXAMPLES:
+            break
+    smallest = [min(each) for each in sorted(faults.values(), key=len, reverse=True)]
+    lines = [f"// fails: {cause}\n" for _, cause, _ in smallest[:_LISTED_FAULTS]]
+    if wrong:
+        shown = min(wrong, key=lambda each: (each[0], len(each[1])))[1]
+        report.counterexample = f"{shown.rstrip()}\n{''.join(lines)}"
+    elif smallest:
+        report.counterexample = f"{lines[0]}{smallest[0][2].rstrip()}\n{''.join(lines[1:])}"
+    return report
+
+
+def _has_two_layouts(module: ModuleOp) -> bool:
+    """No parser makes a node whose `data_format` is not that of its image."""
+    return any(
+        node.input_type(0).layout not in ("ND", node.fit.attributes["data_format"])
+        for node in root_graphs(module)[0].nodes()
+        if node.fit and "data_format" in node.fit.attributes
+    )
+
+
+def _patterns(tested: GePythonPass, rng: Random) -> list[list[PatternResult]] | None:
+    with tested.running():
+        own = tested.registration.cls()
+        if isinstance(own, DecomposePass):
+            definitions = [*filter(None, map(definition_of, own.op_types))]
+            known = [each for each in definitions if each.form != "declared"]
+            return [_lone_variant(each, rng) for each in known for _ in range(_VARIANTS)]
+        if not isinstance(own, PatternFusionPass):
+            return None
+        config, patterns = own.matcher_config or PatternMatcherConfig(), patterns_of(own)
+    return [_variant(each, config, rng) for each in patterns for _ in range(_VARIANTS)]
+
+
+def _any_attributes(definition: Definition[Any], rng: Random) -> dict[str, Any]:
+    """Instances mostly keep to the defaults, while a pass often waits for one other mode."""
+    attributes = {OTHER_ATTRIBUTES: Variable("attributes", Binds.OTHER_ATTRIBUTES)}
+    for name, each in definition.signature.attributes.items():
+        if modes := each.choices or (("NCHW", "NHWC") if each.default in ("NCHW", "NHWC") else ()):
+            attributes |= {name: rng.choice(modes)} if rng.random() < 0.7 else {}
+    return attributes
+
+
+def _lone_variant(definition: Definition[Any], rng: Random) -> list[PatternResult]:
+    op = lone_op(definition)[0].op
+    op.attributes = _any_attributes(definition, rng)
+    return [PatternResult(op, 0)]
+
+
+def _variant(pattern: Pattern, config: PatternMatcherConfig, rng: Random) -> list[PatternResult]:
+    """One of our patterns, all of whose instances GE takes for this one."""
+
+    def operand(node: Node, port: int) -> Any:
+        return PatternResult(made, port) if isinstance(made := part(node), PatternOp) else made
+
+    @cache
+    def part(node: Node) -> Any:
+        if node.type == "Data":
+            return Variable(node.name, Binds.TENSOR)
+        if node.type in CONSTANTS:
+            return constant(node.attrs["value"]) if config.constants else _constant_like(node, rng)
+        assert node.definition is not None
+        signature, operands = node.definition.signature, [operand(*end) for end in node.sources]
+        optional = [i for i, port in enumerate(signature.inputs) if port.kind == "optional"]
+        for port in sorted(rng.sample(optional, max(len(signature.inputs) - len(operands), 0))):
+            operands.insert(port, None)  # GE counts the inputs, and does not ask which they are.
+        attributes = _any_attributes(node.definition, rng)
+        if config.attributes:
+            attributes = {k: from_ir(v) for k, v in node.declared_attrs().items() if v is not None}
+        return PatternOp(node.definition, operands, attributes)
+
+    results = [operand(*end) for end in pattern.results]
+    return [each for each in results if isinstance(each, PatternResult)]
+
+
+def _constant_like(node: Node, rng: Random) -> Any:
+    """The same numbers, nearly the same, the same in another shape, or any."""
+    dense: Any = node.attrs["value"]
+    array, kind = to_array(dense), rng.randrange(6)
+    user, port = next(iter(node.users[0]))
+    ports = user.definition.signature.inputs if user.definition else ()
+    is_setting = port < len(ports) and Mark.INTEGERS in ports[port].marks
+    if kind == 0 or (is_setting and kind > 2):
+        return Variable(node.name, Binds.CONSTANT)
+    if not is_setting and kind in (2, 3):
+        array = array.astype(float) + rng.choice(_NUDGES) * rng.choice((1, 1, -1))
+    elif not is_setting and kind == 4:
+        array = rng.choice((array[None], array[None, None], np.stack([array, array + 1], -1)))
+    # Plain numbers take the element type of their neighbours, but make a node for each use.
+    return array.tolist() if len(node.users[0]) == 1 else constant(array, dense.type.dtype)
