@@ -13,7 +13,14 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException, PassFailedException
 
-from ...dialects.definitions import Definition, Misfit, constant, definition_of
+from ...dialects.definitions import (
+    Definition,
+    Misfit,
+    Trait,
+    all_definitions,
+    constant,
+    definition_of,
+)
 from ...dialects.definitions.attribute_values import from_ir
 from ...dialects.definitions.signatures import Mark
 from ...dialects.ir.graph import root_graphs
@@ -23,21 +30,44 @@ from ...transforms.ge_python import GePythonPass
 from ...transforms.ge_python.graph import CONSTANTS, Node
 from ...transforms.ge_python.matching import Pattern, PatternMatcherConfig
 from ...transforms.ge_python.passes import DecomposePass, PatternFusionPass, patterns_of
-from ...transforms.rules.patterns import OTHER_ATTRIBUTES, Binds, PatternOp, PatternResult, Variable
+from ...transforms.rules.patterns import (
+    OTHER_ATTRIBUTES,
+    Binds,
+    PatternOp,
+    PatternResult,
+    Variable,
+    parts_of,
+)
 from .instances import Instance, build, lone_op
-from .trials import COUNTEREXAMPLES, RuleReport, comparison, counterexample, instances_of
+from .trials import RuleReport, comparison, counterexample, instances_of
 
 _VARIANTS = 60
 """How often the constants and ports of each pattern are chosen."""
 _NUDGES = (1e-12, 1e-9, 1e-7, 9e-7, 9e-6, 9e-5, 9e-4, 9e-3)
 """Just inside the tolerances that people write."""
+_LAYOUTS = ("NCHW", "NHWC")
 _LISTED_FAULTS = 6
+_PARTICULARS = re.compile(r'"[^"]*"|\[.*?\]|\S*\d\S*|bool|graph: \w+')
+"""Faults whose messages differ only in these are one."""
 
 
 @dataclass
 class _WholeGraphReport(RuleReport):
     def __str__(self) -> str:
         return f"// {self.name}: not tested, since it has no pattern; use ge-opt --check on a model"
+
+
+@dataclass(eq=False)
+class _Lookalike(PatternOp):
+    """Where GE compares attributes, it compares the type of a pattern's last op only."""
+
+    stands_for: str
+
+    def __str__(self) -> str:
+        return (
+            "with enable_ir_attr_match GE does not compare the types of inner nodes, "
+            f"and takes {self.definition.name} for {self.stands_for}"
+        )
 
 
 def check_ge_pass(tested: GePythonPass, instances: int = 100, seed: int = 0) -> RuleReport:
@@ -57,18 +87,22 @@ def _checked(tested: GePythonPass, instances: int, rng: Random) -> RuleReport:
     faults: dict[str, list[tuple[int, str, str]]] = {}
     for instance in instances_of(patterns, rng, rewritten) if patterns else ():
         try:
-            before = build(instance)
+            if _has_two_layouts((before := build(instance)).module):
+                before = build(instance._replace(layout="ND"))
         except Misfit:  # It fits only where its dims are known.
             continue
-        if _has_two_layouts(before.module):
-            continue
         after, size = before.module.clone(), sum(math.prod(s) for s, _ in before.inputs.values())
+        parts = [part for result in instance.patterns for part in parts_of(result)]
+        lookalike = next((part for part in parts if isinstance(part, _Lookalike)), None)
         try:
             if not tested.rewrite(after) or (found := comparison(before, after)) is None:
                 continue
+            if lookalike and found.verdict:
+                raise PassFailedException(found.reason)
         except PassFailedException as error:
-            kind = re.sub(r'"[^"]*"|\[.*?\]|\S*\d\S*|bool', "", str(error))
-            faults.setdefault(kind, []).append((size, str(error), print_mlir(before.module)))
+            cause = str(lookalike or error)
+            kind = "" if lookalike else _PARTICULARS.sub("", cause)
+            faults.setdefault(kind, []).append((size, cause, print_mlir(before.module)))
             if len(faults[kind]) == 1:  # Others near it may fit, and give wrong values.
                 rewritten.append(instance)
             continue
@@ -76,7 +110,7 @@ def _checked(tested: GePythonPass, instances: int, rng: Random) -> RuleReport:
         report.matches += 1
         if found.verdict:
             wrong.append((size, counterexample(before, after, found)))
-        if report.matches == instances or len(wrong) == COUNTEREXAMPLES:
+        if report.matches == instances:
             break
     smallest = [min(each) for each in sorted(faults.values(), key=len, reverse=True)]
     lines = [f"// fails: {cause}\n" for _, cause, _ in smallest[:_LISTED_FAULTS]]
@@ -107,15 +141,16 @@ def _patterns(tested: GePythonPass, rng: Random) -> list[list[PatternResult]] | 
         if not isinstance(own, PatternFusionPass):
             return None
         config, patterns = own.matcher_config or PatternMatcherConfig(), patterns_of(own)
-    return [_variant(each, config, rng) for each in patterns for _ in range(_VARIANTS)]
+    variants = [_variant(each, config, rng) for each in patterns for _ in range(_VARIANTS)]
+    return [*filter(None, variants)]
 
 
 def _any_attributes(definition: Definition[Any], rng: Random) -> dict[str, Any]:
-    """Instances mostly keep to the defaults, while a pass often waits for one other mode."""
-    attributes = {OTHER_ATTRIBUTES: Variable("attributes", Binds.OTHER_ATTRIBUTES)}
+    """Instances mostly keep to the defaults, while many passes wait for the other layout."""
+    attributes: dict[str, Any] = {OTHER_ATTRIBUTES: Variable("attributes", Binds.OTHER_ATTRIBUTES)}
     for name, each in definition.signature.attributes.items():
-        if modes := each.choices or (("NCHW", "NHWC") if each.default in ("NCHW", "NHWC") else ()):
-            attributes |= {name: rng.choice(modes)} if rng.random() < 0.7 else {}
+        if each.default in _LAYOUTS:
+            attributes[name] = rng.choice(_LAYOUTS)
     return attributes
 
 
@@ -145,10 +180,21 @@ def _variant(pattern: Pattern, config: PatternMatcherConfig, rng: Random) -> lis
         attributes = _any_attributes(node.definition, rng)
         if config.attributes:
             attributes = {k: from_ir(v) for k, v in node.declared_attrs().items() if v is not None}
+            is_inner = all(node is not last for last, _ in pattern.results)
+            if is_inner and rng.random() < 0.2 and (others := _lookalikes(node.definition)):
+                return _Lookalike(rng.choice(others), operands, attributes, node.type)
         return PatternOp(node.definition, operands, attributes)
 
     results = [operand(*end) for end in pattern.results]
     return [each for each in results if isinstance(each, PatternResult)]
+
+
+def _lookalikes(own: Definition[Any]) -> list[Definition[Any]]:
+    def outline(each: Definition[Any]) -> object:
+        return [port.kind for port in each.signature.inputs], each.signature.attributes.keys()
+
+    pure = [each for each in all_definitions().values() if Trait.PURE in each.traits]
+    return [each for each in pure if each is not own and outline(each) == outline(own)]
 
 
 def _constant_like(node: Node, rng: Random) -> Any:

@@ -29,8 +29,10 @@ from .choices import TensorChoice, elements
 from .instances import Built, Instance, build, draw, lone_op
 
 _MAX_DRAWS = 2000
-COUNTEREXAMPLES = 8
+_COUNTEREXAMPLES = 8
 """The smallest of so many is shown."""
+_FEW_OPS = 20
+"""Among more, the ops that fit easily would crowd out the others."""
 _SHOWN_ELEMENTS = 12
 _LONG = 10**9
 
@@ -95,7 +97,7 @@ def check_rule(
         rewritten.append(instance)
         if failure is not None:
             failures.append((sum(math.prod(shape) for shape, _ in before.inputs.values()), failure))
-        if len(rewritten) == instances or len(failures) == COUNTEREXAMPLES:
+        if len(rewritten) == instances or len(failures) == _COUNTEREXAMPLES:
             break
     report.matches = len(rewritten)
     if failures:
@@ -108,8 +110,9 @@ def instances_of(
 ) -> Iterator[Instance]:
     """Many are drawn near earlier ones, since an op may seldom fit, and a condition seldom hold."""
     drawn: list[Instance] = []
+    are_few_ops = len({each[0].op.definition for each in patterns}) <= _FEW_OPS
     for attempt in range(_MAX_DRAWS):
-        is_hard_to_fit = len(drawn) * 3 < attempt and len(patterns) == 1
+        is_hard_to_fit = len(drawn) * 3 < attempt and are_few_ops
         earlier = rng.choice([rewritten, rewritten, drawn if is_hard_to_fit else (), ()])
         like = rng.choice(earlier) if earlier else None
         if instance := draw(like.patterns if like else rng.choice(patterns), rng, like):

@@ -49,6 +49,11 @@ def _is_changed(node: Node, op: NodeOp) -> bool:
 
 def changed_nodes(graph: Graph) -> list[Node]:
     """Producers first, with their types inferred. This refuses a broken graph before any edit."""
+    for node in graph.interface:
+        if node not in graph.nodes:
+            raise _broken(node, "the pass removes an input or an output of the graph")
+    if graph.end and not cast(GraphOp, graph.op).returned:
+        _keep_implied_outputs(graph, graph.end)
     changed: list[Node] = []
     for node in graph.in_order():
         op, definition = node.op, node.definition
@@ -68,6 +73,16 @@ def changed_nodes(graph: Graph) -> list[Node]:
             _expect_same_outputs(node, op.inputs if op else results_of(cast(GraphOp, graph.op)))
         changed.append(node)
     return changed
+
+
+def _keep_implied_outputs(graph: Graph, end: Node) -> None:
+    """Where a graph names no outputs, a value is one only while nothing else reads it."""
+    results = results_of(cast(GraphOp, graph.op))
+    for port, (source, old) in enumerate(zip(end.inputs, results, strict=True)):
+        if source and source[0].op is not producer(old) and set(source[0].successors) != {end}:
+            copy = Node(graph, "Identity", producer(old).node_name, 1, [old.type])
+            copy.connect(0, source)
+            end.connect(port, (copy, 0))
 
 
 def _expect_same_outputs(end: Node, former: Sequence[Tensor]) -> None:

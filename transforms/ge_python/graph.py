@@ -235,6 +235,7 @@ class Graph(StandIn):
         self.attrs: dict[str, Attribute] = {}
         self.subgraphs: dict[Node, list[Graph]] = {}
         self.op: GraphOp | None = None
+        self.interface: list[Node] = []
         self.end: Node | None = None
         """The NetOutput that stands for `ge.return`, or for the outputs that a graph implies."""
 
@@ -259,6 +260,7 @@ class Graph(StandIn):
             mirrors[each].rank = rank
         if results := results_of(op):
             graph.end = graph.add_net_output([(mirrors[producer(v)], v.index) for v in results])
+        graph.interface = [node for node in graph.nodes if node.type in ("Data", "NetOutput")]
         return graph
 
     def add_net_output(self, results: Sequence[End]) -> Node:

@@ -196,7 +196,7 @@ def replace(region: Region, replacement: Graph) -> list[Node]:
         if new[0] in made:
             new[0].types[new[1]] = node.types[port]
         for user in after:
-            for other in (new[0], *before):
+            for other in [new[0]] if new[0] in made else [new[0], *before]:
                 user.wait_for(other)
     pending = list(old)
     for node in pending:
