@@ -45,7 +45,7 @@ class GePythonPass(ModulePass):
         has_changed = False
         for op in root_graphs(module):
             root, target = Graph.of(op), target_of(op)
-            context = PassContext(self.registration.pass_name, target and target.name)
+            context = PassContext(self.registration.pass_name, target and target.soc)
             with self.running():
                 own = self.registration.cls()
                 _expect_success(own.run(root, context), context)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import Enum
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -176,10 +176,12 @@ class GraphBuilder(StandIn):
         self._outputs[output_index] = self._end(tensor)
 
     def build_and_reset(self, outputs: Any = None) -> Graph:
-        given: Any = [] if outputs is None else outputs
-        if type(given) is not list or not all(isinstance(each, TensorHolder) for each in given):
+        is_list = outputs is None or isinstance(outputs, list)
+        if not is_list or not all(
+            isinstance(each, TensorHolder) for each in cast(Any, outputs or ())
+        ):
             raise TypeError("the outputs of a graph must be a list of tensors")
-        for index, each in enumerate(outputs or ()):
+        for index, each in enumerate(cast(Any, outputs or ())):
             self.set_graph_output(each, index)
         graph, self._graph = self.graph, None
         graph.add_net_output([self._outputs[index] for index in sorted(self._outputs)])

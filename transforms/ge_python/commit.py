@@ -135,6 +135,7 @@ def _update(node: Node, editor: GraphEditor) -> None:
             if value is not editor.graph.returned[position]:
                 editor.set_returned(position, value)
         return
+    needs_kernel = bool(values) and (not op.operands or node.attrs != op.attributes)
     if node.type == "NetOutput":
         for operand, (old, value) in enumerate(zip(op.inputs, values, strict=True)):
             if value is not old:
@@ -146,7 +147,7 @@ def _update(node: Node, editor: GraphEditor) -> None:
     for value, type in zip(op.outputs, node.types, strict=True):
         wiring.set_type(value, type)
     stale.forget_inputs(op)
-    if editor.graph.is_compiled and values and node.type != "NetOutput":
+    if needs_kernel and editor.graph.is_compiled:
         stale.forget_device_kernel(op)
     editor.notify_changed(op)
 

@@ -317,7 +317,7 @@ class Graph(StandIn):
         return next((graph for graph in self.get_all_subgraphs() if graph.name == name), None)
 
     def find_node_by_name(self, name: str) -> Node:
-        if (node := self.by_name.get(name)) not in self.nodes or node is None:
+        if (node := self.by_name.get(name)) is None or node not in self.nodes:
             raise RuntimeError(f"the graph {quote(self.name)} has no node {quote(name)}")
         return node
 

@@ -75,7 +75,7 @@ class TensorDesc(StandIn):
 
     def as_type(self) -> TensorType:
         dtype = DTYPE_BY_CPP[self.data_type]
-        return tensor(shape_from_ints(self.shape), dtype, LAYOUT_NAMES[self.format])
+        return tensor(shape_from_ints(self.shape), dtype, LAYOUT_NAMES[int(self.format)])
 
     def __repr__(self) -> str:
         return f"TensorDesc({self.shape}, {self.format.name}, {self.data_type.name})"

@@ -8,6 +8,7 @@ from xdsl.utils.exceptions import DiagnosticException, PassFailedException
 
 from xdsl_ge.dialects import ops
 from xdsl_ge.dialects.ge import GraphBuilder, graphs_in, root_graphs, tensor
+from xdsl_ge.dialects.targets import set_target
 from xdsl_ge.formats import print_mlir
 from xdsl_ge.interpreters.check import Verdict, check
 from xdsl_ge.tools import user_files
@@ -208,6 +209,13 @@ def test_a_graph_pass_sees_defaults_and_rewires(whole, capsys):
 def test_a_name_that_we_lack(whole, line):
     with pytest.raises(DiagnosticException, match="xdsl-ge lacks"):
         whole(line).rewrite(model(ops.Abs))
+
+
+def test_the_chip_is_an_option(whole, capsys):
+    module = model(ops.Abs)
+    set_target(module, "Ascend910B1")
+    whole("print(context.get_option_value('ge.socVersion'))").rewrite(module)
+    assert capsys.readouterr().err == "Ascend910B1\n"
 
 
 def test_all_passes_run_by_stage(tmp_path, monkeypatch):
