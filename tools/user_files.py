@@ -32,7 +32,7 @@ ALL_GE_PASSES = "ge-python-passes"
 
 _loaded_modules: dict[str, ModuleType] = {}
 _ge_passes: "dict[str, list[type[GePythonPass]]]" = {}
-_IMPORTS_GE = re.compile(rb"^\s*(from|import)\s+ge\b", re.MULTILINE)
+_IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
 
 
 class UserFileCrash(Exception):
@@ -116,12 +116,25 @@ def _factory(defined: type[ModulePass]) -> PassFactory:
     return lambda: defined
 
 
+def _imports_ge(file: Path) -> bool:
+    """Itself, through its package, or through a file or package beside it."""
+    sources, seen = [file, *file.parent.glob("__init__.py")], {file}
+    for source in sources:
+        names = _IMPORT.findall(source.read_text("utf-8-sig", "replace"))
+        if "ge" in names:
+            return True
+        reached = {file.parent / f"{n}{end}" for n in names for end in (".py", "/__init__.py")}
+        if source.name == "__init__.py":
+            reached.update(source.parent.rglob("*.py"))
+        sources += filter(Path.is_file, reached - seen)
+        seen |= reached
+    return False
+
+
 def _module_without_flags(path: str) -> ModuleType:
     real_path = os.path.realpath(path)
-    is_package = os.path.basename(path) == "__init__.py"
     with files.blaming(path):
-        sources = Path(real_path).parent.rglob("*.py") if is_package else [Path(path)]
-        is_for_ge = any(_IMPORTS_GE.search(source.read_bytes()) for source in sources)
+        is_for_ge = _imports_ge(Path(real_path))
     if not is_for_ge:
         return _imported(path, real_path)
     from ..transforms.ge_python import pass_for

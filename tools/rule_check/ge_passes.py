@@ -38,6 +38,7 @@ from ...transforms.rules.patterns import (
     Variable,
     parts_of,
 )
+from .choices import TensorChoice
 from .instances import Instance, build, lone_op
 from .trials import RuleReport, comparison, counterexample, instances_of
 
@@ -49,6 +50,8 @@ _LAYOUTS = ("NCHW", "NHWC")
 _LISTED_FAULTS = 6
 _PARTICULARS = re.compile(r'"[^"]*"|\[.*?\]|\S*\d\S*|bool|graph: \w+')
 """Faults whose messages differ only in these are one."""
+_OBSCURE = re.compile(r"\b(nan|inf)\b|e\+[1-9]\d|cannot be run")
+"""A counterexample without ordinary numbers hides a plain mistake, so it is the last choice."""
 
 
 @dataclass
@@ -83,7 +86,7 @@ def _checked(tested: GePythonPass, instances: int, rng: Random) -> RuleReport:
     if (patterns := _patterns(tested, rng)) is None:
         return _WholeGraphReport(tested.name)
     report, rewritten = RuleReport(tested.name), list[Instance]()
-    wrong: list[tuple[int, str]] = []
+    wrong: list[tuple[bool, int, int, str]] = []
     faults: dict[str, list[tuple[int, str, str]]] = {}
     for instance in instances_of(patterns, rng, rewritten) if patterns else ():
         try:
@@ -91,7 +94,7 @@ def _checked(tested: GePythonPass, instances: int, rng: Random) -> RuleReport:
                 before = build(instance._replace(layout="ND"))
         except Misfit:  # It fits only where its dims are known.
             continue
-        after, size = before.module.clone(), sum(math.prod(s) for s, _ in before.inputs.values())
+        after, size = before.module.clone(), _size(instance)
         parts = [part for result in instance.patterns for part in parts_of(result)]
         lookalike = next((part for part in parts if isinstance(part, _Lookalike)), None)
         try:
@@ -105,21 +108,29 @@ def _checked(tested: GePythonPass, instances: int, rng: Random) -> RuleReport:
             faults.setdefault(kind, []).append((size, cause, print_mlir(before.module)))
             if len(faults[kind]) == 1:  # Others near it may fit, and give wrong values.
                 rewritten.append(instance)
+            if not report.matches and sum(map(len, faults.values())) == instances:
+                break
             continue
         rewritten.append(instance)
         report.matches += 1
         if found.verdict:
-            wrong.append((size, counterexample(before, after, found)))
+            shown = counterexample(before, after, found)
+            wrong.append((bool(_OBSCURE.search(shown)), size, len(shown), shown))
         if report.matches == instances:
             break
     smallest = [min(each) for each in sorted(faults.values(), key=len, reverse=True)]
     lines = [f"// fails: {cause}\n" for _, cause, _ in smallest[:_LISTED_FAULTS]]
     if wrong:
-        shown = min(wrong, key=lambda each: (each[0], len(each[1])))[1]
-        report.counterexample = f"{shown.rstrip()}\n{''.join(lines)}"
+        report.counterexample = f"{min(wrong)[-1].rstrip()}\n{''.join(lines)}"
     elif smallest:
         report.counterexample = f"{lines[0]}{smallest[0][2].rstrip()}\n{''.join(lines[1:])}"
     return report
+
+
+def _size(instance: Instance) -> int:
+    """The elements of its inputs and of its constants."""
+    tensors = [each for each in instance.choices.values() if isinstance(each, TensorChoice)]
+    return sum(math.prod(each.shape) for each in tensors)
 
 
 def _has_two_layouts(module: ModuleOp) -> bool:

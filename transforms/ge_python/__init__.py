@@ -67,17 +67,18 @@ class GePythonPass(ModulePass):
                 yield
         except (PassFailedException, MemoryError):
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             file = getfile(self.registration.cls)
             frames = [each for each in extract_tb(error.__traceback__) if each.filename == file]
             place = f"{file}:{frames[-1].lineno}: " if frames else ""
             if lack := lack_in(error):
                 raise DiagnosticException(place + lack) from error
             kind = "" if type(error) is RuntimeError else f"{type(error).__name__}: "
+            message = f"{place}{kind}{error}".removesuffix(": ")
             if self.missed and frames:
-                lines = [f"{place}{kind}{error}", *dict.fromkeys(self.missed)]
+                lines = [message, *dict.fromkeys(self.missed)]
                 raise DiagnosticException("\n".join(lines)) from error
-            raise PassFailedException(f"{place}{kind}{error}") from error
+            raise PassFailedException(message) from error
 
 
 def _expect_success(status: object, context: PassContext) -> None:

@@ -1,5 +1,6 @@
 """Passes of our own, written for GE's Python API."""
 
+import re
 import sys
 import textwrap
 
@@ -253,3 +254,37 @@ def test_the_tester_on_the_other_kinds(load, whole):
     assert "other values" in report
     assert "leaves out the bias" in report
     assert check_ge_pass(whole("pass")).verdict is Verdict.CANNOT_TELL
+
+
+OWN = f"from ge.passes import *\n{REGISTER}class Own(FusionBasePass): ..."
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [
+        {"marked.py": "\ufeff" + OWN.replace("\n", "\r\n")},
+        {"_api.py": "from ge.passes import *", "indirect.py": OWN.replace("ge.passes", "_api")},
+        {"__init__.py": "from . import second", "first.py": "", "second.py": OWN},
+    ],
+)
+def test_ge_is_there_however_a_file_reaches_it(tmp_path, sources):
+    for name, text in sources.items():
+        (tmp_path / name).write_bytes(text.encode())
+    assert [each.name for each in user_files.load_ge_passes(tmp_path)] == ["own"]
+
+
+def test_a_file_beside_a_pass_does_not_get_ge(tmp_path):
+    (tmp_path / "beside.py").write_text(OWN)
+    (plain := tmp_path / "unrelated.py").write_text("import sys\nassert 'ge' not in sys.modules")
+    assert user_files.load_ge_passes(plain) == []
+
+
+def test_a_pass_cannot_exit_as_if_all_were_done(whole):
+    with pytest.raises(PassFailedException, match=r"py:\d+: SystemExit$"):
+        whole("raise SystemExit").rewrite(model(ops.Abs))
+
+
+def test_the_tester_prefers_ordinary_numbers(fusion):
+    report = str(check_ge_pass(fusion("x[0] + x[1] - x[1]", "x[:2][0]")))
+    assert "other values" in report
+    assert not re.search(r"\b(nan|inf)\b", report)
