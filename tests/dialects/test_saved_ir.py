@@ -7,6 +7,7 @@ from ge_samples import model
 from support import PROJECT
 
 from xdsl_ge.dialects.ge import GE, DType
+from xdsl_ge.dialects.targets import target_of
 from xdsl_ge.formats import load, save
 
 RELEASES = sorted(
@@ -42,6 +43,12 @@ def test_saved_ir_gives_all_that_it_gave(release, form, tmp_path):
     expected = model((release / "expected.txt").read_text(encoding="utf-8"))
     # As messages, since the order of map entries and the spelling of text are protobuf's to choose.
     assert_holds(type(expected).FromString((tmp_path / "g.air").read_bytes()), expected)
+
+
+@pytest.mark.parametrize("form", ["custom", "generic"])
+def test_saved_ir_keeps_its_chip(form):
+    module = load(PROJECT / "tests" / "saved_ir" / "0.3" / f"{form}.mlir")
+    assert target_of(module).soc == "Ascend910B3"
 
 
 def test_the_last_release_saved_every_op_attribute_and_element_type():
