@@ -4,7 +4,7 @@ import argparse
 import logging
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -21,10 +21,12 @@ from ..formats.files import copy_weight_files, format_of, load, write_bytes, wri
 from ..formats.mlir.text import GeContext, print_mlir
 from ..formats.source import Source, is_stream
 from ..transforms import get_pass, is_built_in, prepare_pipeline
+from ..transforms.rewriting.edit_log import logging_edits, verify_edits
 from .check_options import checker_for, given_inputs
 from .overwriting import overwrites, refuse_overwriting
 from .pipeline import build_passes
 from .progress import Progress
+from .reading import edits_graph
 
 if TYPE_CHECKING:
     from ..interpreters.check import Checker, Report
@@ -59,6 +61,14 @@ class PassRunner:
             each.measuring_on(given_inputs(options)).summaries.clear()
         checker = checker_for(module, options, self._progress) if options.check else None
         self._checker, self._reports = checker, []
+        if checker is None and passes and all(map(is_built_in, passes)):
+            with logging_edits(module, is_verified=not edits_graph(options)):
+                self._run(passes, module)
+        else:
+            self._run(passes, module)
+
+    def _run(self, passes: Sequence[ModulePass], module: ModuleOp) -> None:
+        options, checker = self._options, self._checker
         for position, each in enumerate(passes, 1):
             is_last = position == len(passes)
             before = _holdings(module) if self._is_in_place else None
@@ -86,7 +96,7 @@ class PassRunner:
             seconds = time.perf_counter() - start
             # Our passes edit through one editor that keeps graphs well formed: once is enough.
             if (is_last or options.check or not is_ours) and not options.disable_verify:
-                module.verify()
+                verify_edits(module)
         except DiagnosticException as error:
             raise DiagnosticException(f"{each.name}: {error}") from None
         except MemoryError:

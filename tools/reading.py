@@ -172,6 +172,12 @@ def apply_reading_options(
         trust_declared_shapes(module)
 
 
+def edits_graph(options: argparse.Namespace) -> bool:
+    """Whether an option changes the graph as it is read, so that it has to be verified again."""
+    names = "soc", "source", "outputs", "input_shape", *_GEAR_OPTIONS
+    return any(getattr(options, name) for name in names)
+
+
 def _set_shapes(module: ModuleOp, options: argparse.Namespace) -> None:
     gears = {option: sizes for option in _GEAR_OPTIONS if (sizes := getattr(options, option))}
     if not (options.input_shape or gears):

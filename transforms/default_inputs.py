@@ -38,3 +38,4 @@ def freeze_defaults(module: ModuleOp) -> None:
             for index, node in enumerate(each for each in inputs if each not in defaults):
                 if "index" in node.attributes:
                     editor.set_attribute(node, "index", to_attribute(index))
+        graph.verify()

@@ -67,6 +67,7 @@ def convert_loops(module: ModuleOp) -> None:
     for root in root_graphs(module) if loops else ():
         if (shapes := Shapes(root)).failure is None:
             write_types(root, shapes)
+        root.verify()
 
 
 class _Parts(NamedTuple):

@@ -63,9 +63,10 @@ def expect_no_cycle(nodes: Sequence[NodeOp]) -> None:
     """Raises `CycleError`. Most graphs list each node behind its producers, and need no sorting."""
     earlier: set[NodeOp] = set()
     for node in nodes:
-        if not earlier.issuperset(map(producer, operands_of(node))):  # pyright: ignore
-            topological_order(nodes)
-            return
+        for value in operands_of(node):
+            if value.op not in earlier:  # pyright: ignore
+                topological_order(nodes)
+                return
         earlier.add(node)
 
 

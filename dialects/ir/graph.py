@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from xdsl.dialects.builtin import StringAttr
@@ -190,8 +190,12 @@ class GraphOp(IRDLOperation):
     def describe(self) -> str:
         return f"graph {quote(self.graph_name)}"
 
-    @garbage_collector_paused()
     def verify(self, verify_nested_ops: bool = True) -> None:
+        self.verify_nodes(None, verify_nested_ops)
+
+    @garbage_collector_paused()
+    def verify_nodes(self, only: Container[NodeOp] | None, verify_nested_ops: bool) -> None:
+        """Verify the graph with these of its nodes, or all. Names and cycles concern them all."""
         self._verify_declaration()
         if type(self) is not GraphOp:  # Ours needs no second walk: its nodes check their operands.
             self.verify_()
@@ -200,8 +204,8 @@ class GraphOp(IRDLOperation):
         if ops and isinstance(ops[-1], ReturnOp):
             ops.pop().verify()
         nodes = cast(list[NodeOp], ops)
-        strangers = {kind for kind in {type(op) for op in ops} if not issubclass(kind, NodeOp)}
-        for node in nodes:
+        strangers = {kind for kind in set(map(type, ops)) if not issubclass(kind, NodeOp)}
+        for node in nodes if only is None or strangers else filter(only.__contains__, nodes):
             if type(node) in strangers:
                 expected = "last" if isinstance(node, ReturnOp) else "outside the graph"
                 raise VerifyException(f"{self.describe()}: {node.name} must stand {expected}")

@@ -125,8 +125,8 @@ def as_text(attr: Attribute | None) -> str | None:
 def as_ints(attr: Attribute | None) -> tuple[int, ...] | None:
     if type(attr) is not ArrayAttr:
         return None
-    items = cast(tuple[int, ...], to_python(cast(Attribute, attr)))
-    return items if set(map(type, items)) <= {int} else None
+    items: Any = to_python(attr)  # pyright: ignore[reportUnknownArgumentType]
+    return items if {int}.issuperset(map(type, items)) else None
 
 
 def with_text_restored(attr: Attribute) -> Attribute:

@@ -171,7 +171,8 @@ class NodeOp(IRDLOperation):
 
     @property
     def control_inputs(self) -> Sequence[Token]:
-        return tuple(operands_of(self))[len(self.ports.connected) :]  # pyright: ignore
+        count = len(self.properties["node_ports"].connected)  # pyright: ignore
+        return tuple(operands_of(self))[count:]  # pyright: ignore[reportReturnType]
 
     @property
     def outputs(self) -> tuple[Tensor, ...]:
@@ -183,13 +184,13 @@ class NodeOp(IRDLOperation):
 
     def input_type(self, operand: int) -> TensorType:
         """How this node sees a data operand. Passes ask here, never the value."""
-        ports = self.ports
+        ports: Any = self.properties["node_ports"]
         view = ports.data.inputs[ports.connected[operand]].type
         return view or type_of(wiring.operand_at(self, operand))
 
     @property
     def graph(self) -> GraphOp:
-        return cast("GraphOp", self.parent_op())
+        return self.parent_op()  # pyright: ignore[reportReturnType]
 
     @property
     def subgraphs(self) -> list[GraphOp]:
@@ -204,7 +205,8 @@ class NodeOp(IRDLOperation):
 
     def control_users(self) -> list[NodeOp]:
         """The nodes that use the token, each once."""
-        return list({user: None for user, _ in consumers(self.token)})
+        token = self.token
+        return list({user: None for user, _ in consumers(token)}) if token.first_use else []
 
     @property
     def is_used(self) -> bool:
@@ -332,7 +334,7 @@ class NodeOp(IRDLOperation):
         elif VERIFIED_BY_HAND.get(type(self)) is not self.traits.traits:
             self._verify_declaration()
         try:
-            _verify_edges(self, self.ports)
+            _verify_edges(self, properties["node_ports"])  # pyright: ignore[reportArgumentType]
             if self.regions:
                 _verify_subgraph_region(self)
             self.verify_signature()

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from immutabledict import immutabledict
 from xdsl.ir import Attribute
 from xdsl.irdl import irdl_attr_definition
 
+from ..support.cached import cached_field
 from ..syntax.parse_cache import parse_cached
 from ..syntax.text import TextAttribute, TextCache
 from .literals import (
@@ -81,11 +81,11 @@ class MetaAttr(TextAttribute[Meta]):
             return None
         return unchecked(MetaAttr, Meta(_as_entries(fields), _as_entries(attrs)))
 
-    @cached_property
+    @cached_field
     def shows_fusion(self) -> bool:
         return shows_fusion(self.data.attrs)
 
-    @cached_property
+    @cached_field
     def shows_memory_plan(self) -> bool:
         """Every model has these two, as 0 until memory and streams are assigned."""
         return any(as_int(self.data.attrs.get(key)) for key in ("memory_size", "stream_num"))
@@ -210,7 +210,7 @@ class PortsAttr(TextAttribute[Ports]):
     def of(inputs: Iterable[Port], outputs: Iterable[Port]) -> PortsAttr:
         return unchecked(PortsAttr, Ports(tuple(inputs), tuple(outputs)))
 
-    @cached_property
+    @cached_field
     def connected(self) -> tuple[int, ...]:
         """For each data operand, the index of its port."""
         return tuple([index for index, port in enumerate(self.data.inputs) if port.is_set])
@@ -220,7 +220,7 @@ class PortsAttr(TextAttribute[Ports]):
         items = iter(operands)
         return [next(items) if port.is_set else None for port in self.data.inputs]
 
-    @cached_property
+    @cached_field
     def refs(self) -> dict[int, int | None]:
         """The inputs that take a variable itself, each with the output that hands it on, if any.
 
@@ -234,7 +234,7 @@ class PortsAttr(TextAttribute[Ports]):
             or (port.attrs is not NO_ENTRIES and as_ints(port.attrs.get(REF_PORT_INDEX)))
         }
 
-    @cached_property
+    @cached_field
     def touches_variable(self) -> bool:
         """Whether an input is a ref, or an output is stored in a variable."""
         return bool(self.refs) or any(SOURCE_VARIABLE in port.attrs for port in self.data.outputs)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from xdsl.ir import Data, ParametrizedAttribute, TypeAttribute
@@ -14,6 +14,7 @@ from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
 from ..dtypes import DTYPE_BY_SPELLING, DType
+from ..support.cached import cached_field
 from ..syntax.parse_cache import parse_cached
 from .literals import format_name, parse_name, unchecked
 
@@ -47,16 +48,16 @@ class TensorType(Data[TensorSpec], TypeAttribute):
 
     name = "ge.tensor"
 
-    @property
+    @cached_field
     def shape(self) -> tuple[int, ...] | None:
         """The dims, with `UNKNOWN_DIM` for unknown ones, or None if the rank is unknown."""
         return self.data.shape
 
-    @property
+    @cached_field
     def dtype(self) -> DType:
         return self.data.dtype
 
-    @property
+    @cached_field
     def layout(self) -> str:
         """The layout as GE spells it. A grouped filter has its groups behind: `FRACTAL_Z:2`."""
         return self.data.layout
@@ -74,19 +75,19 @@ class TensorType(Data[TensorSpec], TypeAttribute):
         """Whether two types are equal but for the names of their dims."""
         return self is other or self.data[:3] == other.data[:3]
 
-    @cached_property
+    @cached_field
     def dims(self) -> tuple[int | str, ...] | None:
         """The shape, with the name of each dim that has one."""
         pairs = zip(self.dim_names, self.shape or (), strict=False)
         return tuple([name or dim for name, dim in pairs]) or self.shape
 
-    @cached_property
+    @cached_field
     def size(self) -> int | None:
         """The number of elements, if all dims are known."""
         shape = self.data.shape
         return None if shape is None or UNKNOWN_DIM in shape else math.prod(shape)
 
-    @cached_property
+    @cached_field
     def byte_size(self) -> int | None:
         if self.size is None or self.dtype.bits is None:
             return None
@@ -132,7 +133,7 @@ class TensorType(Data[TensorSpec], TypeAttribute):
         parser.parse_characters(">")
         return _spec(None if dims is None else tuple(dims), dtype, layout)
 
-    @cached_property
+    @cached_field
     def summary(self) -> str:
         """The text between the angle brackets."""
         dtype, layout = self.dtype, self.layout

@@ -7,7 +7,7 @@ call: building an op takes 25 us, and changing one of 50,000 operands copies the
 # pyright: reportPrivateUsage=false
 
 from collections.abc import Callable, Iterable, Sequence
-from operator import attrgetter, getitem
+from operator import attrgetter
 from typing import Any, Protocol, TypeVar, cast
 
 from xdsl.dialects.builtin import UnknownLoc
@@ -38,9 +38,8 @@ item_of: Callable[[Sequence[Any], int], Any] = vars(tuple)["__getitem__"]
 
 
 def operand_at(op: Operation, index: int) -> OpResult[Any]:
-    operands = operands_of(op)
-    get: Any = getitem if type(operands) is _OpenValues else item_of
-    return get(operands, index)
+    operands: Any = op._operands
+    return operands[index] if type(operands) is _OpenValues else item_of(operands, index)
 
 
 def assemble(
@@ -135,8 +134,8 @@ def uses_of(value: SSAValue, but: str = "") -> list[tuple[Operation, int]]:
     uses: list[tuple[Operation, int]] = []
     use = value.first_use
     while use is not None:
-        if use._operation.name != but:
-            uses.append((use._operation, use._index))
+        if (user := use._operation).name != but:
+            uses.append((user, use._index))
         use = use._next_use
     uses.reverse()
     return uses
@@ -166,10 +165,11 @@ class _OpenValues(list[SSAValue]):
 class OpenOperands:
     """An op's operands as lists, so that each edit takes constant time, until `close`."""
 
-    __slots__ = ("_op", "_uses", "_values")
+    __slots__ = ("_op", "_tail", "_uses", "_values")
 
     def __init__(self, op: Operation) -> None:
         self._op = op
+        self._tail: dict[Any, list[Use]] | None = None
         self._values = _OpenValues(op._operands)
         self._uses = list(op._operand_uses)
         op._operands, op._operand_uses = self._values, self._uses  # pyright: ignore
@@ -201,9 +201,14 @@ class OpenOperands:
             last._index = use._index
             self._values[use._index], self._uses[use._index] = value, last
 
-    def tail(self, start: int) -> Iterable[tuple[Any, Use]]:
-        values = self._values[start:]
-        return zip(values, self._uses[start:], strict=True) if values else ()
+    def tail(self, start: int) -> dict[Any, list[Use]]:
+        """The uses from `start` on, by the op that gives each. The caller keeps this up to date."""
+        if self._tail is None:
+            self._tail = {}
+            for index in range(start, len(self._uses)):
+                value: Any = self._values[index]
+                self._tail.setdefault(value.op, []).append(self._uses[index])
+        return self._tail
 
     def close(self) -> None:
         op: Any = self._op

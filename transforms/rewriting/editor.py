@@ -29,12 +29,14 @@ from ...dialects.ir.wiring import operand_at, type_of
 from ...dialects.support.names import UniqueNames
 from ...dialects.targets import target_of
 from . import stale
+from .edit_log import log_of
 from .open_edits import MAX_COPIED_PORTS, OpenEdits
 from .streams import stream_label_of
 from .views import (
     NewViews,
     can_reshape,
     new_reshape,
+    viewed_operands,
 )
 
 if TYPE_CHECKING:
@@ -84,6 +86,7 @@ class GraphEditor:
         self.touched: set[NodeOp] = set()
         """The nodes that were added or changed, and not erased since."""
         self._listener = listener
+        self._log = log_of(graph)
         self._open = OpenEdits()
         self._views = NewViews()
         self._anchors: dict[tuple[NodeOp, int], NodeOp] = {}
@@ -107,6 +110,8 @@ class GraphEditor:
             self._open.close()
             if self.has_changed:
                 self.analyses.invalidate()
+            if self._log.unverified is not None:
+                self._log.unverified |= self.touched
 
     # Changes
 
@@ -122,7 +127,7 @@ class GraphEditor:
         return self._listener
 
     def _note_removal(self, op: Operation) -> None:
-        self.touched.discard(cast(NodeOp, op))
+        self.touched.discard(op)  # pyright: ignore[reportArgumentType]
         if listener := self._note_change():
             listener.handle_operation_removal(op)
 
@@ -131,9 +136,14 @@ class GraphEditor:
         if op.parent is None and op.name != "ge.graph":  # Its insertion or removal is reported.
             return
         if op.name not in ("ge.return", "ge.graph"):
-            self.touched.add(cast(NodeOp, op))
+            self.touched.add(op)  # pyright: ignore[reportArgumentType]
         if listener := self._note_change():
             listener.handle_operation_modification(op)
+
+    def notify_retyped(self, node: NodeOp) -> None:
+        """Report that an output has another type. That may spoil users which nothing touched."""
+        self._log.unverified = None
+        self.notify_changed(node)
 
     def set_attribute(self, node: NodeOp, name: str, value: Attribute | None) -> None:
         """Set an attribute, or remove it with None."""
@@ -200,7 +210,11 @@ class GraphEditor:
 
     @cached_property
     def _names(self) -> UniqueNames:
-        return UniqueNames(names_of(self.graph.nodes()))
+        if self._log.names is None:
+            self._log.names = set(names_of(self.graph.nodes()))
+        names = UniqueNames()
+        names.taken = self._log.names
+        return names
 
     def has(self, name: str) -> bool:
         return name in self._names.taken
@@ -222,7 +236,7 @@ class GraphEditor:
 
     def reserve_name(self, op: Operation) -> None:
         """Learn the name of a node that was added to the graph in another way."""
-        if "_names" in vars(self) and isinstance(op, NodeOp) and op.parent is self.graph.block:
+        if self._log.names is not None and isinstance(op, NodeOp) and op.parent is self.graph.block:
             self._names.taken.add(op.node_name)
 
     # Nodes
@@ -243,6 +257,7 @@ class GraphEditor:
         wiring.insert_after(behind, node)
         if self._has_open_ends:
             self._note_other_users(node, *node.predecessors())
+        self._log.may_have_subgraphs |= bool(node.regions)
         self.touched.add(node)
         if listener := self._note_change():
             listener.handle_operation_insertion(node)
@@ -255,14 +270,15 @@ class GraphEditor:
             raise ValueError(f"{node.describe()} is still in use")
         if self.is_end(node):
             raise ValueError(f"{node.describe()} is an output of its graph")
-        if "_names" in vars(self):
-            self._names.taken.discard(node.node_name)
+        if self._log.names is not None:
+            self._log.names.discard(node.node_name)
         self._discard(node)
 
     def _discard(self, node: NodeOp) -> None:
         if self._has_open_ends:
             self._note_other_users(*node.predecessors())
-        self._views.note_all_given([node])
+        for operand in viewed_operands(node):
+            self._views.note_given(node, operand)
         self._note_removal(node)
         self.graph.block.detach_op(node)
         node.drop_all_references()
@@ -324,11 +340,12 @@ class GraphEditor:
 
     def order(self, before: NodeOp, after: NodeOp) -> bool:
         """Add a control edge. Return False if it was there."""
-        controls = self._open.controls(after)
+        operands = self._open.operands(after)
+        controls = operands.tail(len(after.ports.connected))
         if before in controls:
             return False
         self._note_other_users(before)
-        controls[before] = [self._open.operands(after).append(before.token)]
+        controls[before] = [operands.append(before.token)]
         self.notify_changed(after)
         return True
 
@@ -414,7 +431,8 @@ class GraphEditor:
         has_view = view is not type_of(value)
         if has_view or had_view:
             self._views.note_new(node, operand, type_of(old))
-        self._note_other_users(producer(old), producer(value))
+        if self._has_open_ends:
+            self._note_other_users(producer(old), producer(value))
         operands.replace(operand, value)
         self._keep_output_name(node, operand, name)
         if "node_meta" in node.properties:
@@ -450,7 +468,7 @@ class GraphEditor:
     def refine(self, value: Tensor, type: TensorType) -> None:
         """Declare more of what an output has always been. Its users see that too."""
         wiring.set_type(value, type)
-        self.notify_changed(producer(value))
+        self.notify_retyped(producer(value))
 
     def set_retyped_input(
         self, node: NodeOp, operand: int, value: Tensor, view: TensorType

@@ -14,9 +14,9 @@ from xdsl.utils.exceptions import PassFailedException
 from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.ir.graph import GraphOp, root_graphs
 from ...dialects.ir.node import NodeOp
-from ...dialects.ir.wiring import ops_with_regions
 from ...dialects.support.collector import garbage_collector_paused
 from .. import is_built_in
+from .edit_log import subgraphs_of
 from .editor import GraphEditor
 
 REMARKS = logging.getLogger("xdsl_ge.remarks")
@@ -61,10 +61,6 @@ def each_remark_once() -> Generator[None]:
         REMARKS.removeFilter(is_new)
 
 
-def _subgraphs_of(graph: GraphOp) -> list[GraphOp]:
-    return [each for node in ops_with_regions(graph.block) for each in root_graphs(node)]
-
-
 class GraphPass(ModulePass):
     """Runs on every graph of the module, parents before their subgraphs."""
 
@@ -99,7 +95,7 @@ class GraphPass(ModulePass):
             with GraphEditor(graph := pending.pop(), analyses=analyses) as editor:
                 self.run(graph, editor)
             editors.append(editor)
-            pending += reversed(analyses.get(_subgraphs_of, graph))
+            pending += reversed(analyses.get(subgraphs_of, graph))
         analyses.end_pass()
         return editors
 

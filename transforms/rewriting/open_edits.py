@@ -12,7 +12,7 @@ from xdsl.ir import Operation, Use
 
 from ...dialects.ir import wiring
 from ...dialects.ir.literals import unchecked
-from ...dialects.ir.node import NodeOp, producer
+from ...dialects.ir.node import NodeOp
 from ...dialects.ir.ports import Port, Ports, PortsAttr
 
 MAX_COPIED_PORTS = 16
@@ -21,7 +21,6 @@ MAX_COPIED_PORTS = 16
 class OpenEdits:
     def __init__(self) -> None:
         self._operands: dict[Operation, wiring.OpenOperands] = {}
-        self._controls: dict[NodeOp, dict[NodeOp, list[Use]]] = {}
         self._ports: dict[NodeOp, PortsAttr] = {}
 
     def operands(self, op: Operation) -> wiring.OpenOperands:
@@ -30,18 +29,11 @@ class OpenEdits:
             if wiring.is_erased(op):
                 raise ValueError(f"{cast(NodeOp, op).describe()} has been erased")
             operands = self._operands[op] = wiring.OpenOperands(op)
-            self._controls.pop(cast(NodeOp, op), None)
         return operands
 
     def controls(self, node: NodeOp) -> dict[NodeOp, list[Use]]:
         """A node's uses of tokens, by the node that gives each."""
-        operands = self.operands(node)
-        controls = self._controls.get(node)
-        if controls is None:
-            controls = self._controls[node] = {}
-            for token, use in operands.tail(len(node.ports.connected)):
-                controls.setdefault(producer(token), []).append(use)
-        return controls
+        return self.operands(node).tail(len(node.ports.connected))
 
     def set_input_port(self, node: NodeOp, index: int, port: Port) -> None:
         """Change a port's view or bookkeeping."""
@@ -59,5 +51,4 @@ class OpenEdits:
         for node in self._ports:
             node.ports_attr = PortsAttr.of(*node.ports.data)
         self._operands.clear()
-        self._controls.clear()
         self._ports.clear()

@@ -40,7 +40,7 @@ class InferShapes(GraphPass):
             for node in write_types(graph, shapes):
                 types = ", ".join(str(value.type) for value in node.outputs)
                 self.remark(node, f"now gives {types}")
-                editor.notify_changed(node)
+                editor.notify_retyped(node)
             for node, earlier in ports.items():
                 if node.ports is not earlier and node.ports != earlier:
                     editor.notify_changed(node)
