@@ -244,7 +244,7 @@ class GraphOp(IRDLOperation):
         attributes = parse_optional_entries(parser) if has_attributes else {}
         meta = parse_meta(parser) if parser.parse_optional_keyword("meta") else None
         model = parse_meta(parser) if parser.parse_optional_keyword("model") else None
-        graph = cls(name, graph_syntax.parse_body(parser), attributes, meta)
+        graph = cls(name, graph_syntax.parse_body(parser, NodeOp), attributes, meta)
         graph.model = model
         return graph
 

@@ -27,7 +27,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Data
 
-from ..syntax.parse_cache import parse_cached, parse_optional_match
+from ..syntax.parse_cache import NotPlain, parse_cached, parse_group, resume
 
 if TYPE_CHECKING:
     from xdsl.parser import AttrParser
@@ -44,7 +44,9 @@ _new, _set = object.__new__, object.__setattr__
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_$.]*")
 _NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')
 _INTEGER_LIST = re.compile(r"\[-?[0-9]{1,18}(?:, -?[0-9]{1,18})*+\]")
-_SIMPLE_ENTRY = re.compile(r'\w+ = (?:\[[^\[\]"]{0,200}\]|"[^"\\]{0,200}"|[\w.-]+)(?=[,}>])')
+_ENTRY = r'\w++ = (?:\[[^\[\]"]{0,200}+\]|"[^"\\]{0,200}+"|[\w.-]++)'
+_SIMPLE_ENTRY = re.compile(rf"{_ENTRY}(?=[,}}>])")
+_SIMPLE_ENTRIES = re.compile(rf"\{{{_ENTRY}(?:, {_ENTRY})*+\}}")
 
 
 def unchecked(attr_class: type[_Data], data: object) -> _Data:
@@ -151,6 +153,7 @@ def quote(text: str | bytes) -> str:
     return '"' + _NEEDS_ESCAPE.sub(_escape, text).decode() + '"'
 
 
+@lru_cache(maxsize=4096)
 def format_name(name: str) -> str:
     """A bare identifier where the name is one, else a string."""
     return name if _IDENTIFIER.fullmatch(name) else quote(name)
@@ -212,8 +215,9 @@ def parse_name(parser: AttrParser, expected: str) -> str:
 
 def parse_value(parser: AttrParser) -> Attribute:
     # Every shape is a new list, and xDSL builds and verifies an attribute for each of its numbers.
-    if numbers := parse_optional_match(parser, _INTEGER_LIST):
-        return to_attribute([*map(int, numbers[1:-1].split(","))])
+    if numbers := _INTEGER_LIST.match(parser.lexer.input.content, parser.pos):
+        resume(parser, numbers.end())
+        return to_attribute([*map(int, numbers[0][1:-1].split(","))])
     return with_text_restored(parser.parse_attribute())
 
 
@@ -223,12 +227,26 @@ def _parse_entry(parser: AttrParser) -> tuple[str, Attribute]:
     return key, parse_value(parser)
 
 
+def _parse_simple_entries(parser: AttrParser) -> list[tuple[str, Attribute]] | None:
+    """Without a look at each token, if all are simple."""
+    if (match := _SIMPLE_ENTRIES.match(parser.lexer.input.content, parser.pos)) is None:
+        return None
+    entries = _SIMPLE_ENTRY.finditer(match.string, *match.span())
+    try:
+        pairs = [parse_group(parser, entry, 0, _parse_entry) for entry in entries]
+    except NotPlain:
+        return resume(parser, match.start())
+    resume(parser, match.end())
+    return pairs
+
+
 def parse_optional_entries(
     parser: AttrParser, delimiter: AttrParser.Delimiter | None = None
 ) -> dict[str, Attribute]:
     """Read `{key = value, ...}`, if it comes next."""
     position = parser.pos
-    pairs = parser.parse_optional_comma_separated_list(
+    pairs = None if delimiter else _parse_simple_entries(parser)
+    pairs = pairs or parser.parse_optional_comma_separated_list(
         delimiter or parser.Delimiter.BRACES,
         lambda: parse_cached(parser, _SIMPLE_ENTRY, _parse_entry),
     )

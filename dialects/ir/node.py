@@ -369,11 +369,7 @@ class NodeOp(IRDLOperation):
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
-        return cls.parse_after_head(node_syntax.parse_head(cls, parser), parser)
-
-    @classmethod
-    def parse_after_head(cls, head: node_syntax.Head, parser: Parser) -> Self:
-        return node_syntax.parse_node(cls, cls.KEYWORD, cls.usual_ports, head, parser)
+        return node_syntax.parse_node(cls, cls.KEYWORD, parser)
 
     def print(self, printer: Printer) -> None:
         node_syntax.print_node(self, printer)

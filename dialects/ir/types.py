@@ -15,7 +15,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from ..dtypes import DTYPE_BY_SPELLING, DType
 from ..support.cached import cached_field
-from ..syntax.parse_cache import parse_cached
+from ..syntax.parse_cache import parse_cached, resume
 from .literals import format_name, parse_name, unchecked
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ MAX_RANK = 64
 _UNKNOWN_RANK = (-2,)
 
 _TENSOR_TEXT = re.compile(r'!ge\.tensor<[^<>"\n]*>')
+_PLAIN_TENSOR = re.compile(r"!ge\.tensor<((?:[0-9]{1,18}x|\?x)*+)(\w++)(?:, ([A-Z][A-Z0-9_]*+))?>")
 
 
 class TensorSpec(NamedTuple):
@@ -206,6 +207,11 @@ def parse_tensor_type(parser: AttrParser) -> TensorType:
 
 def _parse_new_tensor_type(parser: AttrParser) -> TensorType:
     position = parser.pos
+    if plain := _PLAIN_TENSOR.match(parser.lexer.input.content, position):
+        dims = [UNKNOWN_DIM if dim == "?" else int(dim) for dim in plain[1].split("x")[:-1]]
+        if len(dims) <= MAX_RANK and plain[2] in DTYPE_BY_SPELLING:
+            resume(parser, plain.end())
+            return tensor(dims, plain[2], plain[3] or "ND")
     parsed = parser.parse_type()
     if not isinstance(parsed, TensorType):
         parser.raise_error(f"expected a !ge.tensor, not {parsed}", position)

@@ -22,24 +22,31 @@ _WORD_START = re.compile(r"(?<=_)[A-Za-z]")
 _MAX_STEM = 32
 
 
-def parse_body(parser: Parser) -> list[Operation]:
+def parse_body(parser: Parser, node_base: type[Operation]) -> list[Operation]:
     """Read nodes in a scope of their own, where a use may come before its definition."""
+    from .plain_nodes import PlainNodes  # Other formats spare the compiling of its patterns.
+
     scope = vars(parser)
     keys = ("ssa_values", "forward_ssa_references", node_syntax.PENDING)
     outer = {key: scope.get(key) for key in keys}
     pending: list[tuple[Operation, list[node_syntax.Operand]]] = []
     fresh: tuple[object, ...] = ({}, {}, pending)
     scope.update(zip(keys, fresh, strict=True))
-    ops = node_syntax.parse_braced_ops(parser)
+    parser.parse_characters("{")
+    plain = PlainNodes(parser, node_base)
+    ops, others = plain.parse(), list[Operation]()
+    while (op := parser.parse_optional_operation()) is not None:
+        others.append(op)
+        ops += op, *plain.parse()
+    parser.parse_characters("}", " or an operation")
     for op, operands in pending:
         node_syntax.resolve_operands(parser, op, operands)
     for name in parser.forward_ssa_references:
         parser.raise_error(f"%{name} is not defined in the graph that ends here")
     # Values are named after their nodes. Stale hints would collide in the generic form.
-    for op in ops:
+    for op in others:
         for result in op.results:
-            if result.name_hint is not None:
-                result.name_hint = None
+            result.name_hint = None
     scope.update(outer)
     return ops
 

@@ -12,7 +12,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeVar, cast
 
 from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
 from xdsl.printer import Printer
@@ -41,8 +41,9 @@ if TYPE_CHECKING:
 
 _Node = TypeVar("_Node", bound=Operation)
 
-# The rest of a line, if the next line starts another op or closes the graph.
-_TAIL = re.compile(r"(?![%}]|ge\.)[^\n]{1,2000}+(?=\n\s*(?:[%}]|ge\.))")
+END_OF_NODE = r"(?=\n\s*(?:[%}]|ge\.))"
+"""The end of a line, if the next line starts another op or closes the graph."""
+_TAIL = re.compile(rf"(?![%}}]|ge\.)[^\n]{{1,2000}}+{END_OF_NODE}")
 
 PENDING = "_ge_pending_operands"
 """Where a graph keeps, on the parser, the operands to resolve once all its nodes are known."""
@@ -75,12 +76,15 @@ class PrintedNode(Protocol):
     def usual_ports(self, inputs: int, outputs: int, /) -> PortsAttr: ...
 
 
-class _Tail(NamedTuple):
+class Tail(NamedTuple):
     attributes: dict[str, Attribute]
     ports: PortsAttr | None
     result_types: tuple[Attribute, ...]
     meta: MetaAttr | None
 
+
+_Attributes = tuple[dict[str, Attribute], tuple[Any, Port] | None]
+"""And the content and port of a constant's value, which still needs its type."""
 
 Operand = tuple[str, int, int]
 """A use that is not resolved yet: the value's name, its index in a tuple, and its position."""
@@ -101,7 +105,7 @@ def starts_with_type(op_class: type[Operation]) -> bool:
     return op_class.name in (_GENERIC, _FRAMEWORK)
 
 
-def parse_head(op_class: type[Operation], parser: Parser) -> Head:
+def _parse_head(op_class: type[Operation], parser: Parser) -> Head:
     position = parser.pos
     stands_for = parse_name(parser, "an op type") if starts_with_type(op_class) else None
     name = parse_optional_text(parser)
@@ -115,21 +119,24 @@ def parse_head(op_class: type[Operation], parser: Parser) -> Head:
     return Head(position, stands_for, name, inputs, tokens, id)
 
 
-def parse_node(
-    op_class: type[_Node],
-    keyword: str | None,
-    usual_ports: Callable[[int, int], PortsAttr],
-    head: Head,
-    parser: Parser,
-) -> _Node:
-    """Read what follows the head."""
+def parse_node(op_class: type[_Node], keyword: str | None, parser: Parser) -> _Node:
+    head = _parse_head(op_class, parser)
+    node = build_node(op_class, head, parse_cached(parser, _TAIL, tail_parser(keyword)), parser)
+    if parser.parse_optional_characters("subgraphs"):
+        parser.parse_characters("{")
+        node.add_region(Region(Block(list(iter(parser.parse_optional_operation, None)))))
+        parser.parse_characters("}", " or an operation")
+    return node
+
+
+def build_node(op_class: type[_Node], head: Head, tail: Tail, parser: Parser) -> _Node:
     position, stands_for, name, inputs, tokens, id = head
     properties: dict[str, Attribute] = {"node_name": new_string(name)}
     if id is not None:
         properties["node_id"] = id
     operands, input_count = inputs + tokens, len(inputs)
-    tail = parse_cached(parser, _TAIL, _tail_parser(keyword))
-    ports = tail.ports or usual_ports(input_count, len(tail.result_types) - 1)
+    if (ports := tail.ports) is None:
+        ports = cast(PrintedNode, op_class).usual_ports(input_count, len(tail.result_types) - 1)
     if len(ports.connected) != input_count:
         message = f"the node has {input_count} inputs, but {len(ports.connected)} ports are set"
         parser.raise_error(message, position)
@@ -148,8 +155,6 @@ def parse_node(
         resolve_operands(parser, node, operands)
     else:
         pending.append((node, operands))
-    if parser.parse_optional_characters("subgraphs"):
-        node.add_region(Region(Block(parse_braced_ops(parser))))
     return node
 
 
@@ -165,13 +170,6 @@ def _parse_operands(parser: Parser) -> list[Operand]:
     return operands or []
 
 
-def parse_braced_ops(parser: Parser) -> list[Operation]:
-    parser.parse_characters("{")
-    ops = list(iter(parser.parse_optional_operation, None))
-    parser.parse_characters("}", " or an operation")
-    return ops
-
-
 def resolve_operands(parser: Parser, op: Operation, operands: list[Operand]) -> None:
     values: list[SSAValue] = []
     for name, index, position in operands:
@@ -184,11 +182,16 @@ def resolve_operands(parser: Parser, op: Operation, operands: list[Operand]) -> 
 
 
 @cache
-def _tail_parser(keyword: str | None) -> Callable[[Parser], _Tail]:
+def tail_parser(keyword: str | None) -> Callable[[Parser], Tail]:
     return lambda parser: _parse_tail(parser, keyword)
 
 
-def _parse_tail(parser: Parser, keyword: str | None) -> _Tail:
+@cache
+def attributes_parser(keyword: str | None) -> Callable[[Parser], _Attributes]:
+    return lambda parser: _parse_attributes(parser, keyword)
+
+
+def _parse_attributes(parser: Parser, keyword: str | None) -> _Attributes:
     position = parser.pos
     attributes: dict[str, Attribute] = {}
     content = None
@@ -203,7 +206,12 @@ def _parse_tail(parser: Parser, keyword: str | None) -> _Tail:
     entries = parse_optional_entries(parser)
     if keyword in entries and (attributes or content):
         parser.raise_error(f"{keyword} is given twice", position)
-    attributes |= entries
+    return attributes | entries, content
+
+
+def _parse_tail(parser: Parser, keyword: str | None) -> Tail:
+    position = parser.pos
+    attributes, content = _parse_attributes(parser, keyword)
     ports, types = _parse_signature(parser)
     if content is not None:
         try:
@@ -214,7 +222,7 @@ def _parse_tail(parser: Parser, keyword: str | None) -> _Tail:
             parser.raise_error(str(error), position)
         attributes["value"] = DenseAttr(Dense(Descriptor(types[0], content[1]), data))
     meta = parse_meta(parser) if parser.parse_optional_keyword("meta") else None
-    return _Tail(attributes, ports, (*types, CONTROL), meta)
+    return Tail(attributes, ports, (*types, CONTROL), meta)
 
 
 def _checked_int(parser: Parser, number: int) -> Attribute:

@@ -21,13 +21,16 @@ _Parser = TypeVar("_Parser", bound="AttrParser")
 _Result = TypeVar("_Result")
 
 
-def parse_optional_match(parser: AttrParser, pattern: re.Pattern[str]) -> str | None:
-    """Take the text that a pattern matches here. It must end where a token does."""
-    match = pattern.match(parser.lexer.input.content, parser.pos)
-    if match is None:
-        return None
-    parser._resume_from(match.end())
-    return match[0]
+def resume(parser: AttrParser, position: int) -> None:
+    parser._resume_from(position)
+
+
+def pieces_of(parser: AttrParser) -> dict[tuple[object, str], Any]:
+    """The results so far, by parsing function and text. They are shared, so none may be changed."""
+    try:
+        return parser.__dict__["_ge_parsed"]
+    except KeyError:
+        return parser.__dict__.setdefault("_ge_parsed", {})
 
 
 def parse_cached(
@@ -35,23 +38,40 @@ def parse_cached(
 ) -> _Result:
     """Return `parse(parser)`, or its earlier result for the same text.
 
-    `extent` must match only where what follows cannot continue the piece. Results are shared, so
-    callers must not change them.
+    `extent` must match only where what follows cannot continue the piece.
     """
     state = parser._parser_state
-    source = state.lexer.input.content
-    match = extent.match(source, state.current_token.span.start)
+    match = extent.match(state.lexer.input.content, state.current_token.span.start)
     if match is None:
         return parse(parser)
-    try:
-        seen: dict[tuple[object, str], Any] = parser.__dict__["_ge_parsed"]
-    except KeyError:
-        seen = parser.__dict__["_ge_parsed"] = {}
-    key = parse, match[0]
+    seen, key = pieces_of(parser), (parse, match[0])
     if (result := seen.get(key)) is not None:
         parser._resume_from(match.end())
         return result
     result = parse(parser)
-    if parser.pos >= match.end() and not source[match.end() : parser.pos].strip():
+    if _stands_behind(parser, match.end()):
         seen[key] = result
     return result
+
+
+class NotPlain(Exception):
+    """A shortcut gives up. Whoever took it puts the parser back, and reads token by token."""
+
+
+def parse_group(
+    parser: _Parser, match: re.Match[str], group: int | str, parse: Callable[[_Parser], _Result]
+) -> _Result:
+    """`parse_cached` for a group of a match in the text. It may leave the parser anywhere."""
+    seen, key = pieces_of(parser), (parse, match[group])
+    if (result := seen.get(key)) is None:
+        resume(parser, match.start(group))
+        result = parse(parser)
+        if not _stands_behind(parser, match.end(group)):
+            raise NotPlain
+        seen[key] = result
+    return result
+
+
+def _stands_behind(parser: AttrParser, end: int) -> bool:
+    position = parser.pos
+    return position >= end and not parser.lexer.input.content[end:position].strip()

@@ -27,6 +27,8 @@ class TextCache:
         self.aliases = aliases
         # The attribute is kept beside its text so that its id is not reused.
         self._texts: dict[int, tuple[Attribute, str]] = {}
+        self._aliased: dict[int, str] = {}
+        self._entries: dict[tuple[object, ...], str] = {}
         self._asked: set[str] = set()
         self._derived: dict[object, tuple[object, str]] = {}
 
@@ -45,10 +47,15 @@ class TextCache:
         return known[1]
 
     def entries(self, entries: Mapping[str, Attribute]) -> str:
-        return format_entries(entries, self.value)
+        key = (*entries, *map(id, entries.values()))  # `value` keeps these alive.
+        if (text := self._entries.get(key)) is None:
+            text = self._entries[key] = format_entries(entries, self.value)
+        return text
 
     def aliased(self, attr: Attribute) -> str:
-        return self.alias(self.value(attr))
+        if (text := self._aliased.get(id(attr))) is None:
+            text = self._aliased[id(attr)] = self.alias(self.value(attr))
+        return text
 
     def aliased_if_long(self, attr: Attribute) -> str:
         text = self.value(attr)

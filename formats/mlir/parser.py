@@ -4,17 +4,15 @@
 
 import math
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 
 from xdsl.context import Context
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 from xdsl.parser import Parser, ParserState
 from xdsl.utils.lexer import Input, Position, Span, Token
 from xdsl.utils.mlir_lexer import MLIRLexer, MLIRToken, MLIRTokenKind, StringLiteral
 
-from ...dialects.syntax.node_syntax import PENDING
-from .plain_heads import match_plain_head
+from ...dialects.syntax.plain_nodes import STARTS
 
 MAX_SPLAT_ELEMENTS = 2**24
 
@@ -63,35 +61,17 @@ class _Lexer(MLIRLexer):
 class TunedParser(Parser):
     def __init__(self, context: Context) -> None:
         super().__init__(context, "")
-        self._ge_ops: dict[str, type[Operation]] = {}
         self.starts: dict[Operation, Position] = {}
+        setattr(self, STARTS, self.starts)
 
     def start(self, text: str) -> None:
         self._resume_from(ParserState(_Lexer(Input(text, ""))))
 
     def parse_operation(self) -> Operation:
         start = self._parser_state.current_token.span.start
-        op = self._parse_plain_node(start) or super().parse_operation()
+        op = super().parse_operation()
         self.starts[op] = start
         return op
-
-    def _parse_plain_node(self, start: Position) -> Operation | None:
-        """A node in a graph, if its head is plain and its results only need their names."""
-        plain = match_plain_head(self.lexer.input.content, start)
-        if plain is None or getattr(self, PENDING, None) is None or self.forward_ssa_references:
-            return None
-        names, op_class, head, end = plain
-        self._resume_from(end)
-        node = op_class.parse_after_head(head, self)
-        if (location := self.parse_optional_location()) is not None:
-            node.location = location
-        named = dict(zip(names, zip(node.results), strict=False))
-        is_one_each = len(named) == len(names) == len(node.results)
-        if not is_one_each or not self.ssa_values.keys().isdisjoint(named):
-            self._resume_from(start)  # xDSL says what is wrong.
-            return None
-        self.ssa_values.update(named)
-        return node
 
     def parse_optional_characters(self, text: str) -> str | None:
         state = self._parser_state
@@ -108,20 +88,6 @@ class TunedParser(Parser):
             return None
         state.current_token = state.lexer.lex()
         return token
-
-    def _get_op_by_name(self, name: str) -> type[Operation]:
-        op_class = self._ge_ops.get(name) or super()._get_op_by_name(name)
-        if name.startswith("ge."):
-            self._ge_ops[name] = op_class
-        return op_class
-
-    def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Span) -> None:
-        """The values of a graph need no name hints."""
-        is_plain = name not in self.ssa_values and name not in self.forward_ssa_references
-        if is_plain and getattr(self, PENDING, None) is not None:
-            self.ssa_values[name] = tuple(values)
-        else:
-            super()._register_ssa_definition(name, values, span)
 
     def _parse_dense_literal_type(self):
         """xDSL expands a builtin `dense<1>` to its whole shape."""
