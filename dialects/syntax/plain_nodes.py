@@ -1,7 +1,7 @@
 """Read whole lines of nodes without the lexer, where they are spelled as the printer spells them.
 
-Token by token, they take more than twice as long. Any other spelling, and every error, is left to the
-parser proper.
+Token by token, they take more than twice as long. Any other spelling, and every error, is left to
+the parser proper.
 """
 
 from __future__ import annotations
