@@ -51,12 +51,12 @@ def assemble(
     """A new op without operands. It takes the two dictionaries as its own."""
     op = _new(op_class)
     results: list[OpResult] = []
-    for index, type in enumerate(result_types):
+    for type in result_types:
         result: OpResult = _new(OpResult)
         result.first_use = None
         result._type = type
         result.op = op
-        result.index = index
+        result.index = len(results)
         results.append(result)
     op.results = SSAValues(results)
     op.properties = properties
@@ -71,9 +71,13 @@ def assemble(
 def connect(op: Operation, operands: Sequence[SSAValue]) -> None:
     """Give operands to an op that has none."""
     uses: list[Use] = []
-    for index, value in enumerate(operands):
-        first = value.first_use
-        value.first_use = use = Use(op, index, None, first)
+    for value in operands:
+        use = _new(Use)
+        use._operation = op
+        use._index = len(uses)
+        use._prev_use = None
+        use._next_use = first = value.first_use
+        value.first_use = use
         if first is not None:
             first._prev_use = use
         uses.append(use)

@@ -78,15 +78,25 @@ def deciding_attributes(op_type: str) -> tuple[str, ...]:
     return *names, *_DECIDING_NAMES.get(op_type, ()), "data_format"
 
 
+def outline(descriptor: Descriptor) -> object:
+    """All of a descriptor that decides if `completed` or `abridged` changes a node, unless fed."""
+    type, port = descriptor
+    shape, dtype, layout, _ = type.data
+    return port.name, shape and len(shape), id(dtype), layout, port.meta and _is_implied(port.meta)
+
+
+def _is_implied(meta: MetaAttr) -> bool:
+    return _IS_IMPLIED in meta.data.attrs and meta == _IMPLIED_LAYOUT
+
+
 def abridged(node: Description, has_usual_names: bool) -> Description:
     """Without the layouts and port names that only a file needs, if `completed` gives them back.
 
     A declared op `has_usual_names`, which the text does not show.
     """
     notes = [port.meta for _, port in (*node.inputs, *node.outputs) if port.meta is not None]
-    for note in notes:
-        if _IS_IMPLIED not in note.data.attrs or note != _IMPLIED_LAYOUT:
-            return node
+    if not all(map(_is_implied, notes)):
+        return node
     names = _names(node.inputs), _names(node.outputs)
     # Equal names make a ref, and a name tells which input is unset.
     keeps_names = has_usual_names or not set(names[0]).isdisjoint(names[1])

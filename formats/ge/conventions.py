@@ -91,14 +91,14 @@ def graph_attributes(meta: MetaAttr | None) -> tuple[dict[str, Attribute], MetaA
     return {FED_BY_NAME: attrs[FED_BY_NAME]}, MetaAttr.of(fields, attrs.delete(FED_BY_NAME))
 
 
-def port_list_keys(side: str) -> list[tuple[str, str]]:
-    """The attributes that name the ports of one side: today's, then those of old dumps."""
-    return [(f"{stem}_key", f"{stem}_value") for stem in (f"_{side}_name", f"_{side}_name_idx")]
+def port_list_keys(side: str) -> list[str]:
+    """The attributes with the names and indices of one side's ports: today's, then old dumps'."""
+    return [f"_{side}_name{part}" for part in ("_key", "_value", "_idx_key", "_idx_value")]
 
 
 def port_names(attrs: Mapping[str, Attribute], side: str, count: int) -> list[str]:
-    names = [""] * count
-    for keys, values in reversed(port_list_keys(side)):
+    names, lists = [""] * count, port_list_keys(side)
+    for keys, values in (lists[2:], lists[:2]):
         pairs = zip(list_items(attrs.get(keys)), list_items(attrs.get(values)), strict=False)
         for name, index in ((as_text(name), as_int(index)) for name, index in pairs):
             if name and index is not None and 0 <= index < count:
@@ -115,7 +115,7 @@ def port_lists(side: str, names: Sequence[str], untyped: bool) -> dict[str, Attr
     pairs = sorted((name, index) for index, name in enumerate(names) if name)
     columns = [tuple(map(to_attribute, column)) for column in zip(*pairs, strict=True)]
     lists = [ListAttr(TypedList("untyped", c)) if untyped else ArrayAttr(c) for c in columns]
-    return dict(zip(port_list_keys(side)[0], lists, strict=False))
+    return dict(zip(port_list_keys(side), lists, strict=False))
 
 
 def unmarked_nodes(graphs: Sequence[GraphOp]) -> set[NodeOp]:

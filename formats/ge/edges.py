@@ -1,6 +1,9 @@
 """From the `node:index` strings of a file to operands."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from xdsl.ir import OpResult
@@ -8,74 +11,81 @@ from xdsl.ir import OpResult
 from ...dialects.ir import wiring
 from ...dialects.ir.literals import new_string, quote
 from ...dialects.ir.node import NodeOp
-from ...dialects.ir.ports import PortsAttr
 from ...dialects.ir.types import CONTROL
+from ...dialects.ir.wiring import item_of, type_of
 from ..errors import FormatError
 from . import conventions
-from .templates import OpDefTemplate, note
-
-
-def connect_as_expected(
-    node: NodeOp, template: OpDefTemplate, edges: list[str], values: dict[str, OpResult[Any]]
-) -> bool:
-    """Connect a node if all its edges are known, and give it the types that it expects."""
-    try:
-        operands = [*map(values.__getitem__, edges)]
-    except KeyError:
-        return False
-    expected = template.input_types
-    if len(operands) > len(expected):
-        expected = expected + [CONTROL] * (len(operands) - len(expected))
-    if is_expected := [*map(wiring.type_of, operands)] == expected:
-        wiring.connect(node, operands)
-    return is_expected
+from .templates import OpDefTemplate, OpDefTemplates, note
 
 
 def connect(
-    node: NodeOp, template: OpDefTemplate, edges: list[str], values: dict[str, OpResult[Any]]
+    node: NodeOp,
+    template: OpDefTemplate,
+    edges: list[str],
+    nodes: Mapping[str, NodeOp],
+    templates: OpDefTemplates,
 ) -> None:
-    if not connect_as_expected(node, template, edges, values):
-        _connect_unusual(node, template, [resolve(edge, values, node) for edge in edges])
+    """Give a node its operands. After a `FormatError` it is as it was."""
+    operands: list[OpResult[Any]] = []
+    expected = template.operand_types
+    try:
+        for edge in edges:
+            name, port = edge.rsplit(":", 1)
+            operands.append(item_of(nodes[name].results, _port_index(port)))
+    except (LookupError, ValueError):
+        is_usual = False
+    else:
+        types = (*map(type_of, operands),)
+        is_usual = types == expected or (
+            types[: len(expected)] == expected
+            and all(edge.endswith(":-1") for edge in edges[len(expected) :])
+        )
+    if not is_usual:
+        resolved = [resolve(edge, nodes, node) for edge in edges]
+        operands = _adapt_ports(node, template, resolved, templates)
+    wiring.connect(node, operands)
 
 
-def _connect_unusual(
-    node: NodeOp, template: OpDefTemplate, operands: Sequence[OpResult[Any] | None]
-) -> None:
-    """Connect a node with unset inputs, views of its own, or edges in another order."""
-    order = "".join(["c" if value and value.type is CONTROL else "d" for value in operands])
-    slots = [value for value, kind in zip(operands, order, strict=True) if kind == "d"]
-    tokens = [value for value in operands if value and value.type is CONTROL]
-    count = len(template.input_types)
+@lru_cache(maxsize=4096)
+def _port_index(text: str) -> int:
+    """Any negative number is the token."""
+    if not re.fullmatch(r"0|[1-9][0-9]{0,9}|-\d+", text):
+        raise ValueError(text)
+    return -1 if text[0] == "-" else int(text)
+
+
+def _adapt_ports(
+    node: NodeOp,
+    template: OpDefTemplate,
+    edges: Sequence[OpResult[Any] | None],
+    templates: OpDefTemplates,
+) -> list[OpResult[Any]]:
+    """The operands of a node with unset inputs, views of its own, or edges in another order."""
+    order = "".join(["c" if value and type_of(value) is CONTROL else "d" for value in edges])
+    slots = [value for value, kind in zip(edges, order, strict=True) if kind == "d"]
+    tokens = [value for value in edges if value and type_of(value) is CONTROL]
+    count = template.input_count
     if any(slots[count:]):
         raise FormatError(f"{node.describe()}: {len(slots)} inputs, but {count} input descriptors")
     if order != "d" * count + "c" * len(tokens):
         note(node, conventions.INPUT_ORDER, new_string(order))
-    given: list[Any] = [value and value.type for value in (*slots, *[None] * count)[:count]]
-    key = tuple(map(id, given))
-    if key not in template.other_ports:
-        inputs, outputs = template.ports.data
-        viewed = [
-            port if type and own.is_like(type) else port._replace(type=own, is_set=type is not None)
-            for port, own, type in zip(inputs, template.input_types, given, strict=True)
-        ]
-        template.other_ports[key] = PortsAttr.of(viewed, outputs)
-    node.properties["node_ports"] = template.other_ports[key]
-    wiring.connect(node, [value for value in (*slots, *tokens) if value])
+    given: list[Any] = [value and type_of(value) for value in (*slots, *[None] * count)[:count]]
+    node.properties["node_ports"] = templates.ports_given(template, given)
+    return [value for value in (*slots, *tokens) if value]
 
 
-def resolve(
-    edge: str, values: dict[str, OpResult[Any]], user: NodeOp | str
-) -> OpResult[Any] | None:
+def resolve(edge: str, nodes: Mapping[str, NodeOp], user: NodeOp | str) -> OpResult[Any] | None:
     """The value that an edge names, or None for an unconnected slot."""
-    name, colon, index = edge.rpartition(":")
-    if edge in values or not colon:
-        return values.get(edge)
+    name, colon, port = edge.rpartition(":")
+    if not colon:
+        return None
+    if name in nodes:
+        results = nodes[name].results
+        with suppress(ValueError):
+            if (index := _port_index(port)) < len(results) - 1:
+                return item_of(results, index)
+        cause = f"names no port of a node with {len(results) - 1} outputs"
+    else:
+        cause = "comes from a node that is not in the graph"
     where = user if isinstance(user, str) else user.describe()
-    token = values.get(f"{name}:-1")
-    if token is None:
-        raise FormatError(f"{where}: edge {quote(edge)} comes from a node that is not in the graph")
-    if index[:1] == "-" and index[1:].isdecimal():
-        return token
-    raise FormatError(
-        f"{where}: edge {quote(edge)} names no port of a node with {token.index} outputs"
-    )
+    raise FormatError(f"{where}: edge {quote(edge)} {cause}")

@@ -1,12 +1,11 @@
 """A binary ModelDef to graphs, losing nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from google.protobuf.message import DecodeError
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Attribute, Block, OpResult, Region
+from xdsl.ir import Attribute, Block, Region
 from xdsl.utils.exceptions import VerifyException
 
 from ...dialects.analysis.lint import is_accepted_by_ge
@@ -15,7 +14,7 @@ from ...dialects.ir import wiring
 from ...dialects.ir.declared import make_misfits_generic
 from ...dialects.ir.graph import MAX_NESTING, GraphOp, ReturnOp
 from ...dialects.ir.literals import TRUE, new_int, new_string, quote, to_attribute
-from ...dialects.ir.node import NodeOp
+from ...dialects.ir.node import NodeOp, names_of
 from ...dialects.ir.ports import MetaAttr, PortsAttr, meta_parts
 from ...dialects.ir.types import CONTROL
 from ..errors import FormatError
@@ -23,7 +22,7 @@ from . import conventions
 from .compiled import stored_types
 from .completion import FED_TYPES, Description, completed
 from .decoding import Decoder
-from .edges import connect, connect_as_expected, resolve
+from .edges import connect, resolve
 from .placeholders import replace_placeholders
 from .schema import Message
 from .surroundings import placed
@@ -43,8 +42,11 @@ class _Draft:
     meta: MetaAttr | None
 
 
-def read_model(data: bytes) -> ModuleOp:
-    """Read a ModelDef or a bare GraphDef. The module is verified."""
+def read_model(data: bytes, fill: Callable[[list[NodeOp]], None] | None = None) -> ModuleOp:
+    """Read a ModelDef or a bare GraphDef. The module is verified.
+
+    `fill` gets the nodes that have a `location`, as those do whose data is in another file.
+    """
     try:
         # Each step copies the weights, so each lets go of the copy before it.
         decoder = Decoder()
@@ -55,20 +57,14 @@ def read_model(data: bytes) -> ModuleOp:
         del model
         module = ModuleOp(reader.build())
         if not decoder.is_compiled:  # Its descriptors are not taken at their word.
-            ORIGINALS[module] = Originals(reader.templates.shared(), decoder.descriptors)
+            ORIGINALS[module] = Originals(reader.templates.by_ports, dict(decoder.descriptors))
+        if fill:
+            fill(reader.located)
         return module
     except DecodeError:
         raise FormatError("not a GE model, or a truncated or damaged one") from None
     except VerifyException as error:
         raise FormatError(str(error)) from None
-
-
-def _drop_fed_input(node: NodeOp) -> None:
-    """Leave out the unconnected input of a Data node, if the writer gives it back."""
-    if not meta_parts(node.meta).fields and not node.inputs:
-        read = Description.of(node)
-        if completed(read._replace(inputs=[])) == completed(read):
-            node.ports_attr = PortsAttr.of((), node.output_ports)
 
 
 class _Reader:
@@ -80,6 +76,7 @@ class _Reader:
         self._model_fields: dict[str, Attribute] = {}
         self._model_attrs: dict[str, Attribute] = {}
         self.templates = OpDefTemplates(decoder)
+        self.located: list[NodeOp] = []
         self._to_place: dict[GraphOp, list[NodeOp]] = {}
 
     def split(self, model: Message) -> None:
@@ -119,7 +116,7 @@ class _Reader:
             for node in placed(graph, nodes):
                 note(node, conventions.UNPLACED, TRUE)
             for node in nodes:
-                _drop_fed_input(node)
+                self._drop_fed_input(node)
         if self._order != sorted(self._order):
             self._model_fields[conventions.GRAPH_ORDER] = to_attribute(self._order)
         graphs[0].model = MetaAttr.of(self._model_fields, self._model_attrs)
@@ -127,48 +124,62 @@ class _Reader:
             graphs[0].meta = noted(graphs[0].meta, conventions.AS_READ, TRUE)
         return graphs
 
+    def _drop_fed_input(self, node: NodeOp) -> None:
+        """Leave out the unconnected input of a Data node, if the writer gives it back."""
+        if not meta_parts(node.meta).fields and not node.inputs:
+            read = Description.of(node)
+            if completed(read._replace(inputs=[])) == completed(read):
+                ports, node.ports_attr = node.ports, PortsAttr.of((), node.output_ports)
+                self.templates.respell(ports, node.ports, [])
+
     def _graph(self, draft: _Draft, ancestors: tuple[str, ...]) -> GraphOp:
         self._order.append(draft.position)
         graph = GraphOp(draft.name, (), *conventions.graph_attributes(draft.meta))
         if draft.position == 0:
             graph.model = MetaAttr.of({}, self._model_attrs)
             self._decoder.is_compiled = graph.is_compiled
-        values: dict[str, OpResult[Any]] = {}
-        nodes, names = list[NodeOp](), list[str]()
-        unconnected: list[tuple[NodeOp, OpDefTemplate, list[str]]] = []
+        by_name: dict[str, NodeOp] = {}
+        nodes, templates = list[NodeOp](), self.templates
+        waiting: list[tuple[NodeOp, OpDefTemplate, list[str]]] = []
         parents: list[tuple[NodeOp, OpDefTemplate]] = []
         to_place = self._to_place[graph] = []
         samples: dict[int, NodeOp] = {}
-        for name, number, edges, template in self._ops(graph, draft.ops):
+        draft.ops.reverse()
+        while draft.ops:
+            name, number, edges, template = self._next_op(graph, draft.ops)
             properties = {"node_name": new_string(name), **template.properties}
+            properties["node_ports"] = template.ports
             if number:
                 properties["node_id"] = new_int(number)
-            node = wiring.assemble(
-                template.op_class, template.result_types, properties, template.attributes.copy()
-            )
+            attributes = template.attributes.copy()
+            node = wiring.assemble(template.op_class, template.result_types, properties, attributes)
             # Most files list each node behind its producers. Uses stay in the order of the file.
-            if unconnected or not connect_as_expected(node, template, edges, values):
-                unconnected.append((node, template, edges))
+            if waiting:
+                waiting.append((node, template, edges))
             else:
-                samples[id(template.ports)] = node
-            *outputs, values[name + ":-1"] = node.results
-            for output in outputs:
-                values[f"{name}:{output.index}"] = output
+                try:
+                    connect(node, template, edges, by_name, templates)
+                    samples[id(properties["node_ports"])] = node
+                except FormatError:
+                    waiting.append((node, template, edges))
+            by_name[name] = node
             nodes.append(node)
-            names.append(name)
             if template.op_type in FED_TYPES:
                 to_place.append(node)
             if template.subgraph_names:
                 parents.append((node, template))
+            if "location" in attributes:
+                self.located.append(node)
         wiring.append_all(graph.block, nodes)
-        graph.verify_names(names)
-        for node, template, edges in unconnected:
-            connect(node, template, edges, values)
+        if len(by_name) < len(nodes):
+            graph.verify_names(names_of(nodes))
+        for node, template, edges in waiting:
+            connect(node, template, edges, by_name, templates)
             samples[id(node.ports)] = node
         for node, template in parents:
             self._attach_subgraphs(node, list(template.subgraph_names), (*ancestors, draft.name))
         if draft.outputs:
-            returned = [resolve(edge, values, graph.describe()) for edge in draft.outputs]
+            returned = [resolve(edge, by_name, graph.describe()) for edge in draft.outputs]
             if any(value is None or value.type is CONTROL for value in returned):
                 raise FormatError(f"{graph.describe()}: its outputs must be data edges")
             graph.block.add_op(ReturnOp([value for value in returned if value is not None]))
@@ -180,31 +191,28 @@ class _Reader:
         # Nodes that share their ports are of one template, and so fit alike.
         if is_retyped or make_misfits_generic(samples.values()):
             make_misfits_generic(nodes)
-        if unconnected:
+        if waiting:
             expect_no_cycle(nodes)
         return graph
 
-    def _ops(
+    def _next_op(
         self, graph: GraphOp, wires: list[bytes]
-    ) -> Iterator[tuple[str, int, list[str], OpDefTemplate]]:
-        """Each op's name, id, edges and template. This empties the list, to free the bytes."""
-        parse_op, template_of = self._decoder.proto.OpDef.FromString, self.templates.of
-        wires.reverse()
-        while wires:
-            is_heavy = len(wires[-1]) > _HEAVY_OP_BYTES
-            message = parse_op(wires.pop())
-            name, number, edges = message.name, message.id, message.input[:]
-            try:
-                attrs = None
-                if is_heavy:
-                    entries = message.attr[:]
-                    message.ClearField("attr")
-                    message = parse_op(message.SerializeToString())  # Clearing frees nothing.
-                    attrs = self._decoder.consume(entries)
-                template = template_of(message, attrs)
-            except (FormatError, VerifyException) as error:
-                raise FormatError(f"{graph.describe()}, node {quote(name)}: {error}") from None
-            yield name, number, edges, template
+    ) -> tuple[str, int, list[str], OpDefTemplate]:
+        """The name, id, edges and template of the last op. Popping it frees its bytes."""
+        parse_op = self._decoder.proto.OpDef.FromString
+        is_heavy = len(wires[-1]) > _HEAVY_OP_BYTES
+        message = parse_op(wires.pop())
+        name, number, edges = message.name, message.id, message.input[:]
+        try:
+            attrs = None
+            if is_heavy:
+                entries = message.attr[:]
+                message.ClearField("attr")
+                message = parse_op(message.SerializeToString())  # Clearing frees nothing.
+                attrs = self._decoder.consume(entries)
+            return name, number, edges, self.templates.of(message, attrs)
+        except (FormatError, VerifyException) as error:
+            raise FormatError(f"{graph.describe()}, node {quote(name)}: {error}") from None
 
     def _attach_subgraphs(self, node: NodeOp, names: list[str], ancestors: tuple[str, ...]) -> None:
         if len(ancestors) > MAX_NESTING:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from ...dialects.analysis.shapes import Shapes
 
 _NEED_NO_ORIGIN = UNPACKED_LAYOUTS | {"NCL", "FORMAT_RESERVED", ""}
-_PLACED_TYPES = frozenset({*FED_TYPES, "Stack"})
+PLACED_TYPES = frozenset({*FED_TYPES, "Stack"})
 
 
 def distinct_names(graphs: Sequence[GraphOp]) -> dict[GraphOp, str]:
@@ -48,7 +48,7 @@ def placed(graph: GraphOp, nodes: Iterable[NodeOp]) -> dict[NodeOp, Description]
 
     Of the graph's nodes, `nodes` holds at least those of `FED_TYPES`.
     """
-    nodes = [node for node in nodes if node.op_type in _PLACED_TYPES]
+    nodes = [node for node in nodes if node.op_type in PLACED_TYPES]
     found = _with_indices(graph, [node for node in nodes if node.op_type in FED_TYPES])
     for node in nodes:
         if (

@@ -1,8 +1,8 @@
 """What the ops of a file share: converted once, and written back from its bytes if untouched."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from operator import attrgetter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from xdsl.dialects.builtin import ModuleOp
@@ -10,20 +10,22 @@ from xdsl.ir import Attribute
 
 from ...dialects.ir.attributes import Descriptor, ListAttr
 from ...dialects.ir.declared import DECLARED_OPS, GenericOp
-from ...dialects.ir.literals import TRUE, new_string
+from ...dialects.ir.literals import TRUE, new_string, unchecked
 from ...dialects.ir.node import NodeOp
 from ...dialects.ir.ports import Meta, MetaAttr, Port, PortsAttr, meta_parts
 from ...dialects.ir.types import CONTROL, TensorType
-from ...dialects.ir.wiring import type_of
+from ...dialects.ir.wiring import operands_of, type_of
+from ...dialects.support.identity_cache import cached_by_identity
 from . import conventions
-from .completion import Description, abridged, completed
+from .completion import FED_TYPES, Description, abridged, completed, outline
 from .decoding import MAX_CACHED_BYTES, Decoder, Memo
 from .placeholders import is_placeholder
 from .schema import Message
 from .surroundings import lacks_origin
 
 _SPLIT_FIELDS = ("type", "attr", "input_desc", "output_desc")
-_type_of, _port_of = attrgetter("type"), attrgetter("port")
+_SIDES = ("input", "output")
+_PORT_LISTS = [key for side in _SIDES for key in conventions.port_list_keys(side)]
 
 
 @dataclass(slots=True)
@@ -32,38 +34,80 @@ class OpDefTemplate:
 
     op_type: str
     op_class: type[NodeOp]
-    properties: dict[str, Attribute]
     attributes: dict[str, Attribute]
-    input_types: list[TensorType]
-    result_types: tuple[Attribute, ...]
+    properties: dict[str, Attribute]
+    """All but the ports, the name and the id."""
     ports: PortsAttr
-    """The ports of a node whose inputs are all set, with the types that it expects."""
+    operand_types: tuple[TensorType, ...]
+    result_types: tuple[Attribute, ...]
+    input_count: int
+    """How many inputs the file describes, connected or not."""
     wire: bytes
     """The op without those fields and its subgraphs. Empty for one that is too large to share."""
-    subgraph_names: tuple[str, ...]
-    other_ports: dict[tuple[int, ...], PortsAttr] = field(default_factory=lambda: {})
+    subgraph_names: Sequence[str]
+
+
+@dataclass(slots=True)
+class _Head:
+    """What does not depend on an op's descriptors."""
+
+    op_class: type[NodeOp]
+    attributes: dict[str, Attribute]
+    properties: dict[str, Attribute]
+    names: Sequence[str]
+    """Of the inputs, then of the outputs."""
+    is_as_read: bool
+    settled: set[object]
+    """The outlines of descriptors with which there is nothing more to mark or to abridge."""
 
 
 class OpDefTemplates:
     def __init__(self, decoder: Decoder) -> None:
         self._decoder = decoder
         self._templates: dict[bytes, OpDefTemplate] = {}
+        self.by_ports: dict[int, OpDefTemplate] = {}
+        self._views: dict[tuple[int, ...], tuple[PortsAttr, object]] = {}
         self._heads = Memo(self._head)
         self._ports = Memo(self._port)
-        self.have_placeholders = False
-        self._lacking: dict[int, object] = {}
-        self._marked = Memo[Attribute | None, MetaAttr](
-            lambda meta: noted(meta, conventions.AS_READ, TRUE)
+        self._port_names: dict[tuple[int, ...], tuple[_PortNames, object]] = {}
+        self._fields = Memo[bytes, dict[str, Attribute]](
+            lambda wire: decoder.flagged_fields(decoder.proto.OpDef.FromString(wire))
         )
+        self._with_note = cached_by_identity(self._noted_properties)
+        self._notes = Memo[tuple[Attribute | None, str], MetaAttr](lambda key: noted(*key, TRUE))
+        self.have_placeholders = False
 
-    def shared(self) -> Iterable[OpDefTemplate]:
-        return self._templates.values()
+    def ports_given(self, template: OpDefTemplate, given: list[TensorType | None]) -> PortsAttr:
+        """The ports of a node whose inputs get these types, or nothing."""
+        key = id(template), *map(id, given)
+        if key not in self._views:
+            ports, types = list[Port](), list[TensorType]()
+            inputs = template.ports.data.inputs
+            for port, own, type in zip(inputs, template.operand_types, given, strict=True):
+                is_set = type is not None
+                is_like = is_set and own.is_like(type)
+                ports.append(port if is_like else Port(port.name, own, *port[2:4], is_set))
+                if is_set:
+                    types.append(own if is_like else type)
+            viewed = PortsAttr.of(ports, template.ports.data.outputs)
+            self.respell(template.ports, viewed, types)
+            self._views[key] = viewed, template
+        return self._views[key][0]
 
-    def _port(self, key: tuple[str, bytes]) -> Descriptor:
+    def respell(self, old: PortsAttr, new: PortsAttr, operand_types: list[TensorType]) -> None:
+        """Note that other ports, with such operands, stand for the same bytes."""
+        if (template := self.by_ports.get(id(old))) is not None:
+            self.by_ports[id(new)] = replace(template, ports=new, operand_types=(*operand_types,))
+
+    def _noted_properties(self, properties: dict[str, Attribute], key: str) -> dict[str, Attribute]:
+        return {**properties, "node_meta": self._notes[properties.get("node_meta"), key]}
+
+    def _port(self, key: tuple[str, bytes]) -> tuple[TensorType, Port, object]:
         name, wire = key
-        type, port = descriptor = self._decoder.descriptors[wire]
+        type, port = self._decoder.descriptors[wire]
+        descriptor = Descriptor(type, Port(name, None, port.attrs, port.meta))
         self.have_placeholders |= is_placeholder(descriptor)
-        return Descriptor(type, Port(name, *port[1:]))
+        return *descriptor, (outline(descriptor), lacks_origin(descriptor))
 
     def of(self, message: Message, attrs: dict[str, Attribute] | None) -> OpDefTemplate:
         """This empties the message. `attrs` are its attributes, if they were taken out."""
@@ -76,83 +120,103 @@ class OpDefTemplates:
             return self._new(message, b"", attrs)
         if (template := self._templates.get(wire)) is None:
             template = self._templates[wire] = self._new(message, wire, None)
+            self.by_ports[id(template.ports)] = template
         return template
 
     def _new(
         self, message: Message, wire: bytes, attrs: dict[str, Attribute] | None
     ) -> OpDefTemplate:
         clear = message.ClearField
-        if subgraph_names := message.subgraph_name[:]:
+        if subgraph_names := message.subgraph_name[:] or ():
             clear("subgraph_name")
             wire = wire and message.SerializeToString()
-        op_type, entries = message.type, tuple(message.attr[:])
-        input_wires, output_wires = message.input_desc[:], message.output_desc[:]
+        op_type, entries, wires = message.type, tuple(message.attr[:]), message.input_desc[:]
+        count = len(wires)
+        wires += message.output_desc[:]
         for name in _SPLIT_FIELDS:
             clear(name)
-        head = op_type, entries, len(input_wires), len(output_wires), message.SerializeToString()
-        op_class, properties, attributes, names = (
-            self._heads[head] if wire else self._head(head, attrs)
-        )
-        if not (any(names[0]) or any(names[1])):
+        parts = op_type, entries, count, len(wires) - count, message.SerializeToString()
+        head = self._heads[parts] if wire else self._head(parts, attrs)
+        properties, names = head.properties, head.names
+        if not any(names):
             descriptors = self._decoder.descriptors
-            own = [
-                [conventions.descriptor_name(descriptors[each].port) for each in side]
-                for side in (input_wires, output_wires)
-            ]
-            if any(own[0] + own[1]):
-                names = own
-                meta = noted(properties.get("node_meta"), conventions.PORTS_IN_DESCRIPTORS, TRUE)
-                properties = {**properties, "node_meta": meta}
-        port_of = self._ports.__getitem__
-        inputs = [*map(port_of, zip(names[0], input_wires, strict=True))]
-        outputs = [*map(port_of, zip(names[1], output_wires, strict=True))]
-        read = Description(op_type, attributes, inputs, outputs)
-        # To spare time, one op that lacks something speaks for all of its type and attributes.
-        if self._decoder.is_compiled or id(attributes) in self._lacking or _lacks_something(read):
-            self._lacking[id(attributes)] = attributes
-            properties = {**properties, "node_meta": self._marked[properties.get("node_meta")]}
-        elif "node_meta" not in properties:
-            _, _, inputs, outputs = abridged(read, has_usual_names=op_class is not GenericOp)
-        ports = PortsAttr.of(map(_port_of, inputs), map(_port_of, outputs))
+            names = [conventions.descriptor_name(descriptors[each].port) for each in wires]
+            if any(names):
+                properties = self._with_note(properties, conventions.PORTS_IN_DESCRIPTORS)
+        found = map(self._ports.__getitem__, zip(names, wires, strict=True))
+        types, ports, outlines = zip(*found, strict=True) if wires else ((), (), ())
+        if outlines not in head.settled:
+            sides = [*map(Descriptor, types, ports)]
+            read = Description(op_type, head.attributes, sides[:count], sides[count:])
+            # To spare time, one op that lacks something speaks for all of its type and attributes.
+            head.is_as_read = head.is_as_read or _lacks_something(read)
+            is_bare = not (head.is_as_read or "node_meta" in properties)
+            if is_bare and (short := abridged(read, head.op_class is not GenericOp)) is not read:
+                sides = [*short.inputs, *short.outputs]
+                types, ports = [type for type, _ in sides], [port for _, port in sides]
+            elif op_type not in FED_TYPES:
+                head.settled.add(outlines)
+        if head.is_as_read:
+            properties = self._with_note(properties, conventions.AS_READ)
         return OpDefTemplate(
             op_type,
-            op_class,
-            {**properties, "node_ports": ports},
-            attributes,
-            [*map(_type_of, inputs)],
-            (*map(_type_of, outputs), CONTROL),
-            ports,
+            head.op_class,
+            head.attributes,
+            properties,
+            PortsAttr.of(ports[:count], ports[count:]),
+            (*types[:count],),
+            (*types[count:], CONTROL),
+            count,
             wire,
-            tuple(subgraph_names),
+            subgraph_names,
         )
 
     def _head(
         self,
-        head: tuple[str, tuple[bytes, ...], int, int, bytes],
+        parts: tuple[str, tuple[bytes, ...], int, int, bytes],
         attrs: dict[str, Attribute] | None = None,
-    ) -> tuple[type[NodeOp], dict[str, Attribute], dict[str, Attribute], list[list[str]]]:
-        """What does not depend on the descriptors: class, properties, attributes, port names."""
-        op_type, entries, input_count, output_count, rest = head
+    ) -> _Head:
+        op_type, entries, input_count, output_count, rest = parts
         attrs = attrs or self._decoder.attributes(entries)
-        names: list[list[str]] = []
-        untyped = ListAttr in (type(attrs.get(f"_{side}_name_key")) for side in ("input", "output"))
-        for side, count in (("input", input_count), ("output", output_count)):
-            names.append(conventions.port_names(attrs, side, count))
-            usual = conventions.port_lists(side, names[-1], untyped)
-            spelled = [key for keys in conventions.port_list_keys(side) for key in keys]
-            if usual == {key: attrs[key] for key in spelled if key in attrs}:
-                attrs = {key: attr for key, attr in attrs.items() if key not in usual}
+        lists = [*map(attrs.get, _PORT_LISTS)]
+        key = input_count, output_count, *map(id, lists)
+        if key not in self._port_names:
+            self._port_names[key] = _port_names(attrs, input_count, output_count), lists
+        names, implied, untyped = self._port_names[key][0]
+        for name in implied:
+            del attrs[name]
         notes = {k: v for k, v in attrs.items() if conventions.stands_in_meta(k, attrs)}
-        fields = self._decoder.flagged_fields(self._decoder.proto.OpDef.FromString(rest))
+        fields = self._fields[rest]
         if untyped:
-            fields[conventions.UNTYPED_PORTS] = TRUE
+            fields = {**fields, conventions.UNTYPED_PORTS: TRUE}
         op_class = DECLARED_OPS.get(op_type, GenericOp)
         properties: dict[str, Attribute] = {}
         if op_class is GenericOp:
             properties["node_type"] = new_string(op_type)
         if (meta := MetaAttr.of(fields, notes)) is not None:
             properties["node_meta"] = meta
-        return op_class, properties, {k: v for k, v in attrs.items() if k not in notes}, names
+        for name in notes:
+            del attrs[name]
+        return _Head(op_class, attrs, properties, names, self._decoder.is_compiled, set())
+
+
+class _PortNames(NamedTuple):
+    names: list[str]
+    implied: list[str]
+    """The attributes that list them, where the writer would spell them alike."""
+    is_untyped: bool
+
+
+def _port_names(attrs: Mapping[str, Attribute], *counts: int) -> _PortNames:
+    untyped = any(type(attrs.get(f"_{side}_name_key")) is ListAttr for side in _SIDES)
+    found = _PortNames([], [], untyped)
+    for side, count in zip(_SIDES, counts, strict=True):
+        names = conventions.port_names(attrs, side, count)
+        found.names.extend(names)
+        usual = conventions.port_lists(side, names, untyped)
+        if usual == {key: attrs[key] for key in conventions.port_list_keys(side) if key in attrs}:
+            found.implied.extend(usual)
+    return found
 
 
 def _lacks_something(node: Description) -> bool:
@@ -163,32 +227,32 @@ def _lacks_something(node: Description) -> bool:
 
 def noted(meta: Attribute | None, key: str, value: Attribute) -> MetaAttr:
     fields, attrs = meta_parts(meta if isinstance(meta, MetaAttr) else None)
-    return MetaAttr(Meta(fields.set(key, value), attrs))
+    return unchecked(MetaAttr, Meta(fields.set(key, value), attrs))
 
 
 def note(node: NodeOp, key: str, value: Attribute) -> None:
     node.meta = noted(node.meta, key, value)
 
 
-class Originals:
+class Originals(NamedTuple):
     """The bytes that nodes were read from, so that the writer need not encode an untouched one."""
 
-    def __init__(
-        self, templates: Iterable[OpDefTemplate], descriptors: Mapping[bytes, Descriptor]
-    ) -> None:
-        self.descriptors = dict(descriptors)
-        self._by_ports = {id(template.ports): template for template in templates}
+    by_ports: Mapping[int, OpDefTemplate]
+    descriptors: Mapping[bytes, Descriptor]
 
-    def template_of(self, node: NodeOp) -> OpDefTemplate | None:
+    def template_of(self, node: NodeOp, op_type: str) -> OpDefTemplate | None:
         """The template of a node that still has all that it got from there."""
-        template = self._by_ports.get(id(node.ports))
+        properties = node.properties
+        template = self.by_ports.get(id(properties["node_ports"]))
+        if template is None:
+            return None
+        expected = template.operand_types
         is_untouched = (
-            template is not None
-            and node.op_type == template.op_type
-            and node.properties.get("node_meta") is template.properties.get("node_meta")
+            op_type == template.op_type
+            and properties.get("node_meta") is template.properties.get("node_meta")
             and node.attributes == template.attributes
             and (*map(type_of, node.results),) == template.result_types
-            and [*map(type_of, node.inputs)] == template.input_types
+            and (*map(type_of, operands_of(node)),)[: len(expected)] == expected
         )
         return template if is_untouched else None
 

@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import VerifyException
 
 from ...dialects.ir.attributes import Buffer, DenseAttr
-from ...dialects.ir.graph import GraphOp, graphs_in
+from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.literals import as_int, as_text
 from ...dialects.ir.node import NodeOp
 from ...dialects.ir.ports import meta_parts
@@ -24,7 +24,6 @@ _MAX_OVERLAP = 2
 
 def read_air(source: Source) -> ModuleOp:
     """A binary model. Above 2 GB, GE moves each constant's data to a file beside it."""
-    module = read_model(source.read_bytes())
     read_once = cache(source.read_beside)
 
     def external_value(node: NodeOp, value: DenseAttr) -> DenseAttr | None:
@@ -34,8 +33,7 @@ def read_air(source: Source) -> ModuleOp:
         del node.attributes["location"], node.attributes["length"]
         return DenseAttr(value.data._replace(content=read_once(name, 0, as_int(length))))
 
-    _fill(graphs_in(module), external_value)
-    return module
+    return read_model(source.read_bytes(), lambda nodes: _fill(nodes, external_value))
 
 
 def write_air(module: ModuleOp, put_beside: Callable[[str, Buffer], None] | None) -> Chunks:
@@ -83,20 +81,19 @@ def fill_from_partition(graph: GraphOp, partition: memoryview) -> None:
             slices[offset, size] = bytes(partition[offset : offset + size])
         return stored_types.dense_with_bytes(value.data.descriptor, slices[offset, size])
 
-    _fill([graph], stored_value)
+    _fill(graph.nodes(), stored_value)
     stored_types.type_constants_by_value(graph.nodes())
 
 
 def _fill(
-    graphs: Iterable[GraphOp], value_of: Callable[[NodeOp, DenseAttr], DenseAttr | None]
+    nodes: Iterable[NodeOp], value_of: Callable[[NodeOp, DenseAttr], DenseAttr | None]
 ) -> None:
-    for graph in graphs:
-        for node in graph.nodes():
-            value = node.attributes.get("value")
-            if type(value) is not DenseAttr or not value.is_stripped:
-                continue
-            try:
-                if (filled := value_of(node, value)) is not None:
-                    node.attributes["value"] = filled
-            except (FormatError, VerifyException) as error:
-                raise FormatError(f"{node.describe()}: {error}") from None
+    for node in nodes:
+        value = node.attributes.get("value")
+        if type(value) is not DenseAttr or not value.is_stripped:
+            continue
+        try:
+            if (filled := value_of(node, value)) is not None:
+                node.attributes["value"] = filled
+        except (FormatError, VerifyException) as error:
+            raise FormatError(f"{node.describe()}: {error}") from None

@@ -4,23 +4,23 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Attribute, OpResult
+from xdsl.ir import Attribute
 
 from ...dialects.definitions.traits import CANONICAL_OPS
 from ...dialects.ir.attributes import Buffer, DenseAttr, list_items
 from ...dialects.ir.graph import GraphOp, graphs_in
-from ...dialects.ir.literals import TRUE, as_int, as_ints, as_text, to_attribute
-from ...dialects.ir.node import NodeOp, producer
+from ...dialects.ir.literals import TRUE, as_ints, as_text, to_attribute
+from ...dialects.ir.node import NodeOp
 from ...dialects.ir.ports import meta_parts
 from ...dialects.ir.types import ControlType
-from ...dialects.ir.wiring import type_of
+from ...dialects.ir.wiring import operands_of, type_of
 from ..errors import FormatError
 from . import conventions
 from .completion import Description, completed, deciding_attributes
 from .conventions import unmarked_nodes
 from .encoding import Chunks, Encoder, as_field, field_header
 from .node_defs import refuse_stale_node_def
-from .surroundings import Origins, distinct_names, lacks_origin, placed
+from .surroundings import PLACED_TYPES, Origins, distinct_names, lacks_origin, placed
 from .templates import ORIGINALS, Originals
 
 MAX_MODEL_BYTES = 2**31 - 1
@@ -44,7 +44,8 @@ class ModelTooLarge(FormatError):
 def write_model(module: ModuleOp, store: WeightStore | None = None) -> Chunks:
     """The first graph of the module is the model's root. A store gets all constants' data."""
     graphs = _graphs_to_write(module)
-    if any(node.op_type in CANONICAL_OPS for graph in graphs for node in graph.nodes()):
+    op_types = {graph: {node: node.op_type for node in graph.nodes()} for graph in graphs}
+    if not all(CANONICAL_OPS.isdisjoint(each.values()) for each in op_types.values()):
         from .expansion import with_bodies
 
         return write_model(with_bodies(module), store)
@@ -56,9 +57,9 @@ def write_model(module: ModuleOp, store: WeightStore | None = None) -> Chunks:
         graphs = [graphs[index] for index in sorted(range(len(graphs)), key=order.__getitem__)]
     chunks: Chunks = [encoder.message("ModelDef", fields, attr=encoder.entries(meta.attrs))]
     originals = None if store or graphs[0].is_compiled else ORIGINALS.get(module)
-    writer = _Writer(encoder, names, store, originals or Originals((), {}), unmarked_nodes(graphs))
+    writer = _Writer(encoder, names, store, originals or Originals({}, {}), unmarked_nodes(graphs))
     for graph in graphs:
-        chunks += as_field(_MODEL_GRAPH, writer.graph(graph))
+        chunks += as_field(_MODEL_GRAPH, writer.graph(graph, op_types[graph]))
     if sum(map(len, chunks)) > MAX_MODEL_BYTES:
         raise ModelTooLarge(
             "the model exceeds protobuf's limit of 2 GB; write an .air or .mlir file"
@@ -107,36 +108,37 @@ class _Writer:
         self._signatures: dict[tuple[object, ...], _Signature] = {}
         self._attributes: dict[tuple[str, int], tuple[bytes, Attribute]] = {}
 
-    def graph(self, graph: GraphOp) -> Chunks:
-        encoder, meta, nodes = self._encoder, meta_parts(graph.meta), graph.nodes()
+    def graph(self, graph: GraphOp, op_types: Mapping[NodeOp, str]) -> Chunks:
+        encoder, meta = self._encoder, meta_parts(graph.meta)
         attrs = encoder.entries({**meta.attrs, **graph.attributes})
         name, returned = self._names[graph], _edges(graph.returned)
         fields = {key: field for key, field in meta.fields.items() if key not in _OWN_NOTES}
         head = encoder.message("GraphDef", fields, name=name, output=returned, attr=attrs)
-        chunks: Chunks = [head]
+        to_place = [node for node, op_type in op_types.items() if op_type in PLACED_TYPES]
         in_place = {
             node: description
-            for node, description in placed(graph, nodes).items()
+            for node, description in placed(graph, to_place).items()
             if not (conventions.has_note(node, conventions.UNPLACED) or node in self._unmarked)
         }
-        for node in nodes:
+        chunks: Chunks = [head]
+        for node, op_type in op_types.items():
             try:
-                chunks += self._op(node, in_place.get(node))
+                chunks += self._op(node, op_type, in_place.get(node))
             except FormatError as error:
                 raise FormatError(f"{node.describe()}: {error}") from None
         return chunks
 
-    def _op(self, node: NodeOp, in_place: Description | None) -> Chunks:
-        if node.op_type == "FrameworkOp":
+    def _op(self, node: NodeOp, op_type: str, in_place: Description | None) -> Chunks:
+        if op_type == "FrameworkOp":
             refuse_stale_node_def(node, self._encoder)
-        if in_place is None and (template := self._originals.template_of(node)):
-            own = self._own_fields(node, len(template.input_types))
-            return [field_header(_GRAPH_OP, len(own) + len(template.wire)) + own, template.wire]
-        type_field, signature, supplied, input_count = self._signature(node, in_place)
+        if in_place is None and (template := self._originals.template_of(node, op_type)):
+            own, wire = self._own_fields(node, template.input_count), template.wire
+            return [field_header(_GRAPH_OP, len(own) + len(wire)) + own, wire]
+        type_field, signature, supplied, input_count = self._signature(node, op_type, in_place)
         # In the order of a template's fields, so that both ways give the same bytes.
         own = self._own_fields(node, input_count) + type_field
         attributes = {**node.attributes, **supplied} if supplied else node.attributes
-        if self._store and node.op_type in ("Const", "Constant"):
+        if self._store and op_type in ("Const", "Constant"):
             attributes = _with_value_stored(attributes, self._store)
         weights: Chunks = []
         for key, attr in sorted(attributes.items()) if attributes else ():
@@ -154,14 +156,15 @@ class _Writer:
 
     def _own_fields(self, node: NodeOp, input_count: int) -> bytes:
         """The fields that name the node and its neighbours."""
-        properties, edges = node.properties, _edges(node.all_inputs)
-        meta: Any = properties.get("node_meta")
+        properties: dict[str, Any] = node.properties
+        edges, connected = _edges(operands_of(node)), properties["node_ports"].connected
+        meta, number = properties.get("node_meta"), properties.get("node_id")
         noted: Mapping[str, Attribute] = _NOTHING if meta is None else meta.data.fields
-        if conventions.INPUT_ORDER in noted or len(node.ports.connected) < input_count:
+        if conventions.INPUT_ORDER in noted or len(connected) < input_count:
             order = as_text(noted.get(conventions.INPUT_ORDER))
-            edges = _with_slots(node.ports.connected, input_count, edges, order)
-        number = as_int(properties.get("node_id"))
-        message = self._new_op(name=node.node_name, input=edges, id=number)
+            edges = _with_slots(connected, input_count, edges, order)
+        number = None if number is None else number.value.data
+        message = self._new_op(name=properties["node_name"].data, input=edges, id=number)
         if node.regions or "subgraph_name" in noted:
             names = [self._names[graph] for graph in node.subgraphs]
             slots = [as_text(slot) or "" for slot in list_items(noted.get("subgraph_name"))]
@@ -171,15 +174,19 @@ class _Writer:
             message.subgraph_name.extend(slots)
         return message.SerializeToString()
 
-    def _signature(self, node: NodeOp, in_place: Description | None) -> _Signature:
+    def _signature(self, node: NodeOp, op_type: str, in_place: Description | None) -> _Signature:
         """The node is completed here, unless a file gave it as it is."""
-        op_type, attributes, meta = node.op_type, node.attributes, node.properties.get("node_meta")
+        attributes, properties = node.attributes, node.properties
+        meta: Any = properties.get("node_meta")
         is_as_read = meta is not None and (
-            conventions.has_note(node, conventions.AS_READ) or node in self._unmarked
+            conventions.AS_READ in meta.data.fields or node in self._unmarked
         )
-        deciding = () if is_as_read else map(attributes.get, deciding_attributes(op_type))
-        types = map(type_of, (*node.inputs, *node.results))
-        key = op_type, *map(id, (meta, node.ports, *types, *deciding))
+        ports: Any = properties["node_ports"]
+        parts: list[object] = [*map(type_of, operands_of(node))][: len(ports.connected)]
+        parts += meta, ports, *map(type_of, node.results)
+        if attributes and not is_as_read:
+            parts += map(attributes.get, deciding_attributes(op_type))
+        key = op_type, *map(id, parts)
         if in_place is None and (signature := self._signatures.get(key)) is not None:
             return signature
         description, is_shared = in_place or Description.of(node), in_place is None
@@ -217,7 +224,7 @@ class _Writer:
         untyped = fields.pop(conventions.UNTYPED_PORTS, None) is not None
         for side, side_names in zip(("input", "output"), names, strict=True):
             if conventions.port_names(attrs, side, len(side_names)) != list(side_names):
-                stale = [key for keys in conventions.port_list_keys(side) for key in keys]
+                stale = conventions.port_list_keys(side)
                 attrs = {key: attr for key, attr in attrs.items() if key not in stale}
                 attrs |= conventions.port_lists(side, side_names, untyped)
         for own in _OWN_NOTES:
@@ -241,11 +248,12 @@ def _with_value_stored(
     }
 
 
-def _edges(values: Iterable[OpResult[Any]]) -> list[str]:
-    return [
-        f"{producer(value).node_name}:{-1 if type(type_of(value)) is ControlType else value.index}"
-        for value in values
-    ]
+def _edges(values: Iterable[Any]) -> list[str]:
+    edges: list[str] = []
+    for value in values:
+        port = -1 if type(type_of(value)) is ControlType else value.index
+        edges.append(f"{value.op.properties['node_name'].data}:{port}")
+    return edges
 
 
 def _with_slots(

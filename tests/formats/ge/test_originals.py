@@ -39,7 +39,7 @@ def test_the_file_is_the_same_as_from_text(edit):
     y.node_name = "renamed"
     if edit:
         EDITS[edit](y)
-    assert (ORIGINALS[module].template_of(y) is None) == bool(edit)
+    assert (ORIGINALS[module].template_of(y, y.op_type) is None) == bool(edit)
     assert written(module) == written(parse_mlir(print_mlir(module)))
 
 
