@@ -1,6 +1,7 @@
 """What all commands share: how they start, fail and end."""
 
 import argparse
+import atexit
 import gc
 import os
 import signal
@@ -9,6 +10,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn, cast
 
 from xdsl.utils.exceptions import DiagnosticException
+
+from ..dialects.definitions.registry import has_loaded_plug_ins
+from .user_files import has_loaded_files
 
 CRASHED = 70
 """The status of a fault in the program, as in sysexits.h. Python's own, 1, can be a verdict."""
@@ -41,6 +45,8 @@ def run_command(name: str, body: Callable[[Sequence[str]], int], error_status: i
 
     With an `error_status` above 1, the statuses below it are verdicts.
     """
+    status: int | None = None
+    atexit.register(lambda: status == 0 and _skip_teardown())  # The first to register runs last.
     _unwind_on_signals()
     # A terminal may lack the characters of a name.
     cast(Any, sys.stdout).reconfigure(errors="backslashreplace")
@@ -70,6 +76,14 @@ def run_command(name: str, body: Callable[[Sequence[str]], int], error_status: i
         status = CRASHED
     gc.freeze()
     sys.exit(status)
+
+
+def _skip_teardown() -> None:
+    """Freeing every module takes a tenth of a short run. Only others' code may count on it."""
+    if not (has_loaded_files() or has_loaded_plug_ins()):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)
 
 
 def _unwind_on_signals() -> None:

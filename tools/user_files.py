@@ -58,6 +58,10 @@ def load_file(path: str) -> str:
     return path
 
 
+def has_loaded_files() -> bool:
+    return bool(_loaded_modules)
+
+
 def files_at(path: str) -> list[str]:
     """A folder stands for its files and packages, except those that start with `_`."""
     if not os.path.isdir(path):

@@ -63,6 +63,10 @@ def _load_plug_ins() -> None:
     _DEFINITIONS.update(earlier)
 
 
+def has_loaded_plug_ins() -> bool:
+    return _load_plug_ins.cache_info().misses > 0
+
+
 def installed_universe() -> Universe:
     """The dialects and passes of xDSL and of all plug-ins."""
     from xdsl.universe import Universe

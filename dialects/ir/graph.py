@@ -16,7 +16,6 @@ from xdsl.irdl import (
     traits_def,
     var_operand_def,
 )
-from xdsl.printer import Printer
 from xdsl.traits import (
     CallableOpInterface,
     HasParent,
@@ -47,6 +46,7 @@ from .types import TensorType
 
 if TYPE_CHECKING:
     from xdsl.parser import Parser
+    from xdsl.printer import Printer
 
 ALREADY_ADDED = "_graph_has_been_added"
 """GE refuses to compile a graph that has this attribute."""

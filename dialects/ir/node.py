@@ -20,7 +20,6 @@ from xdsl.irdl import (
     var_operand_def,
     var_result_def,
 )
-from xdsl.printer import Printer
 from xdsl.traits import EffectInstance, MemoryEffect, NoTerminator
 from xdsl.utils.exceptions import VerifyException
 
@@ -38,6 +37,7 @@ from .wiring import operands_of, type_of
 
 if TYPE_CHECKING:
     from xdsl.parser import Parser
+    from xdsl.printer import Printer
 
     from .graph import GraphOp
 

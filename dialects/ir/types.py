@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from xdsl.ir import Data, ParametrizedAttribute, TypeAttribute
 from xdsl.irdl import irdl_attr_definition
-from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
 from ..dtypes import DTYPE_BY_SPELLING, DType
@@ -20,6 +19,7 @@ from .literals import format_name, parse_name, unchecked
 
 if TYPE_CHECKING:
     from xdsl.parser import AttrParser
+    from xdsl.printer import Printer
 
 UNKNOWN_DIM = -1
 MAX_RANK = 64

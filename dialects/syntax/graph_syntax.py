@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, cast
 
 from xdsl.ir import Operation, SSAValue
-from xdsl.printer import Printer
 
 from . import node_syntax
 from .node_syntax import PrintedNode
@@ -16,6 +15,7 @@ from .text import TextCache
 
 if TYPE_CHECKING:
     from xdsl.parser import Parser
+    from xdsl.printer import Printer
 
 _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_]+")
 _WORD_START = re.compile(r"(?<=_)[A-Za-z]")

@@ -15,7 +15,6 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, TypeVar, cast
 
 from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
-from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
 from ..ir import wiring
@@ -38,6 +37,7 @@ from .text import TextCache
 
 if TYPE_CHECKING:
     from xdsl.parser import Parser
+    from xdsl.printer import Printer
 
 _Node = TypeVar("_Node", bound=Operation)
 

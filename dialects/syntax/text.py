@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from xdsl.ir import Attribute, Data
-from xdsl.printer import Printer
 
 from ..ir.literals import format_entries, format_value
+
+if TYPE_CHECKING:
+    from xdsl.printer import Printer
 
 _Payload = TypeVar("_Payload")
 

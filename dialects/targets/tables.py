@@ -7,7 +7,6 @@ In `kernels.txt`, a line `[CHIP]` starts a table. Each other line has an op and 
 A port has one type, several joined by `/`, or `*` if only the chip's closed code knows them.
 """
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import count, takewhile
@@ -79,6 +78,8 @@ def embedded_tables() -> Mapping[str, Table]:
 @cache
 def toolkit_table(opp_path: str, chip: str) -> Table:
     """Empty if the toolkit has no table for this chip."""
+    import json
+
     table: dict[str, str] = {}
     for path in sorted(Path(opp_path, "built-in/op_impl/ai_core/tbe/config", chip).glob("*.json")):
         try:

@@ -4,21 +4,16 @@ from collections.abc import Callable
 from io import StringIO
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import Builtin, DenseIntOrFPElementsAttr, ModuleOp
+from xdsl.dialects.builtin import Builtin, ModuleOp
 from xdsl.ir import Attribute, Operation, TypeAttribute
-from xdsl.printer import Printer
 from xdsl.utils.exceptions import ParseError
 
 from ...dialects.definitions.registry import installed_universe
 from ...dialects.ge import GE
-from ...dialects.ir.literals import quote
 from ...dialects.syntax.text import TextCache
 from ..errors import TextError
 
 _EXCERPT_WIDTH = 100
-
-_MAX_LISTED_ELEMENTS = 100
-"""xDSL prints a larger builtin `dense` in hex, unless it is a splat."""
 
 
 class GeContext(Context):
@@ -97,25 +92,12 @@ def _located(text: str, position: int, cause: str) -> TextError:
     return TextError(text.count("\n", 0, position) + 1, position - line_start + 1, cause)
 
 
-class _Printer(Printer):
-    def print_string_literal(self, string: str) -> None:
-        """Leave non-ASCII text as it is. Stock xDSL cannot read it escaped in a key."""
-        self.print_string(quote(string))
-
-    def print_attribute(self, attribute: Attribute) -> None:
-        """xDSL unpacks every element of a large `dense` twice, only to print its bytes."""
-        if type(attribute) is DenseIntOrFPElementsAttr and len(attribute) > _MAX_LISTED_ELEMENTS:
-            content = attribute.data.data
-            if content != content[: len(content) // len(attribute)] * len(attribute):
-                self.print_string(f'dense<"0x{content.hex().upper()}"> : ')
-                attribute = attribute.get_type()
-        super().print_attribute(attribute)
-
-
 def print_mlir(module: ModuleOp, generic: bool = False) -> str:
     """The text of a module. The generic form has no aliases, which other tools would drop."""
+    from .printer import TunedPrinter  # Other formats spare the import of xDSL's printer.
+
     stream = StringIO()
-    printer = _Printer(stream=stream, print_generic_format=generic)
+    printer = TunedPrinter(stream=stream, print_generic_format=generic)
     aliases: dict[str, str] = {}
     TextCache(None if generic else aliases).attach(printer)
     printer.print_op(module)

@@ -208,3 +208,11 @@ def test_a_long_check_shows_progress(monkeypatch, capsys):
 def test_a_wrong_pass_option_is_told_in_plain_words():
     with pytest.raises(DiagnosticException, match=r"an option takes an integer, not 'many'$"):
         in_process("ge_opt", str(ASSIGN), "--elide-constants=above=many")
+
+
+def test_a_file_that_loaded_code_leaves_open_is_still_written(tmp_path):
+    (script := tmp_path / "logs.py").write_text(
+        "LOG = open(__file__ + '.log', 'w')\nLOG.write('x')"
+    )
+    assert run("ge-opt", "--load", script, ASSIGN).returncode == 0
+    assert (tmp_path / "logs.py.log").read_text() == "x"
