@@ -80,6 +80,12 @@ def test_a_pass_is_imported_only_when_it_is_asked_for():
     )
 
 
+def test_passes_do_not_import_the_runtime():
+    loaded = python("import sys, xdsl_ge.transforms.optimize; print(*sys.modules)")
+    assert "xdsl_ge.interpreters.kernels" in loaded
+    assert "xdsl.interpreter" not in loaded
+
+
 def sources(folder):
     """Each source file's path from the project's root, with the modules that it imports."""
     for path in sorted((PROJECT / folder).rglob("*.py")):
