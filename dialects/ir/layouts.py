@@ -49,6 +49,7 @@ def permute(items: Shape, perm: Shape) -> Shape:
     return tuple([items[axis] for axis in perm])
 
 
+@lru_cache(maxsize=256)
 def perm_between(source: str, target: str) -> Shape | None:
     """The transpose that turns one plain layout into another."""
     if not {source, target} <= PLAIN_LAYOUTS or len(source) != len(target):
@@ -56,6 +57,7 @@ def perm_between(source: str, target: str) -> Shape | None:
     return tuple(source.index(axis) for axis in target)
 
 
+@lru_cache(maxsize=256)
 def split_layout(layout: str) -> tuple[str, int]:
     """A layout's name, and its groups: 0 if it gives none."""
     name, _, groups = layout.partition(":")

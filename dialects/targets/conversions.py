@@ -54,7 +54,7 @@ class DeviceKernels:
     def converts(self, source: TensorType, target: TensorType) -> bool:
         pair = f"{split_layout(source.layout)[0]}-{split_layout(target.layout)[0]}"
         entries = pair, f"{pair}-{source.dtype.spelling}", f"{pair}-{source.dtype.bits}"
-        return any(entry.upper() in self._kernels for entry in entries)
+        return not self._kernels.isdisjoint(map(str.upper, entries))
 
 
 @lru_cache(maxsize=8)  # Passes ask again for each subgraph.

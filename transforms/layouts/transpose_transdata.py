@@ -15,7 +15,7 @@ from ..rewriting.convert import why_not_implied
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 
-_TRANSPOSES = (TransposeDOp, TransposeOp)
+_CONVERSIONS = {TransDataOp, TransposeDOp, TransposeOp}
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,13 @@ class TransposeTransData(GraphPass):
     kernels: tuple[str, ...] = DEVICE_KERNELS
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
-        table, nodes = DeviceKernels(self.kernels, editor.target), graph.nodes()
+        table = DeviceKernels(self.kernels, editor.target)
+        nodes = [node for node in graph.nodes() if type(node) in _CONVERSIONS]
         for node in nodes:
             if type(node) is TransDataOp:
                 self._fuse_all(node, table, editor)
         # Where a graph names no outputs, its ends are its outputs.
-        unused = [node for node in nodes if type(node) in _TRANSPOSES and node.parent is not None]
+        unused = [node for node in nodes if node.parent and type(node) is not TransDataOp]
         if unused and graph.has_outputs():
             for node in unused:
                 self._remove_unused(node, editor)
