@@ -204,7 +204,7 @@ class GraphOp(IRDLOperation):
         if ops and isinstance(ops[-1], ReturnOp):
             ops.pop().verify()
         nodes = cast(list[NodeOp], ops)
-        strangers = {kind for kind in set(map(type, ops)) if not issubclass(kind, NodeOp)}
+        strangers = {kind for kind in {type(op) for op in ops} if not issubclass(kind, NodeOp)}
         for node in nodes if only is None or strangers else filter(only.__contains__, nodes):
             if type(node) in strangers:
                 expected = "last" if isinstance(node, ReturnOp) else "outside the graph"

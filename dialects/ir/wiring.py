@@ -39,7 +39,8 @@ item_of: Callable[[Sequence[Any], int], Any] = vars(tuple)["__getitem__"]
 
 def operand_at(op: Operation, index: int) -> OpResult[Any]:
     operands: Any = op._operands
-    return operands[index] if type(operands) is _OpenValues else item_of(operands, index)
+    is_open = type(operands) is _OpenValues
+    return operands[index] if is_open else item_of(operands, index)  # pyright: ignore
 
 
 def assemble(
