@@ -165,14 +165,14 @@ class _Run:
         nodes_before = computing_nodes(module) if sys.stderr.isatty() else None
         with files.blaming(self.name):
             self.passes.run(module)
-            if self.input_format == "onnx":
-                self.passes.check_written(module, self.output_format)
+            is_onnx = self.input_format == "onnx"
+            draft = self.passes.check_written(module, self.output_format) if is_onnx else ()
             if self.output_format in ("air", "txt"):
                 self._report_illegalities(module)
             if self.output_format == "mlir":
                 chunks = [print_mlir(module, self.options.print_op_generic).encode()]
             else:
-                chunks = self.write(module)
+                chunks = draft or self.write(module)
         files.copy_weight_files(module, self.options.output_file, self.output_format)
         self.last_words += self.passes.measurements()
         if nodes_before is not None:

@@ -15,7 +15,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import DiagnosticException
 
-from ..dialects.ir.attributes import DenseAttr
+from ..dialects.ir.attributes import Buffer, DenseAttr
 from ..dialects.ir.graph import graphs_in, root_graphs
 from ..formats.files import copy_weight_files, format_of, load, write_bytes, writer_for
 from ..formats.mlir.text import GeContext, print_mlir
@@ -118,24 +118,29 @@ class PassRunner:
             each.apply(self._context, module)
             audit.finish()
 
-    def check_written(self, module: ModuleOp, format: str) -> None:
-        """With --check, hold a draft of the output file to the ONNX source."""
+    def check_written(self, module: ModuleOp, format: str) -> Sequence[Buffer]:
+        """With --check, hold a draft of the output file to the ONNX source.
+
+        Returns the draft's content if that can serve as the output's, and else nothing.
+        """
         options, checker = self._options, self._checker
         if checker is None or is_stream(options.input) or not root_graphs(module):
-            return
+            return ()
         from ..interpreters.check.quantized import has_ascend_ops
 
         with TemporaryDirectory() as folder:
             draft = Path(folder, "model")
+            chunks: Sequence[Buffer] = ()
             if format != "mlir":  # It holds the module as it is.
                 # Unlike `save`, this keeps the draft's name out of the writer's errors.
-                write_bytes(draft, writer_for(draft, format, options.opset)(module))
+                write_bytes(draft, chunks := writer_for(draft, format, options.opset)(module))
                 copy_weight_files(module, draft, format)
             # onnxruntime has none of AMCT's ops, and no Conv or MatMul of i8.
             is_standard = format == "onnx" and not (self._is_quantized or has_ascend_ops(module))
             is_standard &= checker.suits_onnxruntime
             written = draft if is_standard else module if format == "mlir" else load(draft, format)
             self._check("writing", partial(checker.compare_files, options.input, written))
+            return chunks if [*Path(folder).iterdir()] == [draft] else ()  # It may name others.
 
     def _check(self, stage: str, compare: "Callable[[], Report]") -> None:
         with self._progress as progress:

@@ -10,7 +10,6 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
-import onnx
 from xdsl.dialects.builtin import ModuleOp
 
 from ...dialects.analysis.interface import outputs_of
@@ -47,10 +46,6 @@ _MAX_RUNS, _MAX_TRIES = 4, 12
 _ENOUGH_ELEMENTS = 2**18
 """More than two runs are made only while the inputs have had fewer."""
 _NOISE_GROWTH = 16
-_HALF_EPSILONS: dict[int, float] = {
-    onnx.TensorProto.FLOAT16: 2**-10,
-    onnx.TensorProto.BFLOAT16: 2**-7,
-}
 
 _Values = Mapping[str, Any]
 
@@ -87,18 +82,26 @@ def compare_files(
 ) -> Report:
     """`accuracy` is for a result that was narrowed."""
     shows_integers = not accuracy and isinstance(written, ModuleOp) and has_ascend_ops(written)
-    make_cases = _padded_cases if accuracy else _cases
-    try:
-        cases = make_cases(*_in_runtime(source, shows_integers), inputs, given, options.on_step)
-    except Exception as error:  # onnxruntime's errors have no other base class.
-        return Report(Verdict.AGREE, files=f"nothing, since the source fails: {cause_of(error)}")
-    runs = f"the outputs, in {len(cases)} run{'s' * (len(cases) > 1)}"
     steps = cache(partial(_half_precision_steps, source))
-    judge = _by_accuracy(accuracy, cases) if accuracy else _by_digits(options, steps)
-    difference = _difference(cases, written, "onnxruntime on the source", judge)
-    return difference or Report(
-        Verdict.AGREE, files=f"{runs}, where {accuracy}" if accuracy else runs
-    )
+
+    def compared(make_cases: Callable[..., list[_Case]]) -> Report:
+        try:
+            cases = make_cases(*_in_runtime(source, shows_integers), inputs, given, options.on_step)
+        except Exception as error:  # onnxruntime's errors have no other base class.
+            cause = cause_of(error)
+            return Report(Verdict.AGREE, files=f"nothing, since the source fails: {cause}")
+        runs = f"the outputs, in {len(cases)} run{'s' * (len(cases) > 1)}"
+        judge = _by_accuracy(accuracy, cases) if accuracy else _by_digits(options, steps)
+        difference = _difference(cases, written, "onnxruntime on the source", judge)
+        return difference or Report(
+            Verdict.AGREE, files=f"{runs}, where {accuracy}" if accuracy else runs
+        )
+
+    if accuracy:
+        return compared(_padded_cases)
+    # A nudge can only excuse a difference, so most models need none.
+    report = compared(partial(_cases, nudges=False))
+    return compared(_cases) if report.verdict else report
 
 
 def compare_narrowed(
@@ -237,6 +240,7 @@ def _cases(
     given: Mapping[str, Array],
     on_step: Callable[[], None],
     adjusted: Callable[[_Values], _Values] = dict,
+    nudges: bool = True,
 ) -> list[_Case]:
     """Raises onnxruntime's last error if it takes no inputs."""
     fed = [each for each in inputs if each.name in needed or each.name in given]
@@ -261,7 +265,8 @@ def _cases(
             values = adjusted(values | dict(given))
             outputs, integers = model(values)
             # A nudge would move ties, and so excuse whole steps.
-            nudged = model(values if integers else {**values, **_nudged(values)}).outputs
+            others = values if integers or not nudges else {**values, **_nudged(values)}
+            nudged = model(others).outputs if nudges else outputs
             cases.append(_Case(values, outputs, nudged, integers))
         except Exception as error:
             errors[:] = [error]
@@ -303,6 +308,8 @@ def _in_runtime(
 
 def _showing_integers(path: str | os.PathLike[str]) -> tuple[bytes, list[str]]:
     """The model with what its quantized ops give among its outputs, and the names of those."""
+    import onnx  # It takes longer to import than most models take to check.
+
     model = onnx.load_model(path, "protobuf")  # pyright: ignore[reportUnknownMemberType]
     names = [
         name
@@ -318,6 +325,12 @@ def _showing_integers(path: str | os.PathLike[str]) -> tuple[bytes, list[str]]:
 
 def _half_precision_steps(path: str | os.PathLike[str]) -> dict[str, float]:
     """The epsilon of each value that was rounded to f16 or bf16 on its way, whatever its type."""
+    import onnx
+
+    epsilons: dict[int, float] = {
+        onnx.TensorProto.FLOAT16: 2**-10,
+        onnx.TensorProto.BFLOAT16: 2**-7,
+    }
     graph = onnx.load_model(path, "protobuf", load_external_data=False).graph  # pyright: ignore[reportUnknownMemberType]
     types = {each.name: each.type.tensor_type.elem_type for each in graph.input}
     types |= {each.name: each.data_type for each in graph.initializer}
@@ -327,7 +340,7 @@ def _half_precision_steps(path: str | os.PathLike[str]) -> dict[str, float]:
             used = [each.i for each in node.attribute if each.name == "to"]
         else:
             used = [types[name] for name in node.input if name in types]
-        own = (_HALF_EPSILONS.get(each, 0) for each in used)
+        own = (epsilons.get(each, 0) for each in used)
         step = max([*own, *(steps.get(name, 0) for name in node.input)], default=0)
         steps |= dict.fromkeys(filter(None, node.output), step)
     return steps

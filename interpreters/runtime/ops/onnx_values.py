@@ -12,7 +12,6 @@ from typing import Any, cast
 
 import numpy as np
 import onnxruntime
-from onnx import helper
 from xdsl.utils.exceptions import InterpretationError
 
 _OrtValue: Any = cast(Any, onnxruntime).OrtValue
@@ -54,6 +53,8 @@ def _is_foreign(value: object) -> bool:
 
 
 def _to_ort(value: Any) -> Any:
+    from onnx import helper  # It takes longer to import than most models take to run.
+
     if isinstance(value, list) or value.dtype.kind == "O":
         raise InterpretationError("strings and sequences cannot meet bf16 or 8-bit floats")
     bits = np.array(value, order="C").view(f"u{value.itemsize}")
@@ -63,6 +64,8 @@ def _to_ort(value: Any) -> Any:
 
 
 def _from_ort(value: Any) -> Any:
+    from onnx import helper
+
     if not value.is_tensor():
         raise InterpretationError("a sequence cannot hold bf16 or 8-bit floats")
     dtype: np.dtype[Any] = helper.tensor_dtype_to_np_dtype(value.element_type())
