@@ -6,7 +6,7 @@ the values that it is computed from.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, reduce
 from typing import NamedTuple
@@ -16,7 +16,6 @@ from xdsl.utils.exceptions import InterpretationError
 
 from ....dialects.definitions import Trait
 from ....dialects.dtypes import ALL_FLOATS, DType
-from ...kernels.evaluation import as_f64
 from ...runtime.arrays import Array, epsilon, float_info, numpy_dtype
 from ..slices import BackwardSlice, Values
 from ..terms import Term, has_trait, is_jump
@@ -85,42 +84,46 @@ class Rounding:
             return first_wrong(first, second, wrong & unequal(ours.exact, theirs.exact))
         # The numbers inside a kernel are rounded too. Nudging its operands stands in for them.
         step = _STEP_OF_F32 if self.is_regrouped and first.itemsize < 8 else _STEP_OF_F64
-        size = abs(ours.exact) + typical_size(ours.exact)
+        own, exact, other = epsilon(first.dtype), ours.exact[wrong], theirs.exact[wrong]
+        size = abs(exact) + typical_size(ours.exact)
 
         def step_of(term: Term, value: Array) -> float:
             if term in self._folded:
                 return epsilon(value.dtype)
             return step if term in given else _STEP_OF_F64
 
-        def effects() -> Array:
+        def effects() -> Iterator[Array]:
+            yield _LAST_DIGITS * (effect := ours.effect(step_of)[wrong])
             # The second side is not excused for being ill-conditioned where the first is not.
-            own = ours.effect(step_of)
-            limit = _ERROR_GROWTH**2 * (own + epsilon(first.dtype) * (size + operand))
-            short = theirs.effect_of_rounding(self._rounded) if self._rounded else 0
-            return _LAST_DIGITS * (own + np.fmin(theirs.effect(step_of), limit) + short)
+            limit = _ERROR_GROWTH**2 * (effect + own * (size + operand))
+            if self._rounded:
+                yield _LAST_DIGITS * theirs.effect_of_rounding(self._rounded)[wrong]
+            yield _LAST_DIGITS * np.fmin(theirs.effect(step_of)[wrong], limit)
+
+        def effects_in_own_type() -> Iterator[Array]:
+            yield _ERROR_GROWTH * ours.effect(lambda term, value: own)[wrong]
+            yield from effects()
+
+        def first_of(far: Array) -> str | None:
+            places = np.zeros(first.shape, bool)
+            places[wrong] = far
+            return first_wrong(first, second, places)
 
         # A function that cancels, as 1 + erf(x) does, is only as accurate as its operand.
         floats = (x for term, x in given.items() if is_float(x) and not term.is_shape_code)
-        sizes = [abs(wide(x)) if x.shape == first.shape else typical_size(x) for x in floats]
+        sizes = [abs(wide(x[wrong])) if x.shape == first.shape else typical_size(x) for x in floats]
         operand = np.nan_to_num(reduce(np.fmin, sizes, np.inf), posinf=0)
-        margin = _LAST_DIGITS * (step * size + epsilon(ours.exact.dtype) * operand)
-        far, margin = _beyond(ours.exact, theirs.exact, wrong, margin, effects)
+        margin = _LAST_DIGITS * (step * size + epsilon(exact.dtype) * operand)
+        far, margin = _beyond(exact, other, np.ones(exact.shape, bool), margin, effects)
         if far.any():
-            return first_wrong(first, second, far)
+            return first_of(far)
         if is_extreme and not self._is_narrowed:
             return None
-        own = epsilon(first.dtype)
         floor = own * (size + operand) + float(float_info(first.dtype).tiny)
-        margin = margin + _ERROR_GROWTH * (abs(wide(first) - ours.exact) + floor)
-        wrong = wrong & np.isfinite(first) & np.isfinite(ours.exact)
-        far, _ = _beyond(
-            theirs.exact,
-            wide(second),
-            wrong,
-            margin,
-            lambda: _ERROR_GROWTH * ours.effect(lambda term, value: own) + effects(),
-        )
-        how = first_wrong(first, second, far)
+        margin = margin + _ERROR_GROWTH * (abs(wide(first[wrong]) - exact) + floor)
+        is_finite = np.isfinite(first[wrong]) & np.isfinite(exact)
+        far, _ = _beyond(other, wide(second[wrong]), is_finite, margin, effects_in_own_type)
+        how = first_of(far)
         return how and f"{how}, since the second is much less accurate"
 
     @cached_property
@@ -161,17 +164,21 @@ class _Nudged:
             if not is_float(value):
                 wholes.add(term)
                 return value
-            step, exact = step_of(term, value), as_f64(value)
+            step = step_of(term, value)
             # A small whole number may be an exponent or a threshold, and was hardly rounded. Nor
             # was one that comes from such: a mask's nudge times the lowest number excuses anything.
             is_exact = np.asarray(wholes.issuperset(self._slice.steps.get(term, ())))
             if is_exact:
-                is_exact = np.asarray((exact == exact.round()) & (abs(exact) * step < 2**-4))
+                exact = value if value.itemsize >= 4 else wide(value)
+                is_exact = np.asarray((exact == exact.round()) & (abs(exact) < 2**-4 / step))
                 wholes.update([term] if is_exact.all() else [])
             if is_jump(term) or (term in self._slice.steps and not _computes(term)):
                 return value
-            noise = self._rng.random(value.shape, np.float32) * 2 - 1
-            return np.asarray(exact * (1 + np.where(is_exact, 0, noise.astype(float) * step)))
+            noise = self._rng.random(value.shape, np.float32)  # Weights are large: all in place.
+            noise -= 0.5
+            noise *= 2 * step
+            np.copyto(noise, 0, where=is_exact)
+            return np.asarray(np.add(noise, 1, dtype=float) * value)
 
         return self._effect_of(nudged)
 
@@ -195,15 +202,21 @@ class _Nudged:
 
 
 def _beyond(
-    first: Array, second: Array, among: Array, margin: Array, more: Callable[[], Array]
+    first: Array, second: Array, among: Array, margin: Array, more: Callable[[], Iterable[Array]]
 ) -> tuple[Array, Array]:
-    """The elements that stay apart as the margin grows. One nudge may cancel out by chance."""
+    """The elements that stay apart as the margin grows. One nudge may cancel out by chance.
+
+    `more` gives the parts of one more nudge. Each takes a run, and the first is often enough.
+    """
     counts: list[int] = []
     while (among := among & apart(first, second, margin)).any() and len(counts) < _MAX_NUDGES:
         counts.append(int(np.count_nonzero(among)))
         if len(counts) > 2 and counts[-1] > max(counts[-3] / 2, _MAX_NUDGES):
             break
-        margin = margin + more()
+        for part in more():
+            margin = margin + part
+            if not (among & apart(first, second, margin)).any():
+                break
     return among, margin
 
 
