@@ -2,6 +2,7 @@
 
 It also checks that ge-run on the optimized .air, and onnxruntime on the optimized ONNX model, give
 the source's results at two input sizes. The peers come with the `bench` extra.
+With --check it times `ge-opt --check` instead.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import tempfile
 import timeit
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -26,8 +28,12 @@ from optimizer import PEERS
 from report import markdown
 from resnet import resnet18
 
+from xdsl_ge.dialects.analysis.interface import file_dim_names
+from xdsl_ge.dialects.ir.graph import inputs_of, root_graphs
 from xdsl_ge.formats import load
 from xdsl_ge.interpreters import Session
+from xdsl_ge.interpreters.runtime.sizes import FreeDims, InputDims, Sizes
+from xdsl_ge.interpreters.runtime.state import RunError
 
 _Result = TypeVar("_Result")
 
@@ -111,6 +117,35 @@ def _compare(models: Sequence[Path], folder: Path, repeat: int, length: int) -> 
     return not any("DIFFERS" in row for row in run_rows)
 
 
+def _seconds_of_a_run(model: Path) -> float:
+    """In our interpreter, at the first sizes that the check finds."""
+    module = load(model)
+    nodes = inputs_of(root_graphs(module)[0])
+    inputs = [InputDims(n.node_name, n.outputs[0].type, file_dim_names(n)) for n in nodes]
+    dims = FreeDims(inputs, {})
+
+    def timed(sizes: Sizes) -> float | None:
+        shapes = {each.name: dims.shape(each.name, each.type, sizes) for each in inputs}
+        with suppress(RunError):
+            run = Session(module, input_seed=0, input_shapes=shapes).run
+            return min(timeit.repeat(run, number=1, repeat=2))
+
+    if (found := dims.first_valid(timed)) is None:
+        sys.exit(f"error: {model} takes no random inputs")
+    return found[1]
+
+
+def _time_checks(models: Sequence[Path], folder: Path, repeat: int) -> None:
+    rows: list[list[str]] = []
+    for model in models:
+        command = _optimizing(model, folder / "ours.onnx")
+        checked, plain = (x.seconds for x in fastest_of([[*command, "--check"], command], repeat))
+        run = _apart(_seconds_of_a_run, model)
+        times = [f"{checked:.2f} s", f"{plain:.2f} s", f"{run * 1e3:,.0f} ms"]
+        rows.append([model.stem, *times, f"{(checked - plain) / run:.0f}"])
+    print(markdown(["Model", "With `--check`", "Without", "One run", "Excess, in runs"], rows))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path, help="default: get MiniLM and ResNet-18")
@@ -118,11 +153,14 @@ def main() -> None:
     parser.add_argument(
         "--length", type=int, default=128, help="in timed runs, each unknown dim but the batch"
     )
+    parser.add_argument("--check", action="store_true", help="time what `ge-opt --check` adds")
     options = parser.parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # As for onnxruntime. New processes read this.
     with tempfile.TemporaryDirectory() as folder:
         models = options.models or _apart(_download, Path(folder))
-        if not _compare(models, Path(folder), options.repeat, options.length):
+        if options.check:
+            _time_checks(models, Path(folder), options.repeat)
+        elif not _compare(models, Path(folder), options.repeat, options.length):
             sys.exit("error: some results differ from the source's")
 
 
