@@ -191,7 +191,7 @@ class Sampler:
     def _stress(
         self,
         slices: tuple[BackwardSlice, ...],
-        watch: Callable[[Term, Array], None] = lambda term, value: None,
+        watch: Callable[[Term, Array], None] | None = None,
     ) -> _Steps[_Outcome]:
         partners, unpaired = yield from self._pair_leaves(*slices)
         original = self._equal.original

@@ -133,6 +133,8 @@ def _places(computed: BackwardSlice, runs: Sequence[Values]) -> Iterator[Place]:
                 yield from (
                     Place(computed, step, name, n) for n in _whole_numbers(np.array(listed))
                 )
+        if has_trait(step, Trait.MOVES_DATA) and all(arg.is_constant for arg in args[1:]):
+            args = args[1:]  # What it leaves out, as a Gather does other dims, no size brings in.
         for arg in args if step.is_shape_code or not is_elementwise(step) else ():
             if arg.is_shape_code and (step.is_shape_code or runs[0][arg].dtype.kind in "iu"):
                 numbers = set[int].intersection(*(_whole_numbers(run[arg]) for run in runs))

@@ -4,7 +4,7 @@ They give the shapes on which a changed part is sampled, the values of shape cod
 which terms are equal.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -66,6 +66,8 @@ class Runs:
         self.telling: list[Run] = []
         """Long runs that have shown a difference."""
         self.telling_kinds: set[Kind | None] = set()
+        self.stressed: dict[Hashable, bool] = {}
+        """The patterns of slices that have passed all their trials, and whether bit for bit."""
         self._valid: Sizes | None = None
         self._work = self._count = 0
 

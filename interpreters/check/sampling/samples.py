@@ -10,7 +10,7 @@ import numpy as np
 from ....dialects.ir.layouts import Shape
 from ...runtime.arrays import Array, epsilon, float_info
 
-_MAX_NUMBERS_OF_A_LITERAL = 16
+MAX_NUMBERS_OF_A_LITERAL = 16
 _MAX_COMBINED = 6
 
 
@@ -110,7 +110,7 @@ def numbers_in(literals: Iterable[Array]) -> list[float]:
     """The numbers at which a graph is likely to behave otherwise. Weights hold none."""
     found: dict[float, None] = {}
     for array in literals:
-        if array.dtype.kind in "iufV" and array.size <= _MAX_NUMBERS_OF_A_LITERAL:
+        if array.dtype.kind in "iufV" and array.size <= MAX_NUMBERS_OF_A_LITERAL:
             numbers = array if array.dtype.kind in "iu" else array.astype(float)
             found |= dict.fromkeys(numbers.ravel().tolist())
     return list(found)

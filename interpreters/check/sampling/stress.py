@@ -1,7 +1,7 @@
 """Compute two slices on the same values, trial after trial."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from ...runtime.arrays import Array, elements_limited_to
 from ..slices import BackwardSlice, Values
 from ..terms import Term, is_comparison
 from .attention import but_for_hidden_rows
+from .repeats import pattern_of
 from .rounding import Rounding, Tolerance, mismatch
 from .runs import Runs
 from .samples import Kind
@@ -31,7 +32,7 @@ class Stress:
         leaders: Mapping[Term, Term],
         runs: Runs,
         tolerance: Tolerance | None,
-        watch: Callable[[Term, Array], None] = lambda term, value: None,
+        watch: Callable[[Term, Array], None] | None = None,
     ) -> None:
         """`leaders` gives one term for all the leaves that are one value."""
         self._first, self._second = slices
@@ -46,10 +47,15 @@ class Stress:
         self.has_leaves = bool(leaders)
         self.is_exact = not self._rounding.is_regrouped
         """Whether both do the same arithmetic, and no result so far has differed in any bit."""
+        self._stressed = runs.stressed
+        self._pattern: Hashable = None
+        """None if the values that trials meet matter, and not only whether the slices agree."""
+        if not (watch or tolerance or self._outcomes or self._trials.brings_attention):
+            self._pattern = pattern_of(slices, leaders, self._trials.settings, runs)
 
     def first_mismatch(self, on_step: Callable[[], None]) -> Mismatch | None:
         """Raises `InterpretationError` if the trials show nothing."""
-        for trial in self._trials:
+        for trial in self._due_trials():
             on_step()
             try:
                 found = self.mismatch_in(trial)
@@ -69,7 +75,16 @@ class Stress:
                 raise InterpretationError(
                     f"no sample changes the outcome of {term.origin}; give --input values that do"
                 )
+        if self._pattern and not self._trials.has_long_sizes:
+            self._stressed.setdefault(self._pattern, self.is_exact)
         return None
+
+    def _due_trials(self) -> Iterator[Trial]:
+        if self._pattern in self._stressed:
+            self.is_exact &= self._stressed[self._pattern]
+            yield from self._trials.of_repeat()
+        if not self._has_numbers:
+            yield from self._trials.all()
 
     def mismatch_in(self, trial: Trial) -> Mismatch | None:
         if (start := self._first_result(trial)) is None:
@@ -109,7 +124,8 @@ class Stress:
         return max(_MIN_ROOM, _MAX_GROWTH * max([*static, *(x.size for x in given.values())]))
 
     def _note(self, term: Term, value: Array) -> Array:
-        self._watch(term, value)
+        if self._watch:
+            self._watch(term, value)
         if term in self._outcomes and value.size:
             self._outcomes[term] |= {bool(value.any()), bool(value.all())}
         return value

@@ -17,6 +17,7 @@ from ..slices import BackwardSlice
 from ..terms import ShapeOf, Term, has_trait, observed
 from .attention import USUAL_KINDS, as_mask, brings_attention
 from .bounds import Place, unreached
+from .repeats import is_weight
 from .runner import NODE_WORK, Seen
 from .runs import Run, Runs
 from .samples import Kind, named_values, numbers_in, sample
@@ -65,16 +66,29 @@ class Trials:
             and type(leader.head) is not ShapeOf
             and leader not in runs.given
         ]
+        self.has_long_sizes = False
 
-    def __iter__(self) -> Iterator[Trial]:
+    def all(self) -> Iterator[Trial]:
         if not self.settings:
             raise InterpretationError("no run gives the shapes of its operands; give --input")
         yield from map(self.like_run, self.settings)
         if self.sampled:
-            yield from self._of_each_kind()
+            yield from self._of_each_kind(max(_MAX_ROUNDS, self._rounds_for_named_values()))
             yield from self._at_changed_constants(self.settings[0])
         if len(self.settings) > 1:
-            yield from map(self.like_run, self._at_long_sizes())
+            for setting in self._at_long_sizes():
+                self.has_long_sizes = True
+                yield self.like_run(setting)
+
+    def of_repeat(self) -> Iterator[Trial]:
+        """For slices whose pattern has passed all trials. Only weights and operands are new."""
+        if not any(map(is_weight, self._constants.values())):
+            yield self.like_run(self.settings[0])
+            return
+        yield from map(self.like_run, self.settings)
+        if self.sampled:
+            yield from self._of_each_kind(rounds=1)
+            yield from self._at_changed_constants(self.settings[0])
 
     def _settings_in(self, runs: Iterable[Run]) -> list[Setting]:
         found: dict[object, Setting] = {}
@@ -118,9 +132,9 @@ class Trials:
             {leaf: values[leader] for leaf, leader in self._leaders.items()}, setting, kind
         )
 
-    def _of_each_kind(self) -> Iterator[Trial]:
+    def _of_each_kind(self, rounds: int) -> Iterator[Trial]:
         """In rounds, which take turns in their shapes."""
-        kinds, rounds, work = [*Kind], max(_MAX_ROUNDS, self._rounds_for_named_values()), 0
+        kinds, work = [*Kind], 0
         if self._is_polynomial:  # It does the same for all finite values.
             kinds, rounds = [Kind.ORDINARY, Kind.ZEROS, Kind.NOT_FINITE], 1
         if self.brings_attention:
