@@ -43,11 +43,12 @@ _is_size = attrgetter("is_size")
 class Symbolic:
     """An integer that is not a plain number. Arithmetic gives an `int` where the names cancel."""
 
-    __slots__ = ("_hash", "terms")
+    __slots__ = ("_hash", "_name", "terms")
 
     def __init__(self, terms: tuple[tuple[Product, int], ...]) -> None:
         self.terms = terms
         self._hash = hash(terms)
+        self._name: str | None = None
 
     def __hash__(self) -> int:
         return self._hash
@@ -67,7 +68,7 @@ class Symbolic:
     def __mul__(self, other: Dim) -> Dim:
         if not isinstance(other, int):
             return _sum(
-                (tuple(sorted(p + q)), a * b) for p, a in self.terms for q, b in other.terms
+                [(tuple(sorted(p + q)), a * b) for p, a in self.terms for q, b in other.terms]
             )
         if other == 1:
             return self
@@ -105,9 +106,11 @@ class Symbolic:
     @property
     def name(self) -> str:
         """The formula, or nothing if it is long, or a part of it has no name."""
-        text = _text(self)
-        is_long = len(text) > _MAX_TEXT_LENGTH and self.atom is None
-        return "" if is_long or _UNNAMED in text else text
+        if self._name is None:
+            text = _text(self)
+            is_long = len(text) > _MAX_TEXT_LENGTH and self.atom is None
+            self._name = "" if is_long or _UNNAMED in text else text
+        return self._name
 
     def __repr__(self) -> str:
         return self.name or "?"
@@ -147,12 +150,13 @@ def _unknown(is_size: bool) -> Symbolic:
 
 def at_least(first: Dim, second: Dim) -> bool:
     """Whether `first >= second` for certain."""
-    difference = first - second
+    difference = first - second if second else first
     if isinstance(difference, int):
         return difference >= 0
-    if all(factor > 0 and all(map(_is_size, product)) for product, factor in difference.terms):
-        return True
-    return first in _arguments(second, "min") or second in _arguments(first, "max")
+    for product, factor in difference.terms:
+        if factor < 0 or not all(map(_is_size, product)):
+            return first in _arguments(second, "min") or second in _arguments(first, "max")
+    return True
 
 
 def differ(first: Dim, second: Dim) -> bool:

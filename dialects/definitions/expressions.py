@@ -7,7 +7,6 @@ graph, as NumPy calls, as ONNX or as linalg.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, cast
 
 from xdsl.ir import OpResult
@@ -15,6 +14,7 @@ from xdsl.ir import OpResult
 from ..dtypes import DTYPE_BY_NUMPY_NAME, DTYPE_BY_SPELLING, INTEGER_RANGES, DType
 from ..ir.attributes import DenseAttr, encode_strings
 from ..ir.types import TensorType, tensor
+from ..support.cached import cached_field
 from .dims import Symbolic
 from .facts import HOLD_DIMS, Facts, Misfit, expect
 from .registry import INTERNAL, definition_of
@@ -28,6 +28,8 @@ Operand: TypeAlias = (
     "Expr | OpResult[TensorType] | DenseAttr | NDArray[Any] | float | Symbolic | Sequence[Operand]"
 )
 """What an op can be applied to. Numbers and lists take the element type of the other operands."""
+
+_DIMS = frozenset({int, Symbolic})
 
 _Meaning = TypeVar("_Meaning")
 _Handle = TypeVar("_Handle")
@@ -89,7 +91,7 @@ class Leaf(Expr, Generic[_Handle]):
     __slots__ = ("handle",)
 
     def __init__(self, facts: Facts, handle: _Handle) -> None:
-        super().__init__(facts)
+        Expr.__init__(self, facts)
         self.handle = handle
 
 
@@ -99,7 +101,7 @@ class Literal(Expr):
     __slots__ = ("content",)
 
     def __init__(self, facts: Facts, content: DenseAttr | tuple[Any, ...]) -> None:
-        super().__init__(facts)
+        Expr.__init__(self, facts)
         self.content = content
 
     @property
@@ -122,7 +124,7 @@ class Result(Expr):
     __slots__ = ("application", "index")
 
     def __init__(self, facts: Facts, application: Application, index: int) -> None:
-        super().__init__(facts)
+        Expr.__init__(self, facts)
         self.application, self.index = application, index
 
 
@@ -139,7 +141,7 @@ class Application:
         self.definition, self.operands, self.attributes = definition, operands, attributes
         self.results = tuple([Result(each, self, index) for index, each in enumerate(facts)])
 
-    @cached_property
+    @cached_field
     def expansion(self) -> Sequence[Expr]:
         """For a composite, its results in simpler ops. Raises `NotKnown` if the body does."""
         return self.definition.call_function(self.operands, self.attributes)
@@ -189,6 +191,14 @@ def constant(value: Any, dtype: DType | str | None = None, layout: str = "ND") -
         value = _dense_of(value, element, layout)
     if isinstance(value, DenseAttr):
         return Literal(Facts.of(value.type, value), value)
+    if (
+        type(value) in (list, tuple)
+        and _DIMS.issuperset(map(type, value))
+        and element is DType.INT64
+    ):
+        facts = Facts(element, [len(value)], layout, value)
+        if facts.elements is not None:  # Most constants are axes or dims, and these are in range.
+            return Literal(facts, facts.elements)
     shape, items = _flattened(value)
     if element is None:
         kinds = set(map(type, items))

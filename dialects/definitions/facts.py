@@ -193,10 +193,13 @@ def _in_range(elements: tuple[Any, ...], dtype: DType) -> tuple[Any, ...] | None
 
 
 def size_of(dims: Iterable[Dim]) -> Dim:
-    size: Dim = 1
+    number, formula = 1, None
     for dim in dims:
-        size = size * dim
-    return size
+        if isinstance(dim, Symbolic):
+            formula = dim if formula is None else formula * dim
+        else:
+            number *= dim
+    return number if formula is None else formula * number
 
 
 def is_small(shape: Sequence[Dim] | None) -> bool:

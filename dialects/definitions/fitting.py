@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from xdsl.ir import Attribute
@@ -15,6 +14,7 @@ from ..ir.layouts import is_plain
 from ..ir.literals import to_python
 from ..ir.ports import PortsAttr
 from ..ir.types import UNKNOWN_DIM, TensorType
+from ..support.cached import cached_field
 from .attribute_values import from_ir, spelled
 from .definition import Definition
 from .expressions import Expr, Leaf, apply_op, constant
@@ -55,7 +55,7 @@ class Fit:
         if axes := definition.options.get("output_axes"):
             outputs = [edge._replace(axes=edge.axes or axes) for edge in outputs]
         self.definition, self.inputs, self.outputs = definition, inputs, outputs
-        self._is_compiled = is_compiled
+        self.is_compiled = is_compiled
         self._connected = ports.connected
         given = _own_attributes(definition, attributes, is_compiled)
         self._unfed = _unfed_operands(definition, ports, given)
@@ -64,13 +64,15 @@ class Fit:
         )
         _check_aliases(definition, attributes, self.attributes)
         self.is_on_stored = self._works_on_stored_tensors()
+        self.derived: dict[object, Any] = {}
+        """What others have worked out from it, which lasts as long as it does."""
 
     @property
     def has_meaning(self) -> bool:
         """False where the op counts axes of a packed tensor whose logical shape is not recorded."""
         return self.is_on_stored or all(edge.logical is not None for edge in self.inputs)
 
-    @cached_property
+    @cached_field
     def settings(self) -> list[bool]:
         """For each connected input, whether the definition may ask for its elements."""
         ports = port_of_each(self.definition.signature.inputs, len(self._unfed))
@@ -100,7 +102,7 @@ class Fit:
         for port, operand in zip(self._connected, self._converted(operands), strict=True):
             by_port[port] = operand
         results = self.definition.apply_checked(by_port, self.attributes).results
-        if self.definition.written_ports or not self._is_compiled:
+        if self.definition.written_ports or not self.is_compiled:
             return list(results)
         pairs = zip(results, self.outputs, strict=False)
         return [_in_compiled_type(result, edge.stored.dtype) for result, edge in pairs]
@@ -139,7 +141,7 @@ class Fit:
             shape = stored_shape(logical, declared, axes=edge.axes)
         if declared.shape is None or declared.shape == shape:
             return
-        if self._is_compiled and declared.size == 1 == result.size:
+        if self.is_compiled and declared.size == 1 == result.size:
             return  # GE's compiler stores a scalar as a vector of one.
         pairs = zip(shape, declared.shape, strict=False)
         is_other = any(isinstance(a, int) and b not in (a, UNKNOWN_DIM) for a, b in pairs)
@@ -187,20 +189,20 @@ class Fit:
                 is_stored = Trait.IGNORES_LAYOUT in self.definition.traits
                 implied[name] = (None if is_stored else first[0].logical) or first[0].stored
             # GE's compiler changes element types, and leaves such attributes as they were.
-            elif Mark.RESULT_TYPE in marks and (name not in given or self._is_compiled):
+            elif Mark.RESULT_TYPE in marks and (name not in given or self.is_compiled):
                 implied[name] = first[0].stored.dtype if has_dtype else given.get(name)
         return implied
 
     def _converted(self, operands: Sequence[Expr]) -> Sequence[Expr]:
         """The operands in the element type that the node computes in."""
-        if not self._is_compiled and Trait.MAY_WIDEN not in self.definition.traits:
+        if not self.is_compiled and Trait.MAY_WIDEN not in self.definition.traits:
             return operands
         data = {index for index, is_setting in enumerate(self.settings) if not is_setting}
         dtypes = {operands[index].dtype for index in data}
         result = self.outputs[0].stored.dtype if self.outputs else DType.UNDEFINED
         if Trait.MAY_WIDEN in self.definition.traits and _is_widened(dtypes, result):
             common = result
-        elif self._is_compiled and len(dtypes & ALL_FLOATS) > 1:
+        elif self.is_compiled and len(dtypes & ALL_FLOATS) > 1:
             common, dtypes = DType.FLOAT, dtypes & ALL_FLOATS  # A chip's kernels mix f16 and f32.
         else:
             return operands

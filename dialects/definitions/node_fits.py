@@ -16,8 +16,8 @@ from .expressions import constant_value
 from .facts import MAX_KNOWN_ELEMENTS, Misfit
 from .fitting import Edge, Fit
 
-MAX_REMEMBERED_FITS = 500_000
-"""A graph with more distinct nodes than this is fitted anew by each pass."""
+_MAX_REMEMBERED = 2**14
+"""These are for sharing among nodes. Each node keeps its own fit too."""
 
 _Value = OpResult[TensorType]
 
@@ -37,26 +37,31 @@ def fit_of(
     is_compiled: Callable[[], bool],
 ) -> Fit | str:
     """How a node of these parts fits the definition, or why it does not."""
-    parts: list[object] = [ports, *attributes.values(), *map(type_of, outputs)]
-    key: list[object] = [definition, *attributes]
-    takes_settings = definition.takes_settings
-    for value in inputs:
-        given = type_of(value)
-        parts += (given, _small_value(value) if takes_settings else None)
-        if given.data.layout not in UNPACKED_LAYOUTS:  # All that `_origin_at_source` goes by.
-            parts += (value.op.properties["node_ports"], _packed_from(value.op))
-            key.append(value.index)
-    key += map(id, parts)
+    parts = (
+        *(ports, *attributes.values(), *map(type_of, outputs), *map(type_of, inputs)),
+        *told_by_sources(definition, inputs),
+    )
+    key = (definition, *attributes, *map(id, parts))
     fit: Fit | str = ""
     for as_compiled in (False, True):  # Few nodes need the allowances of a compiled graph.
         if as_compiled and not (type(fit) is str and is_compiled()):
             break
         if (known := _by_identity.get(identity := (as_compiled, *key))) is None:
-            edges = _edges(ports, inputs, outputs, takes_settings)
+            edges = _edges(ports, inputs, outputs, definition.takes_settings)
             fit = _checked_fit(definition, ports, attributes, *edges, as_compiled)
             known = _remember(_by_identity, identity, fit, parts)
         fit = known[0]
     return fit
+
+
+def told_by_sources(definition: Definition[Any], inputs: Sequence[_Value]) -> list[object]:
+    """What a fit reads of its inputs beside their types. The types decide whether there is any."""
+    told: list[object] = [*map(_small_value, inputs)] if definition.takes_settings else []
+    for value in inputs:
+        if type_of(value).data.layout not in UNPACKED_LAYOUTS:  # As in `_origin_at_source`.
+            ports = cast(PortsAttr, value.op.properties["node_ports"])
+            told += (ports.data.outputs[value.index], _packed_from(value.op))
+    return told
 
 
 def _checked_fit(
@@ -93,7 +98,7 @@ def _content(edge: Edge) -> object:
 def _remember(
     fits: dict[object, tuple[Fit | str, object]], key: object, fit: Fit | str, kept_alive: object
 ) -> tuple[Fit | str, object]:
-    if len(fits) >= MAX_REMEMBERED_FITS:
+    if len(fits) >= _MAX_REMEMBERED:
         fits.clear()
     return fits.setdefault(key, (fit, kept_alive))
 

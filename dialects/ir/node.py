@@ -25,7 +25,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from ..definitions import Definition, Role, Trait, definition_of
 from ..definitions.fitting import Fit
-from ..definitions.node_fits import fit_of
+from ..definitions.node_fits import fit_of, told_by_sources
 from ..definitions.traits import FORWARDERS, VOID_FOR
 from ..syntax import node_syntax
 from . import wiring
@@ -238,10 +238,21 @@ class NodeOp(IRDLOperation):
         return True
 
     def _fitted(self, definition: Definition[Any] | None) -> Fit | str | None:
-        if definition is None or definition.form == "declared" or not self.is_genuine:
+        if definition is None or definition.form == "declared":
             return None
-        parts = self.ports, self.attributes, self.inputs, self.outputs
-        return fit_of(definition, *parts, self._is_compiled)
+        # Anyone may edit a node, and tell no one. So the last fit is kept with all that it read.
+        attributes, inputs = self.attributes, self.inputs
+        state = [definition, *self.properties.values(), *attributes, *attributes.values()]
+        state += map(type_of, (*inputs, *self.results))
+        if (last := getattr(self, "_last_fit", None)) is not None and last[1] == state:
+            if not last[2] or last[2] == told_by_sources(definition, inputs):
+                return last[0]
+        if not self.is_genuine:
+            return None
+        fit = fit_of(definition, self.ports, attributes, inputs, self.outputs, self._is_compiled)
+        if not (isinstance(fit, str) or fit.is_compiled):  # These depend on its graph too.
+            self._last_fit = fit, state, told_by_sources(definition, inputs) or None
+        return fit
 
     def _is_compiled(self) -> bool:
         return self.parent is not None and self.graph.is_compiled

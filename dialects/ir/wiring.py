@@ -64,7 +64,7 @@ def assemble(
     op.attributes = attributes
     op.location = _NO_LOCATION
     # Python keeps instances compact only if the first ones get all their fields at once.
-    op.parent = op._prev_op = op._next_op = None
+    op.parent = op._prev_op = op._next_op = op._last_fit = None  # pyright: ignore
     op._operands, op._operand_uses, op.regions = _NO_VALUES, (), ()
     return op
 

@@ -16,7 +16,7 @@ from ...dialects.ir.node import NodeOp, Tensor, producer
 from ...dialects.ops import Transpose
 from ..rules.base import AsExpression, Replacement
 from ..rules.clusters import FitTest, application_of, is_a, node_satisfies, read_as
-from ..rules.equivalent_forms import fit_for_rules, simpler_forms
+from ..rules.equivalent_forms import fit_for_rules, families_of
 from ..rules.matching import Match
 from ..rules.rule import Rule
 
@@ -109,7 +109,7 @@ class LinkRule(Rule):
         return _MAX_MOVES + 2
 
     def may_match(self, fit: Fit) -> bool:
-        return self._last(fit) and bool(simpler_forms(fit))
+        return self._last(fit) and bool(families_of(fit))
 
     def matches(self, node: NodeOp, analyses: AnalysisManager) -> Iterator[Match]:
         for value in dict.fromkeys(node.inputs):

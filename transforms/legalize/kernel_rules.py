@@ -20,7 +20,7 @@ from ..rules import Rule
 from ..rules.base import AsExpression, MatchFailure, Replacement
 from ..rules.clusters import application_of
 from ..rules.constants import with_constants_folded
-from ..rules.equivalent_forms import simpler_forms
+from ..rules.equivalent_forms import families_of
 from ..rules.matching import Match
 from ..rules.patterns import Binds, Variable
 
@@ -66,7 +66,7 @@ class KernelRule(Rule):
         self._is_wanted = is_wanted
 
     def may_match(self, fit: Fit) -> bool:
-        return bool(simpler_forms(fit))
+        return bool(families_of(fit))
 
     def matches(self, node: NodeOp, analyses: AnalysisManager) -> Iterator[Match]:
         chip = analyses.preserved(_chip_of, node.graph)

@@ -14,7 +14,7 @@ from ...dialects.definitions.fitting import Fit
 from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
 from .base import AsExpression, Replacement, require
 from .constants import with_constants_folded
-from .equivalent_forms import equivalent_form, families_of, family_of, fit_for_rules, simpler_forms
+from .equivalent_forms import equivalent_form, families_of, family_of, fit_for_rules
 from .matching import Match
 from .rule import Rule
 
@@ -42,7 +42,7 @@ class ClusterRule(Rule):
         return self._fits.families if isinstance(self._fits, _IsA) else None
 
     def may_match(self, fit: Fit) -> bool:
-        return bool(simpler_forms(fit)) and self._fits(fit)
+        return bool(families_of(fit)) and self._fits(fit)
 
     def matches(self, node: NodeOp, analyses: AnalysisManager) -> Iterator[Match]:
         for nodes in self._find(node):
@@ -89,7 +89,7 @@ def chain_rule(*tests: FitTest) -> Callable[[Callable[..., Replacement]], Cluste
 
 def node_satisfies(node: NodeOp, test: FitTest) -> bool:
     fit = fit_for_rules(node)
-    return fit is not None and bool(simpler_forms(fit)) and test(fit)
+    return fit is not None and bool(families_of(fit)) and test(fit)
 
 
 class _IsA:

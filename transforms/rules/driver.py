@@ -14,7 +14,6 @@ from xdsl.utils.exceptions import PassFailedException
 from ...dialects.analysis.order import producers_first
 from ...dialects.definitions import Misfit, NotKnown
 from ...dialects.definitions.fitting import Fit
-from ...dialects.definitions.node_fits import MAX_REMEMBERED_FITS
 from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.node import NodeOp
 from ..rewriting.editor import GraphEditor
@@ -28,6 +27,7 @@ from .proposals import Proposal
 from .replacing import Replacer
 
 _MAX_REWRITES_A_NODE = 20
+_MAX_INDEXED_FITS = 2**17
 
 
 def _fits_of_nodes(graph: GraphOp) -> dict[NodeOp, Fit | None]:
@@ -52,7 +52,7 @@ class RuleIndex:
         if fit is None:
             return ()
         if (rules := self._by_fit.get(fit)) is None:
-            if len(self._by_fit) >= MAX_REMEMBERED_FITS:
+            if len(self._by_fit) >= _MAX_INDEXED_FITS:
                 self._by_fit.clear()
             related = self._related_to(families_of(fit))
             rules = self._by_fit[fit] = [rule for rule in related if rule.may_match(fit)]

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache
 from typing import Any, NamedTuple, cast
 
 from ...dialects import ops
@@ -38,8 +38,7 @@ def family_of(definition: Definition[Any]) -> str:
     return re.sub(r"^Batch|(V\d)?D?$", "", definition.name)
 
 
-@lru_cache(maxsize=2**20)
-def simpler_forms(fit: Fit) -> Sequence[Application]:
+def _simpler_forms(fit: Fit) -> Sequence[Application]:
     """The node as its own op, then as the one op that its body calls, and so on."""
     if not fit.has_meaning:
         return ()
@@ -49,9 +48,18 @@ def simpler_forms(fit: Fit) -> Sequence[Application]:
     return ()
 
 
-@lru_cache(maxsize=2**20)
 def families_of(fit: Fit) -> frozenset[str]:
-    return frozenset(family_of(form.definition) for form in simpler_forms(fit))
+    """Those of all its forms. There are none if rules cannot read the node."""
+    if (families := fit.derived.get(families_of)) is None:
+        forms = _simpler_forms(fit)
+        fit.derived.update({form.definition: _detached(form) for form in reversed(forms)})
+        families = fit.derived[families_of] = _families(*[form.definition for form in forms])
+    return families
+
+
+@cache
+def _families(*definitions: Definition[Any]) -> frozenset[str]:
+    return frozenset(map(family_of, definitions))
 
 
 def _forms(results: Sequence[Expr]) -> list[Application]:
@@ -80,17 +88,18 @@ def _single_op(results: Sequence[Expr]) -> Application | None:
     return op if list(results) == list(op.results) else None
 
 
-@lru_cache(maxsize=2**20)
 def equivalent_form(fit: Fit, definition: Definition[Any]) -> EquivalentForm | None:
-    forms = simpler_forms(fit)
-    op = next((form for form in forms if form.definition is definition), None)
-    if op is None and definition.form == "composite":
-        related = (form for form in forms if family_of(form.definition) == family_of(definition))
-        op = next(
-            filter(None, (_as_related_op(form, definition, forms[-1]) for form in related)), None
-        )
-    if op is None:
+    if _families(definition).isdisjoint(families_of(fit)):
         return None
+    if definition not in fit.derived:
+        forms = _simpler_forms(fit) if definition.form == "composite" else ()
+        related = (form for form in forms if family_of(form.definition) == family_of(definition))
+        guesses = filter(None, (_as_related_op(form, definition, forms[-1]) for form in related))
+        fit.derived[definition] = next(map(_detached, guesses), None)
+    return fit.derived[definition]
+
+
+def _detached(op: Application) -> EquivalentForm:
     operands = [cast("Leaf[int]", x).handle if isinstance(x, Leaf) else x for x in op.operands]
     return EquivalentForm(cast(Any, operands), _without_idle_attributes(op))
 

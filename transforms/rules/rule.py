@@ -21,7 +21,7 @@ from ..rewriting.editor import GraphEditor
 from ..rewriting.pattern_editor import editor_for
 from .base import AsExpression, LocalRewrite, Replacement, as_list
 from .driver import Driver, index_of
-from .equivalent_forms import families_of, family_of, fit_for_rules, simpler_forms
+from .equivalent_forms import families_of, family_of, fit_for_rules
 from .matching import Match, Matcher
 from .patterns import (
     OTHER_ATTRIBUTES,
@@ -244,7 +244,7 @@ class NodeRule(Rule):
         self._fits, self._nodes = fits, nodes
 
     def may_match(self, fit: Fit) -> bool:
-        return bool(simpler_forms(fit)) and self._fits(fit)
+        return bool(families_of(fit)) and self._fits(fit)
 
     def matches(self, node: NodeOp, analyses: AnalysisManager) -> Iterator[Match]:
         if self._nodes(node):
