@@ -7,6 +7,7 @@ from functools import lru_cache
 from ..ir.declared import TransDataOp, TransposeDOp, TransposeLikeOp, TransposeOp
 from ..ir.layouts import Shape, Step, inverse, permute
 from ..ir.node import NodeOp
+from .kinds import Kinds
 
 Movement = tuple[Step, ...]
 
@@ -16,6 +17,10 @@ _CONVERSIONS = (TransDataOp, TransposeDOp, TransposeOp)
 def is_conversion(node: NodeOp) -> bool:
     """Whether a node is a TransData or a transpose."""
     return type(node) in _CONVERSIONS
+
+
+def conversions_in(kinds: Kinds) -> list[NodeOp]:
+    return [*filter(is_conversion, kinds.named(*[each.TYPE for each in _CONVERSIONS]))]
 
 
 def converted_bytes(node: NodeOp) -> int:

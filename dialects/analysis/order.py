@@ -110,4 +110,11 @@ def reachable(
 def producers_first(candidates: Iterable[NodeOp]) -> list[NodeOp]:
     """Each candidate follows those that it reads or waits for directly."""
     nodes = dict.fromkeys(candidates)
+    later = set(nodes)
+    for node in nodes:
+        if not later.isdisjoint(map(producer, operands_of(node))):  # pyright: ignore
+            break
+        later.remove(node)
+    else:
+        return list(nodes)
     return topological_order(nodes, lambda n: [p for p in forward_predecessors(n) if p in nodes])

@@ -167,7 +167,26 @@ class Definition(Generic[_Results]):
         self, operands: Sequence[Expr | None], attributes: Mapping[str, Any]
     ) -> Application:
         """Like `apply`, for operands by port and attributes that are complete."""
-        return Application(self, operands, attributes, self._infer(operands, attributes))
+        key = (*[None if x is None else x.key for x in operands], *attributes.values())
+        if (known := self._remembered.get(key)) is not None:
+            return Application(self, operands, attributes, known)
+        self.check_operands(operands)
+        unknowns, types = unknowns_made(), self.options.get("types")
+        has_body = self.form == "composite" and types is None
+        try:
+            given = self.call_function(operands, attributes, types)
+        except NotKnown:
+            given = [Facts(self._moved_dtype(operands), None)] * self._result_count(attributes)
+            has_body = False
+        op = Application(self, operands, attributes, given)
+        if unknowns_made() == unknowns:
+            if len(self._remembered) >= _MAX_REMEMBERED:
+                self._remembered.clear()
+            # An expression would keep all its operands alive.
+            self._remembered[key] = [*map(Facts.copy, given)]
+            if has_body:
+                op.expansion = given
+        return op
 
     def arranged(
         self, operands: Sequence[Any], keywords: Mapping[str, Any]
@@ -246,25 +265,6 @@ class Definition(Generic[_Results]):
             elif port.keyword is not None:
                 keywords[port.keyword] = positional.pop()
         return positional, keywords
-
-    def _infer(
-        self, operands: Sequence[Expr | None], attributes: Mapping[str, Any]
-    ) -> Sequence[Facts]:
-        key = (*[None if x is None else x.key for x in operands], *attributes.values())
-        if (known := self._remembered.get(key)) is not None:
-            return known
-        self.check_operands(operands)
-        unknowns = unknowns_made()
-        try:
-            given = self.call_function(operands, attributes, self.options.get("types"))
-        except NotKnown:
-            given = [Facts(self._moved_dtype(operands), None)] * self._result_count(attributes)
-        facts = [*map(Facts.copy, given)]  # An expression would keep all its operands alive.
-        if unknowns_made() == unknowns:
-            if len(self._remembered) >= _MAX_REMEMBERED:
-                self._remembered.clear()
-            self._remembered[key] = facts
-        return facts
 
     def _moved_dtype(self, operands: Sequence[Expr | None]) -> DType:
         """An op that only moves data keeps its element type, however little else is known."""

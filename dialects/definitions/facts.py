@@ -74,7 +74,7 @@ class Facts:
     @staticmethod
     def of(type: TensorType, value: DenseAttr | None = None) -> Facts:
         """What a declared type tells, and the value of a constant."""
-        shape: Sequence[Dim] | None = type.shape
+        shape: Sequence[Dim] | None = type.data.shape
         if shape is not None and type.size is None:
             shape = [
                 named_dim(d) if isinstance(d, str) else unknown_dim() if d == UNKNOWN_DIM else d
@@ -84,7 +84,7 @@ class Facts:
         if value is not None and is_small(shape):
             is_whole = value.type.dtype is type.dtype and value.type.size == type.size
             elements = value.elements() if is_whole else None
-        return Facts(type.dtype, shape, type.layout, elements)
+        return Facts(type.data.dtype, shape, type.data.layout, elements)
 
     def copy(self) -> Facts:
         """Of an expression too, only the facts."""

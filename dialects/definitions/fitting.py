@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from xdsl.ir import Attribute
@@ -109,18 +110,32 @@ class Fit:
 
     def output_facts(self, operands: Sequence[Expr]) -> list[Facts]:
         """What `apply_logical` tells of each output. One that hands on a ref is like that input."""
-        results = self.apply_logical(operands)[len(self.definition.written_ports) :]
+        return self._of_outputs(operands, self.apply_logical(operands))
+
+    def _of_outputs(self, operands: Sequence[Expr], results: Sequence[Expr]) -> list[Facts]:
+        if not self.definition.written_ports:
+            return list(results)
+        results = results[len(self.definition.written_ports) :]
         written = [self._connected.index(port) for port in self.definition.written_ports]
         refs = [operands[operand].with_elements(None) for operand in written]
         return [*refs[: self.definition.ref_output_count], *results]
+
+    @lru_cache(maxsize=1)  # noqa: B019  Rules ask right after the check.
+    def on_leaves(self, as_stored: bool) -> tuple[Sequence[Expr], Sequence[Expr]]:
+        """A leaf for each input, with its index, and what `apply_logical` makes of them."""
+        leaves = [
+            Leaf(Facts.of(edge.stored if as_stored else self._seen(edge), edge.value), index)
+            for index, edge in enumerate(self.inputs)
+        ]
+        return leaves, self.apply_logical(leaves)
 
     def check(self) -> None:
         """Hold the declared types of the outputs to the definition."""
         if not self.has_meaning:
             self.definition.check_operands(self._placeholders())
             return
-        operands = [Leaf(Facts.of(self._seen(edge), edge.value), None) for edge in self.inputs]
-        results = self.output_facts(operands)
+        is_stored = self.is_on_stored or all(self._seen(e) is e.stored for e in self.inputs)
+        results = self._of_outputs(*self.on_leaves(is_stored))
         if len(results) != len(self.outputs):
             if self.definition.repeats_output:
                 is_enough = all(result.shape is None for result in results)

@@ -244,9 +244,9 @@ class NodeOp(IRDLOperation):
         attributes, inputs = self.attributes, self.inputs
         state = [definition, *self.properties.values(), *attributes, *attributes.values()]
         state += map(type_of, (*inputs, *self.results))
-        if (last := getattr(self, "_last_fit", None)) is not None and last[1] == state:
-            if not last[2] or last[2] == told_by_sources(definition, inputs):
-                return last[0]
+        fit, earlier, told = getattr(self, "_last_fit", None) or (None, None, None)
+        if state == earlier and (not told or told == told_by_sources(definition, inputs)):
+            return fit
         if not self.is_genuine:
             return None
         fit = fit_of(definition, self.ports, attributes, inputs, self.outputs, self._is_compiled)

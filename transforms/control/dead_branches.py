@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...dialects.analysis.frames import frame_name
+from ...dialects.analysis.kinds import Kinds
 from ...dialects.analysis.order import is_back_edge, reachable, topological_order
 from ...dialects.definitions.traits import INPUTS, VARIABLES, Role
 from ...dialects.ir.declared import new_node
@@ -35,9 +36,9 @@ class RemoveDeadBranches(GraphPass):
     name = "remove-dead-branches"
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
-        nodes = graph.nodes()
+        nodes = editor.analyses.get(Kinds, graph).with_role(Role.SWITCH, Role.MERGE)
         taken = {n: side for n in nodes if (side := _taken_side(n, editor)) is not None}
-        dead = _DeadParts(nodes, taken)
+        dead = _DeadParts(graph, taken)
         copies: list[NodeOp] = []
         for node in nodes:
             if _is_ordinary(node, "Merge") and node.parent and node not in dead.nodes:
@@ -109,11 +110,12 @@ class RemoveDeadBranches(GraphPass):
 class _DeadParts:
     """The nodes, in order, and the values that are dead in every run."""
 
-    def __init__(self, nodes: list[NodeOp], taken: dict[NodeOp, int]) -> None:
+    def __init__(self, graph: GraphOp, taken: dict[NodeOp, int]) -> None:
         self.nodes: dict[NodeOp, None] = {}
         self._untaken = {switch.outputs[1 - side] for switch, side in taken.items()}
         if not taken:
             return
+        nodes = graph.nodes()
         live_entries = Counter(frame_name(n) for n in nodes if n.role is Role.ENTER)
         entries: dict[str, list[NodeOp]] = {}
         pending = [user for value in self._untaken for user, _ in consumers(value)]

@@ -8,6 +8,7 @@ from ...dialects.frameworks.onnx_model_info import ModelInfo
 from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.literals import quote
 from ...dialects.ir.node import NodeOp, producer
+from ...dialects.ir.wiring import operands_of
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
 from ..rewriting.inherited_order import InheritedOrder
@@ -59,7 +60,7 @@ class RemoveRedundantControl(GraphPass):
 
 
 def _has_control_inputs(node: NodeOp) -> bool:
-    return len(node.all_inputs) > len(node.ports.connected)
+    return len(operands_of(node)) > len(node.ports.connected)
 
 
 def _lasting_predecessors(node: NodeOp) -> list[NodeOp]:
@@ -71,8 +72,10 @@ def _lasting_predecessors(node: NodeOp) -> list[NodeOp]:
 
 
 def _implied(node: NodeOp, positions: dict[NodeOp, int]) -> list[NodeOp]:
+    if len(operands_of(node)) < 2:
+        return []
     sources = list(dict.fromkeys(map(producer, node.control_inputs)))
-    earliest = min((positions[source] for source in sources), default=0)
+    earliest = min(map(positions.__getitem__, sources), default=0)
     reached = set(map(producer, node.inputs))
     queue = list(dict.fromkeys(_lasting_predecessors(node)))
     seen, budget = set(queue), _SEARCH_BUDGET * len(queue)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ...dialects.analysis.fingerprints import Fingerprints
+from ...dialects.analysis.kinds import Kinds
 from ...dialects.analysis.order import producers_first
 from ...dialects.definitions.traits import Role
 from ...dialects.ir.graph import GraphOp
@@ -30,7 +31,8 @@ class MergeRoutes(GraphPass):
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         fingerprints = Fingerprints()
         kept_by_key: dict[object, NodeOp] = {}
-        for node in producers_first(filter(_only_routes_a_value, graph.nodes())):
+        routes = editor.analyses.get(Kinds, graph).named("Switch", "Enter")
+        for node in producers_first(filter(_only_routes_a_value, routes)):
             if any(map(editor.is_mutable, (*node.inputs, *node.outputs))):
                 self.decline(node, "its value is written in place")
             elif node.is_used and not editor.names_an_output(node):
@@ -78,7 +80,7 @@ def _is_only_an_anchor(node: NodeOp) -> bool:
 
 def _only_routes_a_value(node: NodeOp) -> bool:
     """GE and TensorFlow expect each variable of a loop to have its own Enter and Switch."""
-    if node.kind not in ("Switch", "Enter") or node.misfit or node.ports.touches_variable:
+    if node.misfit or node.ports.touches_variable:
         return False
     if node.role is Role.ENTER:
         return bool(to_python(node.attributes.get("is_constant")))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...dialects import ops
+from ...dialects.analysis.kinds import Kinds
 from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.analysis.shapes import Shapes
 from ...dialects.definitions import Application, Expr, Trait, constant
@@ -103,7 +104,8 @@ class SimplifyTraining(RulePass):
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         super().run(graph, editor)
         # Rules leave alone what is written in place, but a write seldom changes a shape.
-        readers = [node for node in graph.nodes() if _reads_shape_of_state(node, editor)]
+        readers = editor.analyses.get(Kinds, graph).with_trait(Trait.READS_ONLY_SHAPES)
+        readers = [node for node in readers if _reads_shape_of_state(node, editor)]
         if readers:
             shapes, order = editor.analyses.get(Shapes, graph), InheritedOrder(editor)
             for node in readers:
@@ -124,7 +126,7 @@ class SimplifyTraining(RulePass):
 
 
 def _reads_shape_of_state(node: NodeOp, editor: GraphEditor) -> bool:
-    if not (node.kind_has(Trait.READS_ONLY_SHAPES) and node.is_pure and len(node.outputs) == 1):
+    if not (node.misfit is None and node.is_pure and len(node.outputs) == 1):
         return False
     (output,) = node.outputs
     gives_fixed_integers = output.type.dtype in INTEGERS and not editor.is_mutable(output)

@@ -16,7 +16,7 @@ from ...dialects.ir.node import NodeOp, Tensor, producer
 from ...dialects.ops import Transpose
 from ..rules.base import AsExpression, Replacement
 from ..rules.clusters import FitTest, application_of, is_a, node_satisfies, read_as
-from ..rules.equivalent_forms import fit_for_rules, families_of
+from ..rules.equivalent_forms import families_of, fit_for_rules
 from ..rules.matching import Match
 from ..rules.rule import Rule
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from ...dialects.analysis.conversions import is_conversion
+from ...dialects.analysis.conversions import conversions_in
+from ...dialects.analysis.kinds import Kinds
 from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.node import NodeOp
 from ...dialects.targets.conversions import DEVICE_KERNELS, DeviceKernels
@@ -38,7 +39,7 @@ class PropagateLayouts(GraphPass):
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         table, moved = DeviceKernels(self.kernels, editor.target), set[str]()
-        if not any(map(is_conversion, graph.nodes())):
+        if not conversions_in(editor.analyses.get(Kinds, graph)):
             return
         left_alone: list[tuple[NodeOp, str]] = []
         is_settled = False

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from ...dialects.analysis.conversions import is_conversion
+from ...dialects.analysis.conversions import conversions_in
+from ...dialects.analysis.kinds import Kinds
 from ...dialects.analysis.order import producers_first
 from ...dialects.ir.declared import TransDataOp, TransposeLikeOp, new_node
 from ...dialects.ir.graph import GraphOp
@@ -35,7 +36,7 @@ class TransDataTranspose(GraphPass):
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         table = DeviceKernels(self.kernels, editor.target)
-        for node in producers_first(filter(is_conversion, graph.nodes())):
+        for node in producers_first(conversions_in(editor.analyses.get(Kinds, graph))):
             if not isinstance(node, TransposeLikeOp):
                 continue
             if type(conversion := producer(node.inputs[0])) is not TransDataOp:

@@ -36,7 +36,10 @@ def _fits_of_nodes(graph: GraphOp) -> dict[NodeOp, Fit | None]:
 
 def _fit_as_root(node: NodeOp) -> Fit | None:
     """The guards would refuse any match that ends in an op with effects, so that is not fitted."""
-    return fit_for_rules(node) if node.may_be_pure else None
+    fit = fit_for_rules(node) if node.may_be_pure else None
+    if fit is not None:
+        families_of(fit)  # A new fit still has the expression that this needs.
+    return fit
 
 
 class RuleIndex:

@@ -13,7 +13,7 @@ from functools import cache
 from typing import Any, NamedTuple, cast
 
 from ...dialects import ops
-from ...dialects.definitions import Application, Definition, Expr, Facts, Misfit, NotKnown
+from ...dialects.definitions import Application, Definition, Expr, Misfit, NotKnown
 from ...dialects.definitions.expressions import Leaf, Literal, Result
 from ...dialects.definitions.fitting import Fit
 from ...dialects.ir.layouts import UNPACKED_LAYOUTS
@@ -42,9 +42,8 @@ def _simpler_forms(fit: Fit) -> Sequence[Application]:
     """The node as its own op, then as the one op that its body calls, and so on."""
     if not fit.has_meaning:
         return ()
-    leaves = [Leaf(Facts.of(edge.stored, edge.value), i) for i, edge in enumerate(fit.inputs)]
     with suppress(Misfit, NotKnown):
-        return _forms(fit.apply_logical(leaves))
+        return _forms(fit.on_leaves(True)[1])
     return ()
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from ...dialects.analysis.kinds import Kinds
 from ...dialects.analysis.manager import AnalysisManager
 from ...dialects.analysis.order import topological_order
 from ...dialects.definitions import Dim, Expr, Symbolic, Trait, constant
@@ -197,5 +198,5 @@ class RebuildShapeCode(GraphPass):
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         # Among Switches, the earliest tensor may be in another branch or frame.
-        if not any(node.role in DATAFLOW_CONTROL for node in graph.nodes()):
+        if not editor.analyses.get(Kinds, graph).with_role(*DATAFLOW_CONTROL):
             Driver(RuleIndex([_Rebuilding(editor)]), editor, self.name).run()

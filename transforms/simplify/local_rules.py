@@ -6,7 +6,13 @@ from typing import ClassVar
 from xdsl.ir import Operation
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from ...dialects.analysis.conversions import crops, is_conversion, normal_form, steps_of
+from ...dialects.analysis.conversions import (
+    conversions_in,
+    crops,
+    normal_form,
+    steps_of,
+)
+from ...dialects.analysis.kinds import Kinds
 from ...dialects.analysis.order import producers_first
 from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.node import NodeOp, producer
@@ -46,7 +52,7 @@ class Simplify(RulePass):
     )
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
-        for node in producers_first(filter(is_conversion, graph.nodes())):
+        for node in producers_first(conversions_in(editor.analyses.get(Kinds, graph))):
             remove_if_idle(node, editor, Simplify.name)
         super().run(graph, editor)
 
@@ -71,9 +77,7 @@ def remove_if_idle(node: NodeOp, editor: GraphEditor, speaker: str) -> None:
     This is no rule: the users go on to see the input's bytes as another type, and a rule's
     replacement has the type of what it replaces.
     """
-    if node.parent is None or not (is_conversion(node) and node.is_pure):
-        return
-    if (chain := _idle_chain(node)) is None:
+    if node.parent is None or (chain := _idle_chain(node)) is None or not node.is_pure:
         return
     if isinstance(chain, str):
         decline(speaker, node, chain)
@@ -91,8 +95,9 @@ def _idle_chain(node: NodeOp) -> Chain | str | None:
     if not normal_form(steps):
         return [node]
     first = producer(node.inputs[0])
-    earlier = steps_of(first) if first.is_pure else None
-    if earlier is None or first.outputs[0].type.byte_size != node.input_type(0).byte_size:
+    if (earlier := steps_of(first)) is None or not first.is_pure:
+        return None
+    if first.outputs[0].type.byte_size != node.input_type(0).byte_size:
         return None
     if not normal_form(earlier + steps):
         return [first, node]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ...dialects.analysis.kinds import Kinds
 from ...dialects.analysis.order import producers_first
 from ...dialects.ir.declared import IdentityOp, NoOp
 from ...dialects.ir.graph import GraphOp
@@ -32,7 +33,8 @@ class RemoveIdentity(GraphPass):
     name = "remove-identity"
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
-        for node in producers_first(n for n in graph.nodes() if type(n) in (IdentityOp, NoOp)):
+        nodes = editor.analyses.get(Kinds, graph).named("Identity", "NoOp")
+        for node in producers_first(n for n in nodes if type(n) in (IdentityOp, NoOp)):
             if node.parent is None:
                 continue
             if type(node) is NoOp:
