@@ -242,8 +242,10 @@ class NodeOp(IRDLOperation):
             return None
         # Anyone may edit a node, and tell no one. So the last fit is kept with all that it read.
         attributes, inputs = self.attributes, self.inputs
-        state = [definition, *self.properties.values(), *attributes, *attributes.values()]
-        state += map(type_of, (*inputs, *self.results))
+        state = (
+            definition, *self.properties.values(), *attributes, *attributes.values(),
+            *map(type_of, (*inputs, *self.results)),
+        )  # fmt: skip
         fit, earlier, told = getattr(self, "_last_fit", None) or (None, None, None)
         if state == earlier and (not told or told == told_by_sources(definition, inputs)):
             return fit

@@ -31,15 +31,17 @@ _MAX_INDEXED_FITS = 2**17
 
 
 def _fits_of_nodes(graph: GraphOp) -> dict[NodeOp, Fit | None]:
-    return {node: _fit_as_root(node) for node in graph.nodes()}
+    fits: dict[NodeOp, Fit | None] = {}
+    for node in graph.nodes():
+        fit = fits[node] = _fit_as_root(node)
+        if fit is not None and not fit.derived:
+            families_of(fit)  # Now, while a new fit still has the expression that this needs.
+    return fits
 
 
 def _fit_as_root(node: NodeOp) -> Fit | None:
     """The guards would refuse any match that ends in an op with effects, so that is not fitted."""
-    fit = fit_for_rules(node) if node.may_be_pure else None
-    if fit is not None:
-        families_of(fit)  # A new fit still has the expression that this needs.
-    return fit
+    return fit_for_rules(node) if node.may_be_pure else None
 
 
 class RuleIndex:
@@ -48,7 +50,7 @@ class RuleIndex:
     def __init__(self, rules: Sequence[LocalRewrite]) -> None:
         self._rules = rules
         self._by_families: dict[frozenset[str], list[LocalRewrite]] = {}
-        self._by_fit: dict[Fit, list[LocalRewrite]] = {}
+        self._by_fit: dict[Fit, Sequence[LocalRewrite]] = {}
         self.depth = max([rule.depth for rule in rules], default=1)
 
     def rules_for(self, fit: Fit | None) -> Sequence[LocalRewrite]:
@@ -58,7 +60,7 @@ class RuleIndex:
             if len(self._by_fit) >= _MAX_INDEXED_FITS:
                 self._by_fit.clear()
             related = self._related_to(families_of(fit))
-            rules = self._by_fit[fit] = [rule for rule in related if rule.may_match(fit)]
+            rules = self._by_fit[fit] = (*[rule for rule in related if rule.may_match(fit)],)
         return rules
 
     def _related_to(self, families: frozenset[str]) -> Sequence[LocalRewrite]:
