@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar, cast
+from weakref import ref
 
 from xdsl.ir import OpResult
 
@@ -121,11 +122,14 @@ class Literal(Expr):
 
 
 class Result(Expr):
-    __slots__ = ("application", "index")
+    __slots__ = ("__weakref__", "application", "index")
 
     def __init__(self, facts: Facts, application: Application, index: int) -> None:
         Expr.__init__(self, facts)
         self.application, self.index = application, index
+
+
+def _not_made() -> None: ...
 
 
 class Application:
@@ -139,7 +143,19 @@ class Application:
         facts: Iterable[Facts],
     ) -> None:
         self.definition, self.operands, self.attributes = definition, operands, attributes
-        self.results = tuple([Result(each, self, index) for index, each in enumerate(facts)])
+        self._facts = [*facts]
+        self._results: list[Callable[[], Result | None]] = [_not_made] * len(self._facts)
+
+    @property
+    def results(self) -> tuple[Result, ...]:
+        """Held weakly. As cycles, expressions would pile up while the collector is paused."""
+        results: list[Result] = []
+        for index, held in enumerate(self._results):
+            if (result := held()) is None:
+                result = Result(self._facts[index], self, index)
+                self._results[index] = ref(result)
+            results.append(result)
+        return tuple(results)
 
     @cached_field
     def expansion(self) -> Sequence[Expr]:
