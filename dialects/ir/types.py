@@ -26,7 +26,12 @@ MAX_RANK = 64
 _UNKNOWN_RANK = (-2,)
 
 _TENSOR_TEXT = re.compile(r'!ge\.tensor<[^<>"\n]*>')
-_PLAIN_TENSOR = re.compile(r"!ge\.tensor<((?:[0-9]{1,18}x|\?x)*+)(\w++)(?:, ([A-Z][A-Z0-9_]*+))?>")
+_PLAIN_DIM = r'([0-9]{1,18})x|\?x|\{([A-Za-z_]\w*+)\}x|\{"([ !#-\[\]-~]++)"\}x'
+_PLAIN_TENSOR = re.compile(
+    rf"!ge\.tensor<(?P<dims>(?:{_PLAIN_DIM}){{0,{MAX_RANK}}})"
+    r"(?P<dtype>\w++)(?:, (?P<layout>[A-Z]\w*+))?>",
+    re.ASCII,
+)
 
 
 class TensorSpec(NamedTuple):
@@ -207,11 +212,12 @@ def parse_tensor_type(parser: AttrParser) -> TensorType:
 
 def _parse_new_tensor_type(parser: AttrParser) -> TensorType:
     position = parser.pos
-    if plain := _PLAIN_TENSOR.match(parser.lexer.input.content, position):
-        dims = [UNKNOWN_DIM if dim == "?" else int(dim) for dim in plain[1].split("x")[:-1]]
-        if len(dims) <= MAX_RANK and plain[2] in DTYPE_BY_SPELLING:
-            resume(parser, plain.end())
-            return tensor(dims, plain[2], plain[3] or "ND")
+    plain = _PLAIN_TENSOR.match(parser.lexer.input.content, position)
+    if plain and plain["dtype"] in DTYPE_BY_SPELLING:
+        resume(parser, plain.end())
+        found = re.findall(_PLAIN_DIM, plain["dims"])
+        dims = [name or quoted or int(size or UNKNOWN_DIM) for size, name, quoted in found]
+        return tensor(dims, plain["dtype"], plain["layout"] or "ND")
     parsed = parser.parse_type()
     if not isinstance(parsed, TensorType):
         parser.raise_error(f"expected a !ge.tensor, not {parsed}", position)

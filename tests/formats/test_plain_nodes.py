@@ -18,7 +18,7 @@ ge.graph "g" {
   %m = ge.framework_op Bar "m" after(%n)
   %p, %2 = ge.node Foo "p"(%x) {k = 1} : (a #m, unset b) -> (_: !ge.tensor<0x?xi8, NC> #m) meta #m
   %q, %3 = ge.node Foo "q"(%x) : (a: !ge.tensor<*xi8> {r = [1]}) -> (c: !ge.tensor<f32>)
-  %r, %4 = ge.node Foo "r"(%q) {k = 1} : (a #m, unset b) -> (c: !ge.tensor<f32>)
+  %r, %4 = ge.node Foo "r"(%q) {k = 1} : (a #m, unset b) -> (c: !ge.tensor<{n}x{"2*n"}xf32>)
   %c, %5 = ge.const "c" value [1] : () -> (y: !ge.tensor<1xi8> #m)
   ge.return %y
 }"""
