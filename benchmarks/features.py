@@ -56,7 +56,7 @@ Cases = dict[str, Command]
 
 
 def _on_transformer(folder: Path, layers: int) -> Cases:
-    save_transformer(model := folder / "transformer.onnx", layers, _WIDTH)
+    save_transformer(model := folder / "transformer.onnx", layers, _WIDTH, has_cache=True)
     output, soc, f16 = folder / "output.air", ("--soc", _SOC), ("--dtype", "f16")
     opt, inspect = (tool("ge-opt"), model, "-o", output), tool("ge-inspect")
     return {

@@ -5,7 +5,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import onnx
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 _HEADS = 4
 
@@ -13,10 +13,13 @@ _HEADS = 4
 class _Transformer:
     """Its matrices go straight into a file, so their size is not bound by memory."""
 
-    def __init__(self, width: int, data: BinaryIO) -> None:
+    def __init__(self, width: int, data: BinaryIO, has_cache: bool) -> None:
         self.nodes: list[NodeProto] = []
         self.weights: list[TensorProto] = []
         self._width, self._data, self._random = width, data, np.random.default_rng(0)
+        self._has_cache = has_cache
+        self.past: list[ValueInfoProto] = []
+        self.present: list[ValueInfoProto] = []
 
     def op(self, op_type: str, *inputs: str, **attributes: Any) -> str:
         name = f"{op_type}_{len(self.nodes)}"
@@ -60,12 +63,23 @@ class _Transformer:
         parts += [self.constant([dim], integer) for dim in last_dims]
         return op("Reshape", x, op("Concat", *parts, axis=0))
 
+    def cached(self, x: str, axis: int) -> str:
+        """Behind the keys or values of earlier tokens."""
+        y = self.op("Concat", past := f"past{len(self.past)}", x, axis=axis)
+        for values, name, length in ((self.past, past, "past"), (self.present, y, "total")):
+            dims: list[int | str] = ["batch", _HEADS, self._width // _HEADS]
+            dims.insert(axis, length)
+            values.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, dims))
+        return y
+
     def attention(self, x: str) -> str:
         op, width = self.op, self._width
         q, k, v = [
             op("Transpose", self.viewed(self.linear(x, width, width), _HEADS, -1), perm=perm)
             for perm in ([0, 2, 1, 3], [0, 2, 3, 1], [0, 2, 1, 3])
         ]
+        if self._has_cache:
+            k, v = self.cached(k, 3), self.cached(v, 2)
         scores = op("Div", op("MatMul", q, k), self.constant((width / _HEADS) ** 0.5))
         heads = op("Transpose", op("MatMul", op("Softmax", scores), v), perm=[0, 2, 1, 3])
         return self.linear(self.viewed(heads, width), width, width)
@@ -77,10 +91,10 @@ class _Transformer:
         return self.linear(op("Mul", op("Mul", y, gate), self.constant(0.5)), 4 * width, width)
 
 
-def save_transformer(path: Path, layers: int, width: int) -> None:
+def save_transformer(path: Path, layers: int, width: int, has_cache: bool = False) -> None:
     """With unknown batch and sequence dims. Its matrices lie beside it, as external data."""
     with path.with_suffix(".weights").open("wb") as data:
-        net, x = _Transformer(width, data), "tokens"
+        net, x = _Transformer(width, data, has_cache), "tokens"
         for _ in range(layers):
             for block in (net.attention, net.feed_forward):
                 x = net.normalized(net.op("Add", x, block(x)))
@@ -88,6 +102,7 @@ def save_transformer(path: Path, layers: int, width: int) -> None:
         [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", "sequence", width])]
         for name in ("tokens", x)
     )
+    inputs, outputs = inputs + net.past, outputs + net.present
     graph = helper.make_graph(net.nodes, "transformer", inputs, outputs, net.weights)
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
     onnx.save(model, path)
