@@ -21,14 +21,15 @@ from ..dialects.analysis.interface import DEFAULT_VALUE
 from ..dialects.ir.graph import first_graph, inputs_of
 from ..dialects.ir.literals import quote
 from ..dialects.ir.types import UNKNOWN_DIM
-from .input_shapes import input_named, set_input_shapes
+from .input_shapes import inputs_named, set_input_shapes
 
 _Shapes = Mapping[str, Sequence[int | str | DimRange]]
 
 
 def set_input_ranges(module: ModuleOp, shapes: _Shapes) -> None:
     """`set_input_shapes`, where a dim may be a range too. The graph must take both ends."""
-    if any(isinstance(dim, DimRange) for dims in shapes.values() for dim in dims):
+    nodes = inputs_named(first_graph(module), shapes)
+    if _has_ranges(shapes):
         for end, which in enumerate(("lower", "upper")):
             _expect_to_take(
                 module, _without_ranges(shapes, end), f"at the {which} end of the ranges"
@@ -36,7 +37,7 @@ def set_input_ranges(module: ModuleOp, shapes: _Shapes) -> None:
     set_input_shapes(module, _without_ranges(shapes))
     for name, dims in shapes.items():
         if ranges := {axis: dim for axis, dim in enumerate(dims) if isinstance(dim, DimRange)}:
-            set_ranges(input_named(first_graph(module), name), ranges)
+            set_ranges(nodes[name], ranges)
 
 
 def set_input_gears(
@@ -50,7 +51,7 @@ def set_input_gears(
     """
     _expect_valid_gears(shapes, option, sizes)
     graph, dynamic = first_graph(module), _without_ranges(shapes)
-    nodes = {name: input_named(graph, name) for name in shapes}
+    nodes = inputs_named(graph, shapes)
     for node in inputs_of(graph):
         is_open = node.outputs[0].type.size is None and DEFAULT_VALUE not in node.attributes
         if is_open and node not in nodes.values():
@@ -68,6 +69,10 @@ def set_input_gears(
     set_gears(module, option, gears)
 
 
+def _has_ranges(shapes: _Shapes) -> bool:
+    return any(isinstance(dim, DimRange) for dims in shapes.values() for dim in dims)
+
+
 def _without_ranges(shapes: _Shapes, end: int | None = None) -> dict[str, list[int | str]]:
     def size(dim: DimRange) -> int:
         return UNKNOWN_DIM if end is None else dim[end]
@@ -81,8 +86,6 @@ def _without_ranges(shapes: _Shapes, end: int | None = None) -> dict[str, list[i
 def _expect_to_take(
     module: ModuleOp, shapes: Mapping[str, Sequence[int | str]], where: str
 ) -> None:
-    for name in shapes:  # A wrong name is no fault of these sizes.
-        input_named(first_graph(module), name)
     try:
         set_input_shapes(module.clone(), shapes)
     except DiagnosticException as error:
@@ -95,8 +98,7 @@ def _expect_valid_gears(shapes: _Shapes, option: str, sizes: Sequence[Sequence[i
             raise DiagnosticException(f"--{option} {problem}")
 
     axes = {name: unknown for name, dims in shapes.items() if (unknown := unknown_axes(dims))}
-    has_ranges = any(isinstance(dim, DimRange) for dims in shapes.values() for dim in dims)
-    expect(not has_ranges, "cannot go with a range; write -1 for each dim that it sets")
+    expect(not _has_ranges(shapes), "cannot go with a range; write -1 for each dim that it sets")
     expect(axes, "needs an --input-shape with -1 for each dim that it sets")
     for name, unknown in axes.items():
         where = f", unlike in {quote(spelled({name: shapes[name]}))}"

@@ -1,7 +1,7 @@
 """Give a graph's inputs other shapes, as atc's --input_shape does."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
@@ -42,7 +42,7 @@ def set_input_shapes(module: ModuleOp, shapes: Mapping[str, Sequence[int | str]]
     inputs, nothing is changed.
     """
     graph = first_graph(module)
-    given = {input_named(graph, name): dims for name, dims in shapes.items()}
+    given = {node: shapes[name] for name, node in inputs_named(graph, shapes).items()}
     sizes = _sizes_of_names(given)
     types = {node: _new_type(node, dims, sizes) for node, dims in given.items()}
     nodes = all_nodes_in(graph)
@@ -77,13 +77,16 @@ def set_input_shapes(module: ModuleOp, shapes: Mapping[str, Sequence[int | str]]
             stale.forget_device_kernel(node)
 
 
-def input_named(graph: GraphOp, name: str) -> NodeOp:
+def inputs_named(graph: GraphOp, names: Iterable[str]) -> dict[str, NodeOp]:
     inputs = {node.node_name: node for node in inputs_of(graph) if node.outputs}
-    node = inputs.get(name) or inputs.get(name.removesuffix(":0"))
-    if node is None:
+
+    def named(name: str) -> NodeOp:
+        if node := inputs.get(name) or inputs.get(name.removesuffix(":0")):
+            return node
         hint = did_you_mean(name, list(inputs))
         raise DiagnosticException(f"{graph.describe()} has no input {quote(name)}{hint}")
-    return node
+
+    return {name: named(name) for name in names}
 
 
 def _new_type(
@@ -121,8 +124,8 @@ def _substituted(type: TensorType, sizes: Mapping[str, int | str]) -> TensorType
     def new(dim: int | str) -> int | str:
         if isinstance(dim, int):
             return dim
-        is_used = any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", dim) for name in sizes)
-        return sizes.get(dim, UNKNOWN_DIM) if is_used else dim
+        is_used = any(word in sizes for word in re.findall(r"\w+", dim))
+        return sizes.get(dim, UNKNOWN_DIM if is_used else dim)
 
     return type.replace(map(new, type.dims or ())) if type.dim_names else type
 
