@@ -204,10 +204,11 @@ def write_bytes(path: StrPath, chunks: Iterable[Buffer]) -> None:
         target = Path(path).resolve()
         draft = target.with_name(f".ge-{os.getpid()}-{os.urandom(4).hex()}.tmp")
         try:
-            with draft.open("xb") as file:
+            with draft.open("xb", buffering=2**18) as file:
                 for chunk in chunks:
                     file.write(chunk)
-                    release_pages(chunk)
+                    if type(chunk) is memoryview:
+                        release_pages(chunk)
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)

@@ -36,7 +36,7 @@ def read_json(source: Source) -> ModuleOp:
     except _BadValue as fault:
         where = f" at {fault.path.lstrip('.')[-200:]}" if fault.path else ""
         raise FormatError(f"not the JSON of a GE model{where}: {fault.cause}") from None
-    return read_model(model.SerializeToString())
+    return read_model(model.SerializeToString(deterministic=True))
 
 
 def _fill(message: Message, document: object) -> None:

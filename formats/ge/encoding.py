@@ -37,16 +37,20 @@ _LIST_TYPES = {field: LIST_KINDS.index(kind) for kind, field in LIST_FIELDS.item
 _PLAIN_FIELDS: dict[type, str] = {bool: "b", int: "i", float: "f", str: "s", bytes: "s"}
 
 
-def _varint(number: int) -> bytes:
-    if number < 0x80:
-        return bytes((number,))
-    return bytes((number & 0x7F | 0x80,)) + _varint(number >> 7)
+def varint(number: int) -> bytes:
+    """Seven bits to a byte, the lowest first. A negative number is taken as 64 bits."""
+    number &= 2**64 - 1
+    groups: list[int] = []
+    while number > 0x7F:
+        groups.append(number & 0x7F | 0x80)
+        number >>= 7
+    return bytes((*groups, number))
 
 
 @lru_cache(maxsize=4096)
 def field_header(number: int, size: int) -> bytes:
     """What stands before a field of `size` bytes. Fields may follow each other in any order."""
-    return _varint(number << 3 | 2) + _varint(size)
+    return varint(number << 3 | 2) + varint(size)
 
 
 def as_field(number: int, chunks: Chunks) -> Chunks:

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from xdsl.dialects.builtin import ModuleOp
@@ -23,7 +24,7 @@ from .placeholders import is_placeholder
 from .schema import Message
 from .surroundings import lacks_origin
 
-_SPLIT_FIELDS = ("type", "attr", "input_desc", "output_desc")
+_first, _second = itemgetter(0), itemgetter(1)
 _SIDES = ("input", "output")
 _PORT_LISTS = [key for side in _SIDES for key in conventions.port_list_keys(side)]
 
@@ -38,7 +39,7 @@ class OpDefTemplate:
     properties: dict[str, Attribute]
     """All but the ports, the name and the id."""
     ports: PortsAttr
-    operand_types: tuple[TensorType, ...]
+    operand_types: tuple[Any, ...]
     result_types: tuple[Attribute, ...]
     input_count: int
     """How many inputs the file describes, connected or not."""
@@ -51,6 +52,7 @@ class OpDefTemplate:
 class _Head:
     """What does not depend on an op's descriptors."""
 
+    op_type: str
     op_class: type[NodeOp]
     attributes: dict[str, Attribute]
     properties: dict[str, Attribute]
@@ -62,14 +64,17 @@ class _Head:
 
 
 class OpDefTemplates:
+    """Converts ops in layers that each are cached: the head, each port, and the two together."""
+
     def __init__(self, decoder: Decoder) -> None:
         self._decoder = decoder
         self._templates: dict[bytes, OpDefTemplate] = {}
         self.by_ports: dict[int, OpDefTemplate] = {}
+        # Each value holds the objects whose ids are in its key.
         self._views: dict[tuple[int, ...], tuple[PortsAttr, object]] = {}
-        self._heads = Memo(self._head)
-        self._ports = Memo(self._port)
         self._port_names: dict[tuple[int, ...], tuple[_PortNames, object]] = {}
+        self._heads: dict[tuple[int, int, bytes], _Head] = {}
+        self._ports = Memo(self._port)
         self._fields = Memo[bytes, dict[str, Attribute]](
             lambda wire: decoder.flagged_fields(decoder.proto.OpDef.FromString(wire))
         )
@@ -102,12 +107,12 @@ class OpDefTemplates:
     def _noted_properties(self, properties: dict[str, Attribute], key: str) -> dict[str, Attribute]:
         return {**properties, "node_meta": self._notes[properties.get("node_meta"), key]}
 
-    def _port(self, key: tuple[str, bytes]) -> tuple[TensorType, Port, object]:
+    def _port(self, key: tuple[str, bytes]) -> tuple[Descriptor, object]:
         name, wire = key
         type, port = self._decoder.descriptors[wire]
         descriptor = Descriptor(type, Port(name, None, port.attrs, port.meta))
         self.have_placeholders |= is_placeholder(descriptor)
-        return *descriptor, (outline(descriptor), lacks_origin(descriptor))
+        return descriptor, outline(descriptor)
 
     def of(self, message: Message, attrs: dict[str, Attribute] | None) -> OpDefTemplate:
         """This empties the message. `attrs` are its attributes, if they were taken out."""
@@ -130,42 +135,43 @@ class OpDefTemplates:
         if subgraph_names := message.subgraph_name[:] or ():
             clear("subgraph_name")
             wire = wire and message.SerializeToString()
-        op_type, entries, wires = message.type, tuple(message.attr[:]), message.input_desc[:]
-        count = len(wires)
-        wires += message.output_desc[:]
-        for name in _SPLIT_FIELDS:
-            clear(name)
-        parts = op_type, entries, count, len(wires) - count, message.SerializeToString()
-        head = self._heads[parts] if wire else self._head(parts, attrs)
+        inputs, outputs = message.input_desc[:], message.output_desc[:]
+        count, wires = len(inputs), inputs + outputs
+        clear("input_desc")
+        clear("output_desc")
+        if not wire:
+            head = self._head(message, count, len(outputs), attrs)
+        elif not (head := self._heads.get(key := (count, len(wires), message.SerializeToString()))):
+            head = self._heads[key] = self._head(message, count, len(outputs), None)
         properties, names = head.properties, head.names
         if not any(names):
             descriptors = self._decoder.descriptors
             names = [conventions.descriptor_name(descriptors[each].port) for each in wires]
             if any(names):
                 properties = self._with_note(properties, conventions.PORTS_IN_DESCRIPTORS)
-        found = map(self._ports.__getitem__, zip(names, wires, strict=True))
-        types, ports, outlines = zip(*found, strict=True) if wires else ((), (), ())
-        if outlines not in head.settled:
-            sides = [*map(Descriptor, types, ports)]
-            read = Description(op_type, head.attributes, sides[:count], sides[count:])
-            # To spare time, one op that lacks something speaks for all of its type and attributes.
-            head.is_as_read = head.is_as_read or _lacks_something(read)
+        found = [*map(self._ports.__getitem__, zip(names, wires, strict=True))]
+        sides, outlines = [*map(_first, found)], (*map(_second, found),)
+        # To spare time, one op that lacks something speaks for all of its type and attributes.
+        head.is_as_read = head.is_as_read or any(map(lacks_origin, sides))
+        if not (head.is_as_read or outlines in head.settled):
+            read = Description(head.op_type, head.attributes, sides[:count], sides[count:])
+            head.is_as_read = completed(read) is not read
             is_bare = not (head.is_as_read or "node_meta" in properties)
             if is_bare and (short := abridged(read, head.op_class is not GenericOp)) is not read:
                 sides = [*short.inputs, *short.outputs]
-                types, ports = [type for type, _ in sides], [port for _, port in sides]
-            elif op_type not in FED_TYPES:
+            elif head.op_type not in FED_TYPES:
                 head.settled.add(outlines)
+        types, ports = (*map(_first, sides), CONTROL), (*map(_second, sides),)
         if head.is_as_read:
             properties = self._with_note(properties, conventions.AS_READ)
         return OpDefTemplate(
-            op_type,
+            head.op_type,
             head.op_class,
             head.attributes,
             properties,
             PortsAttr.of(ports[:count], ports[count:]),
-            (*types[:count],),
-            (*types[count:], CONTROL),
+            types[:count],
+            types[count:],
             count,
             wire,
             subgraph_names,
@@ -173,11 +179,14 @@ class OpDefTemplates:
 
     def _head(
         self,
-        parts: tuple[str, tuple[bytes, ...], int, int, bytes],
-        attrs: dict[str, Attribute] | None = None,
+        message: Message,
+        input_count: int,
+        output_count: int,
+        attrs: dict[str, Attribute] | None,
     ) -> _Head:
-        op_type, entries, input_count, output_count, rest = parts
-        attrs = attrs or self._decoder.attributes(entries)
+        op_type, attrs = message.type, attrs or self._decoder.attributes(message.attr[:])
+        message.ClearField("type")
+        message.ClearField("attr")
         lists = [*map(attrs.get, _PORT_LISTS)]
         key = input_count, output_count, *map(id, lists)
         if key not in self._port_names:
@@ -186,7 +195,7 @@ class OpDefTemplates:
         for name in implied:
             del attrs[name]
         notes = {k: v for k, v in attrs.items() if conventions.stands_in_meta(k, attrs)}
-        fields = self._fields[rest]
+        fields = self._fields[message.SerializeToString()]
         if untyped:
             fields = {**fields, conventions.UNTYPED_PORTS: TRUE}
         op_class = DECLARED_OPS.get(op_type, GenericOp)
@@ -197,7 +206,8 @@ class OpDefTemplates:
             properties["node_meta"] = meta
         for name in notes:
             del attrs[name]
-        return _Head(op_class, attrs, properties, names, self._decoder.is_compiled, set())
+        is_as_read = self._decoder.is_compiled or (op_type == "Stack" and "elem_type" not in attrs)
+        return _Head(op_type, op_class, attrs, properties, names, is_as_read, set())
 
 
 class _PortNames(NamedTuple):
@@ -217,12 +227,6 @@ def _port_names(attrs: Mapping[str, Attribute], *counts: int) -> _PortNames:
         if usual == {key: attrs[key] for key in conventions.port_list_keys(side) if key in attrs}:
             found.implied.extend(usual)
     return found
-
-
-def _lacks_something(node: Description) -> bool:
-    if node.op_type == "Stack" and "elem_type" not in node.attributes:
-        return True
-    return any(map(lacks_origin, (*node.inputs, *node.outputs))) or completed(node) is not node
 
 
 def noted(meta: Attribute | None, key: str, value: Attribute) -> MetaAttr:

@@ -1,6 +1,7 @@
 """Graphs to a binary ModelDef."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
@@ -18,7 +19,8 @@ from ..errors import FormatError
 from . import conventions
 from .completion import Description, completed, deciding_attributes
 from .conventions import unmarked_nodes
-from .encoding import Chunks, Encoder, as_field, field_header
+from .decoding import Memo
+from .encoding import Chunks, Encoder, as_field, field_header, varint
 from .node_defs import refuse_stale_node_def
 from .surroundings import PLACED_TYPES, Origins, distinct_names, lacks_origin, placed
 from .templates import ORIGINALS, Originals
@@ -29,7 +31,11 @@ MAX_MODEL_BYTES = 2**31 - 1
 WeightStore = Callable[[Buffer], str]
 """Takes a constant's data, and gives the name of its file beside the model."""
 
-_MODEL_GRAPH, _GRAPH_OP, _OP_ATTR = 7, 6, 10
+_MODEL_GRAPH, _GRAPH_OP, _OP_NAME, _OP_INPUT, _OP_ATTR = 7, 6, 1, 5, 10
+_OP_ID_TAG = varint(21 << 3)
+_OP_HEADERS, _NAME_HEADERS, _INPUT_HEADERS = (
+    Memo(partial(field_header, number)) for number in (_GRAPH_OP, _OP_NAME, _OP_INPUT)
+)
 _OWN_NOTES = (
     *(conventions.AS_READ, conventions.UNPLACED, conventions.INPUT_ORDER),
     *(conventions.PORTS_IN_DESCRIPTORS, "subgraph_name"),
@@ -133,7 +139,7 @@ class _Writer:
             refuse_stale_node_def(node, self._encoder)
         if in_place is None and (template := self._originals.template_of(node, op_type)):
             own, wire = self._own_fields(node, template.input_count), template.wire
-            return [field_header(_GRAPH_OP, len(own) + len(wire)) + own, wire]
+            return [_OP_HEADERS[len(own) + len(wire)] + own, wire]
         type_field, signature, supplied, input_count = self._signature(node, op_type, in_place)
         # In the order of a template's fields, so that both ways give the same bytes.
         own = self._own_fields(node, input_count) + type_field
@@ -152,10 +158,10 @@ class _Writer:
             own += entry[0]
         if weights:
             return as_field(_GRAPH_OP, [own, *weights, signature])
-        return [field_header(_GRAPH_OP, len(own) + len(signature)) + own, signature]
+        return [_OP_HEADERS[len(own) + len(signature)] + own, signature]
 
     def _own_fields(self, node: NodeOp, input_count: int) -> bytes:
-        """The fields that name the node and its neighbours."""
+        """The fields that name the node and its neighbours. Protobuf takes twice as long."""
         properties: dict[str, Any] = node.properties
         edges, connected = _edges(operands_of(node)), properties["node_ports"].connected
         meta, number = properties.get("node_meta"), properties.get("node_id")
@@ -163,16 +169,24 @@ class _Writer:
         if conventions.INPUT_ORDER in noted or len(connected) < input_count:
             order = as_text(noted.get(conventions.INPUT_ORDER))
             edges = _with_slots(connected, input_count, edges, order)
-        number = None if number is None else number.value.data
-        message = self._new_op(name=properties["node_name"].data, input=edges, id=number)
+        name = properties["node_name"].data.encode()
+        fields = [_NAME_HEADERS[len(name)], name] if name else []
+        for edge in edges:
+            fields += _INPUT_HEADERS[len(edge)], edge
+        if number is not None and (number := number.value.data):
+            fields += _OP_ID_TAG, varint(number)
         if node.regions or "subgraph_name" in noted:
-            names = [self._names[graph] for graph in node.subgraphs]
-            slots = [as_text(slot) or "" for slot in list_items(noted.get("subgraph_name"))]
-            renamed = dict(zip([graph.graph_name for graph in node.subgraphs], names, strict=True))
-            is_current = [renamed.get(name) for name in dict.fromkeys(slots) if name] == names
-            slots = [slot and renamed[slot] for slot in slots] if is_current else names
-            message.subgraph_name.extend(slots)
-        return message.SerializeToString()
+            slots = self._subgraph_slots(node, noted.get("subgraph_name"))
+            fields.append(self._new_op(subgraph_name=slots).SerializeToString())
+        return b"".join(fields)
+
+    def _subgraph_slots(self, node: NodeOp, as_read: Attribute | None) -> list[str]:
+        """The names of its subgraphs, with the file's gaps and repeats while those fit."""
+        names = [self._names[graph] for graph in node.subgraphs]
+        slots = [as_text(slot) or "" for slot in list_items(as_read)]
+        renamed = dict(zip([graph.graph_name for graph in node.subgraphs], names, strict=True))
+        is_current = [renamed.get(name) for name in dict.fromkeys(slots) if name] == names
+        return [slot and renamed[slot] for slot in slots] if is_current else names
 
     def _signature(self, node: NodeOp, op_type: str, in_place: Description | None) -> _Signature:
         """The node is completed here, unless a file gave it as it is."""
@@ -182,7 +196,7 @@ class _Writer:
             conventions.AS_READ in meta.data.fields or node in self._unmarked
         )
         ports: Any = properties["node_ports"]
-        parts: list[object] = [*map(type_of, operands_of(node))][: len(ports.connected)]
+        parts: list[Any] = [*map(type_of, operands_of(node))][: len(ports.connected)]
         parts += meta, ports, *map(type_of, node.results)
         if attributes and not is_as_read:
             parts += map(attributes.get, deciding_attributes(op_type))
@@ -248,17 +262,17 @@ def _with_value_stored(
     }
 
 
-def _edges(values: Iterable[Any]) -> list[str]:
-    edges: list[str] = []
+def _edges(values: Iterable[Any]) -> list[bytes]:
+    edges: list[bytes] = []
     for value in values:
         port = -1 if type(type_of(value)) is ControlType else value.index
-        edges.append(f"{value.op.properties['node_name'].data}:{port}")
+        edges.append(f"{value.op.properties['node_name'].data}:{port}".encode())
     return edges
 
 
 def _with_slots(
-    connected: Sequence[int], count: int, edges: list[str], order: str | None
-) -> list[str]:
+    connected: Sequence[int], count: int, edges: list[bytes], order: str | None
+) -> list[bytes]:
     """The `input` list with its unconnected slots, in the file's own order while that fits."""
     by_port = dict(zip(connected, edges, strict=False))
     controls = edges[len(connected) :]
@@ -268,6 +282,6 @@ def _with_slots(
         or len(order) - len(controls) <= max(connected, default=-1)
     ):
         order = "d" * count + "c" * len(controls)
-    slots = (by_port.get(port, "") for port in range(len(order)))
+    slots = (by_port.get(port, b"") for port in range(len(order)))
     tokens = iter(controls)
     return [next(tokens if kind == "c" else slots) for kind in order]

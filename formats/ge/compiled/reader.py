@@ -108,7 +108,7 @@ def _read_models(models: list[list[Partition]], inner: list[GraphOp]) -> list[Gr
     called = _reserve_subgraphs(root, inner)
     if root.graph:  # atc would compile a fused node as the one op whose type it has.
         root.graph[0].attr[ALREADY_ADDED].b = True
-    module = read_model(root.SerializeToString())
+    module = read_model(root.SerializeToString(deterministic=True))
     for graph in list(graphs_in(module)):
         if (body := called.get(graph.graph_name)) is not None:
             body.model = None
