@@ -48,6 +48,7 @@ _ENOUGH_ELEMENTS = 2**18
 _NOISE_GROWTH = 16
 
 _Values = Mapping[str, Any]
+_Steps = Callable[[], Mapping[str, float]]
 
 
 class _Run(NamedTuple):
@@ -82,9 +83,8 @@ def compare_files(
 ) -> Report:
     """`accuracy` is for a result that was narrowed."""
     shows_integers = not accuracy and isinstance(written, ModuleOp) and has_ascend_ops(written)
-    steps = cache(partial(_half_precision_steps, source))
 
-    def compared(make_cases: Callable[..., list[_Case]]) -> Report:
+    def compared(make_cases: Callable[..., list[_Case]], steps: _Steps = dict) -> Report:
         try:
             cases = make_cases(*_in_runtime(source, shows_integers), inputs, given, options.on_step)
         except Exception as error:  # onnxruntime's errors have no other base class.
@@ -99,9 +99,10 @@ def compare_files(
 
     if accuracy:
         return compared(_padded_cases)
-    # A nudge can only excuse a difference, so most models need none.
+    # Nudges and coarser steps can only excuse a difference, so most models need neither.
     report = compared(partial(_cases, nudges=False))
-    return compared(_cases) if report.verdict else report
+    steps = cache(partial(_half_precision_steps, source))
+    return compared(_cases, steps) if report.verdict else report
 
 
 def compare_narrowed(
@@ -153,7 +154,7 @@ def _interface(module: ModuleOp) -> tuple[list[str], list[str]]:
     return [x.node_name for x in inputs_of(graph)], [y.name for y in outputs_of(graph)]
 
 
-def _by_digits(options: Options, steps: Callable[[], Mapping[str, float]] = dict) -> _Judge:
+def _by_digits(options: Options, steps: _Steps = dict) -> _Judge:
     """`steps` reads the source again, so it is asked only about an output that seems wrong."""
 
     def judge(case: _Case, name: str, found: Any) -> str | None:

@@ -136,7 +136,7 @@ class Terms:
         return term
 
     def constant(self, value: DenseAttr, origin: str) -> Term:
-        head = Constant((value.type.dtype, value.type.shape, value.content))
+        head = Constant((value.type.dtype, value.type.shape, value.content_key))
         return self.make(head, (), value.type, origin, value)
 
     def broadcast(self, term: Term, shape: Shape, origin: str) -> Term:

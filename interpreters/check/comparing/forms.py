@@ -63,7 +63,7 @@ class Forms:
         return self._numbers.setdefault(key, len(self._numbers))
 
     def _constant(self, value: DenseAttr) -> int:
-        form = self._number((value.type.dtype, value.type.shape, value.content))
+        form = self._number((value.type.dtype, value.type.shape, value.content_key))
         self._constants[form] = value
         return form
 
