@@ -13,7 +13,7 @@ from ..dialects.ir.graph import root_graphs
 from ..dialects.ir.literals import quote
 from ..dialects.targets import set_target
 from ..formats import files
-from ..formats.source import STANDARD_STREAM, Source, StrPath
+from ..formats.source import Source, StrPath
 from ..transforms.default_inputs import freeze_defaults
 from .overwriting import refuse_overwriting, weight_files
 from .user_files import add_load_option
@@ -152,9 +152,8 @@ def apply_reading_options(
     for_format: str | None = None,
 ) -> None:
     """The second half of `read_graph`, for a command that parses a module by itself."""
-    for output in writes:
-        if output != STANDARD_STREAM:
-            refuse_overwriting(output, weight_files(module), "another kind of file")
+    for output in filter(os.path.exists, writes):
+        refuse_overwriting(output, weight_files(module), "another kind of file")
     if options.soc is not None:
         set_target(module, options.soc)
     if _is_for_atc(options, for_format):

@@ -14,7 +14,7 @@ from xdsl.ir import Operation
 from xdsl.utils.exceptions import DiagnosticException
 
 from .declared import GenericOp
-from .graph import all_nodes_in
+from .graph import root_graphs
 from .literals import as_int, as_text, quote
 from .node import NodeOp
 
@@ -26,8 +26,14 @@ class ExternalDataError(DiagnosticException):
 
 
 def file_constants_in(op: Operation) -> list[NodeOp]:
-    generic = (node for node in all_nodes_in(op) if type(node) is GenericOp)
-    return [node for node in generic if node.op_type == FILE_CONSTANT]
+    """In one walk, since every file that is read or written is searched."""
+    found: list[NodeOp] = []
+    for node in (node for graph in root_graphs(op) for node in graph.nodes()):
+        if node.regions:
+            found += file_constants_in(node)
+        elif type(node) is GenericOp and node.op_type == FILE_CONSTANT:
+            found.append(node)
+    return found
 
 
 def record_model_file(op: Operation, path: str | os.PathLike[str]) -> None:
