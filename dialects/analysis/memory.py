@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from ..definitions import definition_of
 from ..definitions.traits import BRANCHES, INPUTS, VARIABLES, Role
 from ..ir.attributes import DescriptorAttr
 from ..ir.declared import VariableOp
@@ -99,8 +100,7 @@ def _touching_memory(graph: GraphOp) -> list[NodeOp]:
         node
         for node in graph.nodes()
         if node.ports.touches_variable
-        or node.role in VARIABLES
-        or node.written_ports
+        or ((it := definition_of(node.kind)) and (it.role in VARIABLES or it.written_ports))
         or node.regions
     ]
 

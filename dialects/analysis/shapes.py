@@ -41,15 +41,8 @@ class _Memory(NamedTuple):
     """The keys hold ids, so each entry keeps the objects behind them alive."""
 
 
-_MAX_REMEMBERED = 50_000
-_memories: dict[bool, _Memory] = {}
-
-
-def _memory_for(is_compiled: bool) -> _Memory:
-    memory = _memories.get(is_compiled)
-    if memory is None or sum(map(len, memory)) > _MAX_REMEMBERED:
-        memory = _memories[is_compiled] = _Memory({}, {})
-    return memory
+_MAX_REMEMBERED = 2**15
+_memories = {is_compiled: _Memory({}, {}) for is_compiled in (False, True)}
 
 
 class Shapes:
@@ -72,7 +65,7 @@ class Shapes:
         self._failures: dict[GraphOp, dict[NodeOp, str]] = {}
         self._mutable: set[Tensor] = set()
         self._resized: set[Tensor] = set()
-        self._distinct, self._remembered = _memory_for(self._is_compiled)
+        self._distinct, self._remembered = _memories[self._is_compiled]
         self._graph = graph
         self._forced: dict[Dim, Dim] = {}
         self._infer_graph(graph)
@@ -182,6 +175,9 @@ class Shapes:
         parts = node.ports, *map(type_of, node.results), *causes
         if (remembered := self._remembered.get(key := tuple(map(id, parts)))) is not None:
             return remembered[0]
+        if len(self._remembered) + len(self._distinct) > _MAX_REMEMBERED:
+            self._remembered.clear()
+            self._distinct.clear()
         before = unknowns_made()
         outputs = find(node)
         if unknowns_made() == before:

@@ -66,6 +66,7 @@ def assemble(
     # Python keeps instances compact only if the first ones get all their fields at once.
     op.parent = op._prev_op = op._next_op = op._last_fit = None  # pyright: ignore
     op._operands, op._operand_uses, op.regions = _NO_VALUES, (), ()
+    op._successors = op._successor_uses = ()  # Erasing an op sets these.
     return op
 
 

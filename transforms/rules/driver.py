@@ -51,6 +51,7 @@ class RuleIndex:
         self._rules = rules
         self._by_families: dict[frozenset[str], list[LocalRewrite]] = {}
         self._by_fit: dict[Fit, Sequence[LocalRewrite]] = {}
+        self._distinct: dict[object, Sequence[LocalRewrite]] = {}
         self.depth = max([rule.depth for rule in rules], default=1)
 
     def rules_for(self, fit: Fit | None) -> Sequence[LocalRewrite]:
@@ -60,7 +61,8 @@ class RuleIndex:
             if len(self._by_fit) >= _MAX_INDEXED_FITS:
                 self._by_fit.clear()
             related = self._related_to(families_of(fit))
-            rules = self._by_fit[fit] = (*[rule for rule in related if rule.may_match(fit)],)
+            rules = (*[rule for rule in related if rule.may_match(fit)],)
+            rules = self._by_fit[fit] = self._distinct.setdefault(rules, rules)
         return rules
 
     def _related_to(self, families: frozenset[str]) -> Sequence[LocalRewrite]:
