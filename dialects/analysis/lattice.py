@@ -65,11 +65,12 @@ def stacked(element: Facts, count: Dim, axis: int = 0) -> Facts:
 
 def contradicts(facts: Facts, declared: TensorType) -> bool:
     """Whether no tensor has both shapes."""
-    if facts.shape is None or declared.shape is None:
+    shape = declared.shape
+    if facts.shape is None or shape is None or facts.shape == shape:
         return False
-    return len(facts.shape) != len(declared.shape) or any(
+    return len(facts.shape) != len(shape) or any(
         isinstance(dim, int) and other not in (dim, UNKNOWN_DIM)
-        for dim, other in zip(facts.shape, declared.shape, strict=True)
+        for dim, other in zip(facts.shape, shape, strict=True)
     )
 
 
@@ -95,7 +96,7 @@ def refined(found: Facts, declared: TensorType, is_new: bool = False) -> Facts:
     if shape is None or contradicts(found, declared):
         shape = Facts.of(declared).shape
         elements = elements if elements and len(elements) == declared.size else None
-    elif declared.dims is not None:
+    elif declared.dims is not None and declared.dims != shape:
         shape = [_better(a, b, is_new) for a, b in zip(shape, declared.dims, strict=True)]
     return Facts(dtype, shape, declared.layout, elements)
 

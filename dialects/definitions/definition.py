@@ -185,7 +185,7 @@ class Definition(Generic[_Results]):
             # An expression would keep all its operands alive.
             self._remembered[key] = [*map(Facts.copy, given)]
             if has_body:
-                op.expansion = given
+                op.expansion = given  # pyright: ignore[reportAttributeAccessIssue]
         return op
 
     def arranged(

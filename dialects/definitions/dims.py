@@ -161,6 +161,8 @@ def at_least(first: Dim, second: Dim) -> bool:
 
 def differ(first: Dim, second: Dim) -> bool:
     """Whether `first != second` for certain."""
+    if isinstance(first, int) and isinstance(second, int):
+        return first != second
     return first != second and (at_least(first, second + 1) or at_least(second, first + 1))
 
 

@@ -266,6 +266,8 @@ def _own_attributes(
 ) -> dict[str, Any]:
     """A node's attributes as Python values, without those that are known to mean nothing here."""
     options, declared = definition.options, definition.signature.attributes
+    if attributes.keys() <= declared.keys():
+        return {name: from_ir(attribute) for name, attribute in attributes.items()}
     notes = (*options.get("notes", "").split(), *options.get("aliases", ()))
     idle = options.get("idle", {})
 

@@ -152,7 +152,7 @@ class DenseAttr(TextAttribute[Dense]):
 
     @property
     def is_stripped(self) -> bool:
-        return not self.buffer and self.type.size != 0
+        return not self.data.content and self.type.size != 0
 
     def elements(self) -> tuple[Number, ...] | None:
         """The elements in row-major order, if they are there and Python has their type."""

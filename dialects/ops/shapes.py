@@ -11,6 +11,7 @@ from ..definitions import (
     Facts,
     Integers,
     Ints,
+    Misfit,
     NotKnown,
     ResultTypeNumber,
     Trait,
@@ -122,7 +123,8 @@ def Reshape(
         start = axis_in(x.rank + 1, axis)
         before, after = x.dims[:start], x.dims[start + num_axes :] if num_axes >= 0 else ()
     dims = [*before, *asked, *after]
-    expect(dims.count(-1) <= 1, f"the shape {list(asked)} has more than one -1")
+    if dims.count(-1) > 1:  # Not by `expect`, since formulas are slow to spell.
+        raise Misfit(f"the shape {list(asked)} has more than one -1")
     for index, dim in enumerate(dims):
         if dim == 0 and not allowzero and not _is_empty_as_asked(x, dims):
             expect(x.shape is None or index < x.rank, f"there is no dim {index} for 0 to copy")
@@ -133,8 +135,8 @@ def Reshape(
         dims[index] = unknown_dim()
     if -1 in dims:
         dims[dims.index(-1)] = _missing_dim(x, [dim for dim in dims if dim != -1])
-    if x.shape is not None:
-        expect(not differ(x.size, size_of(dims)), f"{list(x.dims)} does not fit {list(asked)}")
+    if x.shape is not None and differ(x.size, size_of(dims)):
+        raise Misfit(f"{list(x.dims)} does not fit {list(asked)}")
     return Facts(x.dtype, dims, x.layout if x.shape == tuple(dims) else "ND", x.elements)
 
 

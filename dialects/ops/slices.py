@@ -10,6 +10,7 @@ from ..definitions import (
     Facts,
     Integers,
     Ints,
+    Misfit,
     Trait,
     composite,
     expect,
@@ -40,8 +41,8 @@ def Slice(x: Expr, offsets: Integers, size: Integers) -> Facts:
             count = dim - start
         elif not isinstance(count, int) and not at_least(count, 0):
             count = unknown_dim()
-        is_outside = at_least(-1, start) or at_least(start + count, dim + 1)
-        expect(not is_outside, f"{start}:{start + count} is outside a dim of {dim}")
+        if at_least(-1, start) or at_least(start + count, dim + 1):
+            raise Misfit(f"{start}:{start + count} is outside a dim of {dim}")
         shape.append(count)
     return _window(x, shape, starts, [1] * len(shape))
 

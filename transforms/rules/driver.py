@@ -120,6 +120,8 @@ class Driver:
         found: list[NodeOp] = []
         for _ in range(self._index.depth):
             level = [n for n in dict.fromkeys(users) if n not in waiting and n.parent and n.fit]
+            if not level:
+                break
             waiting.update(level)
             found += level
             users = [user for node in level for user in node.users()]

@@ -7,6 +7,7 @@ from ...dialects.analysis.conversions import is_conversion
 from ...dialects.analysis.fingerprints import Fingerprints
 from ...dialects.analysis.manager import sorted_nodes
 from ...dialects.definitions.traits import Role
+from ...dialects.ir.attributes import DenseAttr
 from ...dialects.ir.declared import ConstantLikeOp
 from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.literals import as_int, quote
@@ -45,7 +46,7 @@ class Cse(GraphPass):
 
 
 def _with_shared_inputs(nodes: Sequence[NodeOp]) -> Iterator[tuple[object, NodeOp]]:
-    """The pure nodes that share their type and inputs with another, each with a key for those.
+    """The pure nodes that share their type, data and inputs with another, each with a key.
 
     Most nodes do not, and need no closer look. Merges made on the way are taken into account.
     """
@@ -53,7 +54,9 @@ def _with_shared_inputs(nodes: Sequence[NodeOp]) -> Iterator[tuple[object, NodeO
     for node in nodes:
         if not (node.may_be_pure and node.outputs):
             continue
-        place = node.kind, *map(id, node.inputs), frozenset(map(id, node.control_inputs))
+        value = node.attributes.get("value")
+        content = [value.content_key] if type(value) is DenseAttr else ()
+        place = node.kind, *content, *map(id, node.inputs), frozenset(map(id, node.control_inputs))
         first = held_back.setdefault(place, node)
         if first is not node:
             held_back[place] = None
