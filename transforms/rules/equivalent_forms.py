@@ -91,7 +91,7 @@ def equivalent_form(fit: Fit, definition: Definition[Any]) -> EquivalentForm | N
     if _families(definition).isdisjoint(families_of(fit)):
         return None
     if definition not in fit.derived:
-        forms = _simpler_forms(fit) if definition.form == "composite" else []
+        forms = _simpler_forms(fit) if definition.form == "composite" else list[Application]()
         related = (form for form in forms if family_of(form.definition) == family_of(definition))
         guesses = filter(None, (_as_related_op(form, definition, forms[-1]) for form in related))
         fit.derived[definition] = next(map(_detached, guesses), None)
