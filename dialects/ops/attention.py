@@ -30,6 +30,11 @@ AttentionLayout = Literal["BNSD", "BSND", "BNSD_BSND", "BSH"]
 SWAP_HEADS = (0, 2, 1, 3)
 """Leads from BSND to BNSD, and back."""
 
+HIDING = 1e4
+"""The least that a model's mask takes from a score to hide it."""
+HIDDEN = -HIDING / 2
+"""A score that is this low, or lower, has no weight."""
+
 _LOWEST = -3.4028234663852886e38
 
 

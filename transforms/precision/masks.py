@@ -9,14 +9,14 @@ from ...dialects.analysis.order import reachable
 from ...dialects.definitions import Trait
 from ...dialects.dtypes import DType
 from ...dialects.ir.node import NodeOp, Tensor, consumers, is_returned, producer
+from ...dialects.ops.attention import HIDING
 from ...interpreters.runtime.arrays import Array, float_info, numpy_dtype
 from .candidates import SELECTIONS, Candidate, is_f32
 from .flows import SUMS, moves_or, peak_of, users_of
 
-HIDING = 1e4
-"""The least that models take from a score to hide it."""
 _MAX_TERMS = 3
 """So many clamped masks can be added to a score."""
+_BIAS_PORT = 4
 _COMPARISONS = ("Equal", "NotEqual")
 
 carries_mask = moves_or(*SUMS, *SELECTIONS, "Maximum", "Minimum", "Mul", "RealDiv", "Div")
@@ -28,7 +28,7 @@ def mask_limit(dtype: DType) -> float:
 
 
 def is_attention_bias(node: NodeOp, operand: int) -> bool:
-    return node.kind == "Attention" and node.ports.connected[operand] == 4
+    return node.kind == "Attention" and node.ports.connected[operand] == _BIAS_PORT
 
 
 def reads_scores(node: NodeOp, operand: int) -> bool:

@@ -13,12 +13,13 @@ from ...dialects.analysis.order import reachable
 from ...dialects.dtypes import ALL_FLOATS, DType
 from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
+from ...dialects.ops.attention import HIDDEN, HIDING
 from ...interpreters import RunError, Session
 from ...interpreters.runtime.arrays import Array, numpy_dtype, relative_error
 from ...interpreters.runtime.instrumentation import Compute, Intercept, RunInstrumentation
 from .candidates import Candidate, is_f32
 from .flows import peak_of
-from .masks import HIDING, Masks, reads_scores
+from .masks import Masks, reads_scores
 
 _PROBED, _PROBED_OF_RESULTS = 2**12, 2**20
 """How many elements of a value are kept for comparing."""
@@ -55,13 +56,20 @@ class _Hooks(RunInstrumentation):
 
 
 class Runs:
-    """Making one runs the graph in f32."""
+    """Making one runs the graph in f32. That fails if the values whose sizes the graph leaves open
+    have more than `budget` elements in all."""
 
     def __init__(
-        self, graph: GraphOp, inputs: Mapping[str, Array], masks: Masks, dtype: DType, seed: int
+        self,
+        graph: GraphOp,
+        masks: Masks,
+        dtype: DType,
+        seed: int,
+        inputs: Mapping[str, Array],
+        budget: float,
     ) -> None:
         self._graph, self._inputs, self._masks = graph, inputs, masks
-        self._dtype, self._seed = dtype, seed
+        self._dtype, self._seed, self._budget = dtype, seed, budget
         self._switches = set(masks.switches())
         self.results = _results_of(graph)
         self.sizes: dict[Tensor, int] = {}
@@ -90,7 +98,7 @@ class Runs:
         count = _PROBED_OF_RESULTS if value in self.results else _PROBED
         elements = array.flat[_places(array.size, count)] if array.size > count else array.flatten()
         if value in self._masks.values:
-            elements = np.where(np.abs(elements) < HIDING / 2, elements, 0)
+            elements = np.where(np.abs(elements) < -HIDDEN, elements, 0)
         return _Probe(array.shape, int(np.count_nonzero(~np.isfinite(array))), elements)
 
     def _note(self, value: Tensor, given: object) -> None:
@@ -98,13 +106,16 @@ class Runs:
             return
         array = cast(Array, given)
         self.sizes[value] = array.size
+        self._budget -= array.size if value.type.size is None else 0
+        if self._budget < 0:
+            raise RunError(f"{producer(value).describe()}: the run grows too large")
         if producer(value).inputs:
             self._exact[value] = self._probe(value, array)
         if value in self._switches and not np.isin(array, (-1, 0, 1)).all():
             self.false_switches.append(value)
         if value in self._masks.values:
             is_read = any(reads_scores(*use) for use in consumers(value))
-            array = array[(array if is_read else -np.abs(array)) > -HIDING / 2]
+            array = array[(array if is_read else -np.abs(array)) > HIDDEN]
         if is_f32(value):
             self.peaks[value] = max(peak_of(array), self.peaks.get(value, 0.0))
 
@@ -119,7 +130,7 @@ class Runs:
         def as_short(value: Tensor, array: Array) -> Array:
             result = weights[value] if value in weights else rounded(array, self._dtype)
             if value in self._masks.values:  # Clamping shows only in rows that are all hidden.
-                return np.where(np.abs(array) < HIDING / 2, result.astype(np.float32), array)
+                return np.where(np.abs(array) < -HIDDEN, result.astype(np.float32), array)
             return result.astype(np.float32)
 
         def run_node(node: NodeOp, inputs: Sequence[Any], compute: Compute) -> Sequence[Any]:
@@ -135,9 +146,9 @@ class Runs:
             for y, array in results.items():
                 if y in self._exact and isinstance(array, np.ndarray):
                     own, exact = self._probe(y, cast(Array, array)), self._exact[y]
-                    is_alike = own[:2] == exact[:2]
+                    is_alike = (own.shape, own.not_finite) == (exact.shape, exact.not_finite)
                     measure = _result_error if y in self.results else relative_error
-                    errors[y] = measure(own[2], exact[2]) if is_alike else np.inf
+                    errors[y] = measure(own.elements, exact.elements) if is_alike else np.inf
             return [*results.values()]
 
         try:

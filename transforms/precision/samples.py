@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+from math import inf
 from typing import TypeVar
 
 import numpy as np
@@ -24,6 +25,8 @@ from ...interpreters.runtime.state import blaming
 
 _Result = TypeVar("_Result")
 _TOKENS = 24
+_PROMPT_BUDGET = 2**30
+"""In elements. From random inputs, a model of speech may make half a minute of sound."""
 
 
 def _missing_inputs(graph: GraphOp, given: Collection[str]) -> list[NodeOp]:
@@ -46,16 +49,17 @@ def on_likely_inputs(
     given: Mapping[str, Array],
     switches: Collection[Tensor],
     seed: int,
-    run: Callable[[Mapping[str, Array]], _Result],
+    run: Callable[[Mapping[str, Array], float], _Result],
 ) -> _Result:
     """Call `run` with the given inputs and random others, until the graph takes them.
 
     A model of tokens gets a prompt from its whole vocabulary, and an empty cache: its largest
-    values are at the first token. `switches` are floats that hold 0 or 1.
+    values are at the first token. Only there does `run` get a finite budget, since shorter inputs
+    are tried next. `switches` are floats that hold 0 or 1.
     """
     missing = _missing_inputs(graph, given)
 
-    def at(shapes: Mapping[str, Shape], limits: Mapping[NodeOp, int] = {}) -> _Result:
+    def at(shapes: Mapping[str, Shape], tokens: Mapping[NodeOp, int] = {}) -> _Result:
         usual, inputs = RandomInputs(graph, seed, shapes), dict(given)
         for node in missing:
             name, type = node.node_name, node.outputs[0].type
@@ -63,9 +67,9 @@ def on_likely_inputs(
                 inputs[name] = usual.value(node, name, type)
             if node.outputs[0] in switches:
                 inputs[name] = np.asarray(inputs[name] > -1, np.float32)
-            elif node in limits:
-                inputs[name] = likely_value(name, type, inputs[name].shape, limits[node], seed)
-        return run(inputs)
+            elif node in tokens:
+                inputs[name] = likely_value(name, type, inputs[name].shape, tokens[node], seed)
+        return run(inputs, _PROMPT_BUDGET if tokens else inf)
 
     indices = index_limits(graphs_in(graph))
     tokens = {

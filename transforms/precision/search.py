@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
+from functools import partial
 from itertools import filterfalse
 from math import log
 from typing import NamedTuple
@@ -137,13 +138,8 @@ class _Search:
         self._is_random = is_partly_random(graph, inputs)
         switches = upstream(self._masks.switches(), moves_or(*SUMS, "Mul"))
         try:
-            self._runs = on_likely_inputs(
-                graph,
-                inputs,
-                switches,
-                seed,
-                lambda fed: Runs(graph, fed, self._masks, dtype, seed),
-            )
+            run = partial(Runs, graph, self._masks, dtype, seed)
+            self._runs = on_likely_inputs(graph, inputs, switches, seed, run)
         except RunError as error:
             advice = "; --input gives values that it takes" * self._is_random
             raise PassFailedException(

@@ -1,6 +1,7 @@
 """convert-floats, its search, and its place in the pipeline."""
 
 import json
+from functools import partial
 
 import numpy as np
 import onnx
@@ -21,7 +22,10 @@ from xdsl_ge.interpreters import Session
 from xdsl_ge.interpreters.runtime.arrays import numpy_dtype
 from xdsl_ge.tools.inspection.accuracy import kept_nodes
 from xdsl_ge.transforms import ConvertFloats, Legalize, Optimize, prepare_pipeline
+from xdsl_ge.transforms.precision import samples
 from xdsl_ge.transforms.precision.candidates import ARITHMETIC, EXACT
+from xdsl_ge.transforms.precision.masks import Masks
+from xdsl_ge.transforms.precision.runs import Runs
 from xdsl_ge.transforms.precision.search import plan_narrowing
 
 F16, F32 = DType.FLOAT16, DType.FLOAT
@@ -309,6 +313,17 @@ def test_refusals(soc, options, steps, message):
     set_target(module := chain(*steps), soc)
     with pytest.raises(PassFailedException, match=message):
         converted(module, **options)
+
+
+@pytest.mark.parametrize(("budget", "tokens"), [(24 * 16, 24), (24 * 16 - 1, 2)])
+def test_a_random_prompt_gives_way_if_its_run_grows_too_large(monkeypatch, budget, tokens):
+    monkeypatch.setattr(samples, "_PROMPT_BUDGET", budget)
+    module = chain(lambda ids: ops.GatherV2(X, ids, 0), shape=(1, -1), dtype="i64")
+    graph = first_graph(module)
+    runs = samples.on_likely_inputs(
+        graph, {}, (), 0, partial(Runs, graph, Masks({}, {}, {}), F16, 0)
+    )
+    assert runs.sizes[graph.outputs()[0]] == tokens * 16
 
 
 def test_the_summary_says_if_inputs_were_random():
