@@ -26,9 +26,11 @@ from xdsl.context import Context
 from xdsl_ge.dialects.targets import set_target
 from xdsl_ge.formats import load, save
 from xdsl_ge.transforms import ConvertFloats, Optimize, prepare_pipeline
+from xdsl_ge.transforms.declared_dims import trust_declared_shapes
 
 module = load(sys.argv[1])
 set_target(module, "{_SOC}")
+trust_declared_shapes(module)
 for each in prepare_pipeline(module, [Optimize(), ConvertFloats()]):
     each.apply(Context(), module)
 save(module, sys.argv[2])

@@ -7,14 +7,14 @@ from pathlib import Path
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialects.analysis.dynamic_shapes import atc_shape_options
-from ..dialects.definitions.traits import INPUTS, Role
+from ..dialects.definitions.traits import CONSTANTS, INPUTS, Role
 from ..dialects.ir.graph import all_nodes_in
 from ..dialects.targets import target_of
 from ..formats.source import is_stream
 
 _FRAMEWORKS = {"air": 1, "onnx": 5}
 """atc's numbers for the formats that it takes."""
-_COMPUTE_NOTHING = INPUTS | {Role.CONSTANT, Role.FILE_CONSTANT, Role.OUTPUT}
+_COMPUTE_NOTHING = INPUTS | CONSTANTS | {Role.OUTPUT}
 
 
 def computing_nodes(module: ModuleOp) -> int:

@@ -27,7 +27,7 @@ def trust_declared_shapes(module: ModuleOp) -> None:
     This is no pass, since it changes what users may feed.
     """
     graphs = root_graphs(module)
-    if len(graphs) != 1 or not any(map(_is_attention, graphs[0].nodes())):
+    if len(graphs) != 1 or not any(map(_weighs_values, graphs[0].nodes())):
         return
     while ties := _ties(graphs[0], _with_computed_sizes_meant(graphs[0])):
         types = {node.node_name: node.outputs[0].type for node in inputs_of(graphs[0])}
@@ -54,7 +54,8 @@ def _with_computed_sizes_meant(graph: GraphOp) -> Shapes:
     return shapes
 
 
-def _is_attention(node: NodeOp) -> bool:
+def _weighs_values(node: NodeOp) -> bool:
+    """Whether it is an attention, or may be the Softmax of one that is spelled out."""
     return node.kind == "Attention" or (node.kind == "SoftmaxV2" and _leads_to_product(node, 4))
 
 

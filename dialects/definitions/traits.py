@@ -117,6 +117,7 @@ class Role(Enum):
 
 
 INPUTS = frozenset({Role.INPUT, Role.WRITABLE_INPUT})
+CONSTANTS = frozenset({Role.CONSTANT, Role.FILE_CONSTANT})
 VARIABLES = frozenset({Role.VARIABLE, Role.WRITABLE_INPUT})
 BRANCHES = frozenset({Role.IF, Role.CASE})
 """They run one of their subgraphs, which their first input picks."""

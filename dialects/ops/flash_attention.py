@@ -6,6 +6,8 @@ Two of them take lists of keys and values. A list of one tensor, `key0`, is all 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
+from operator import and_
 from typing import Literal
 
 from ..definitions import Dim, Expr, composite, constant, expect
@@ -105,12 +107,9 @@ def _attend(
         ahead = ahead - (end - rows)
     seen += [ahead >= -before] * (before < _LONGEST) + [ahead <= after] * (after < _LONGEST)
 
-    kept = None
-    for each in seen:
-        kept = each if kept is None else kept & each
     return Attention(
         *operands,
-        kept,
+        reduce(and_, seen) if seen else None,
         bias,
         scale=scale,
         layout=layout,

@@ -58,6 +58,11 @@ def transposed_factors(op: Application | Fit) -> list[bool]:
     return [op.attributes[flag] for flag in op.definition.options.get("transposes", ())]
 
 
+def matrix_transposed(x: Expr) -> Expr:
+    """With its last two axes swapped. A vector stays."""
+    return x if x.rank < 2 else transposed(x, [*range(x.rank - 2), x.rank - 1, x.rank - 2])
+
+
 def without_offsets(offset_w: Expr | None, offset_x: int = 0) -> None:
     """GE declares these for quantized products, but its reference for matrices ignores them."""
     expect(offset_w is None, "offset_w is not supported")

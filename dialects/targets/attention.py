@@ -17,7 +17,7 @@ from .limits import FUSED, INCREMENTAL, PROMPT
 from .target import Support, Target
 
 HEAD_ALIGNMENT = 16
-_LOWEST = -65504
+_LOWEST_F16 = -65504
 """It hides a key in either short type."""
 
 
@@ -32,12 +32,15 @@ def chip_attention(op: Application, target: Target) -> Expr:
     if op.attributes["is_causal"]:
         mask = with_causal_mask(mask, query, key, layout)
     if mask is not None and _of_rank_4(mask).dims[1] != 1:  # Only a bias may differ by head.
-        mask, bias = None, ops.SelectV2(mask, constant(0, dtype) if bias is None else bias, _LOWEST)
+        mask, bias = (
+            None,
+            ops.SelectV2(mask, constant(0, dtype) if bias is None else bias, _LOWEST_F16),
+        )
     lengths = [(dims[2], length_of(x, layout)) for dims, x in ((q, query), (k, key))]
     if mask is not None:
         mask = _spanning(~mask, [(1, constant([1], DType.INT32)), *lengths])
     if bias is not None:  # A row of -inf would give NaN.
-        bias = ops.cast(ops.Maximum(bias, _LOWEST), dtype)
+        bias = ops.cast(ops.Maximum(bias, _LOWEST_F16), dtype)
         bias = _spanning(bias, [(heads, constant([heads], DType.INT32)), *lengths])
 
     # Zeros add nothing to a product, and the result's are cut off again.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from xdsl.utils.exceptions import DiagnosticException
 
 from ...dialects.analysis.order import reachable
-from ...dialects.definitions.traits import INPUTS, VARIABLES, Role
+from ...dialects.definitions.traits import CONSTANTS, INPUTS, VARIABLES
 from ...dialects.ir import wiring
 from ...dialects.ir.declared import NetOutputOp, new_node
 from ...dialects.ir.graph import ALREADY_ADDED, GraphOp
@@ -101,7 +101,7 @@ def cut_out(graph: GraphOp, chosen: set[NodeOp], keep_sources: bool = False) -> 
 
 
 def _sources_of(nodes: Iterable[NodeOp]) -> set[NodeOp]:
-    roles = VARIABLES | {Role.CONSTANT, Role.FILE_CONSTANT}
+    roles = VARIABLES | CONSTANTS
     feeding = {producer(value) for node in nodes for value in node.inputs}
     return {node for node in feeding if node.role in roles and not node.inputs}
 

@@ -9,6 +9,7 @@ from xdsl.utils.exceptions import DiagnosticException
 from ...dialects.analysis.interface import value_name
 from ...dialects.analysis.order import reachable, topological_order
 from ...dialects.definitions import Role, Trait
+from ...dialects.definitions.traits import CONSTANTS
 from ...dialects.ir.graph import GraphOp, first_graph, inputs_of
 from ...dialects.ir.layouts import is_plain
 from ...dialects.ir.literals import quote
@@ -169,7 +170,7 @@ class SourcePairing:
 
 
 def is_weight(node: NodeOp) -> bool:
-    return node.role in (Role.CONSTANT, Role.FILE_CONSTANT)
+    return node.role in CONSTANTS
 
 
 def logical_of(value: Tensor) -> TensorType:

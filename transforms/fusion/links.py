@@ -44,7 +44,7 @@ class Link(NamedTuple):
     def moved(self, x: Expr) -> Expr:
         """What the moves make of another tensor."""
         for move in self.moves:
-            x = move.definition.apply_checked([x, *move.operands[1:]], move.attributes).results[0]
+            x = with_first_operand(move, x)
         return x
 
     def source_axis(self, axis: int) -> int | None:
@@ -71,6 +71,10 @@ def applied(node: NodeOp, expression: AsExpression) -> Application:
     return application_of(result)
 
 
+def with_first_operand(op: Application, x: Expr) -> Expr:
+    return op.definition.apply_checked([x, *op.operands[1:]], op.attributes).results[0]
+
+
 def inputs_of(op: Application) -> dict[str, Expr | None]:
     """Its operands by the names of their ports."""
     return dict(
@@ -86,12 +90,12 @@ def with_trait(trait: Trait) -> FitTest:
     return lambda fit: trait in fit.definition.traits
 
 
-_is_transpose = is_a(Transpose)
+is_transpose = is_a(Transpose)
 
 
 def _is_move(fit: Fit) -> bool:
     is_reshape = Trait.ONLY_RESHAPES in fit.definition.traits and len(fit.outputs) == 1
-    return is_reshape or _is_transpose(fit)
+    return is_reshape or is_transpose(fit)
 
 
 _Function = Callable[[Link], Replacement]

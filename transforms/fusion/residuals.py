@@ -18,7 +18,7 @@ from ..rules.driver import ChipRulePass
 from ..rules.matching import Match
 from ..rules.reshape_targets import is_reshape
 from .element_types import if_ge_supports
-from .links import applied, inputs_of
+from .links import applied, inputs_of, with_first_operand
 
 _NORMS = (ops.RmsNorm, ops.LayerNorm, ops.LayerNormV3, ops.LayerNormV4)
 _is_add = is_a(ops.Add)
@@ -43,7 +43,7 @@ class ResidualRule(Rule):
         a, b = map(expression, match.nodes[-1].inputs)
         y, total = self.function(norm, a, b, gives_sum=len(match.roots) > 1)
         for op in reshapes:
-            y = op.definition.apply_checked([y, *op.operands[1:]], op.attributes).results[0]
+            y = with_first_operand(op, y)
         return y, total
 
 

@@ -35,8 +35,9 @@ from ..rules.clusters import (
 from ..rules.driver import ChipRulePass
 from ..rules.matching import Match
 from ..rules.rule import Steps
+from .links import is_transpose
 
-_is_split, _is_transpose = is_a(ops.SplitV), is_a(ops.Transpose)
+_is_split = is_a(ops.SplitV)
 
 _Forms = Iterator[tuple[Application, Expr]]
 """Each op that could do the work, with the result."""
@@ -47,7 +48,7 @@ def _splits_behind_transpose(value: Tensor) -> list[NodeOp]:
     nodes: list[NodeOp] = []
     while value.has_one_use() or not nodes:
         nodes.append(node := producer(value))
-        if node_satisfies(node, _is_transpose):
+        if node_satisfies(node, is_transpose):
             return nodes
         if not node_satisfies(node, _is_split):
             break
@@ -319,6 +320,6 @@ class FuseRotary(ChipRulePass):
         rotary_of_unbound_pairs,
         rotary_of_unbound_neighbours,
         rotary_of_onnx,
-        _ThroughSplits(transpose_after_split, _is_transpose, _with_first_transpose),
+        _ThroughSplits(transpose_after_split, is_transpose, _with_first_transpose),
         transpose_after_concat,
     )

@@ -1,20 +1,21 @@
 """The least and the greatest value that the elements of an integer tensor can have."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import product
 from operator import add, mul, sub
 from typing import NamedTuple
 
 from ...dialects.definitions import Trait
-from ...dialects.definitions.signatures import port_of_each
 from ...dialects.dtypes import INTEGER_RANGES, DType
 from ...dialects.ir.node import NodeOp, Tensor, producer
+from ..rules.clusters import data_inputs
 from ..rules.constants import literal_of, value_of
 
 _LONGEST_AXIS = 2**31 - 1
 """GE's Shape gives an i32 by default."""
 _MAX_DEPTH = 16
 """How many nodes above a value are looked at, so that a question takes constant time."""
+_COMPARISONS = ("Equal", "NotEqual", "Less", "LessEqual", "Greater", "GreaterEqual")
 _HELD = INTEGER_RANGES | {DType.BOOL: range(2)}
 
 
@@ -47,10 +48,6 @@ def _either_sign(x: Bounds) -> Bounds:
     return _hull(*x, -x.low, -x.high)
 
 
-def _sign(*_: Bounds) -> Bounds:
-    return Bounds(-1, 1)
-
-
 def _quotient(x: Bounds, y: Bounds) -> Bounds:
     return _one_of(x) if y.low >= 0 else _either_sign(x)
 
@@ -77,9 +74,8 @@ _BY_OP: dict[str, Callable[..., Bounds]] = {
     **dict.fromkeys(("Div", "RealDiv", "FloorDiv"), _quotient),
     **dict.fromkeys(("Mod", "FloorMod"), _remainder),
     **dict.fromkeys(("Maximum", "Minimum", "ClipByValue", "SelectV2", "Select", "Relu"), _one_of),
-    "Sign": _sign,
-    **dict.fromkeys(("Equal", "NotEqual", "Less", "LessEqual"), lambda *_: Bounds(0, 1)),
-    **dict.fromkeys(("Greater", "GreaterEqual"), lambda *_: Bounds(0, 1)),
+    "Sign": lambda _: Bounds(-1, 1),
+    **dict.fromkeys(_COMPARISONS, lambda *_: Bounds(0, 1)),
 }
 """From the bounds of the data operands. These ops give the same in each type that holds it all."""
 
@@ -104,7 +100,7 @@ class BoundsFinder:
         if not data or not all(has_bounds(x.type.dtype) for x in data):
             return None
         if node.kind == "Cumsum":
-            longest = max(map(_at_most, data[0].type.shape or [-1]))
+            longest = max(dim if dim >= 0 else _LONGEST_AXIS for dim in data[0].type.shape or [-1])
             return _at_corners(mul)(self.of(data[0], depth - 1), Bounds(0, longest))
         function = _one_of if node.has(Trait.MOVES_DATA) else _BY_OP.get(node.kind)
         return function and function(*[self.of(x, depth - 1) for x in data])
@@ -123,19 +119,6 @@ class BoundsFinder:
         if node.kind == "Range" and all(has_bounds(x.type.dtype) for x in node.inputs):
             return _one_of(*[self.of(x, depth - 1) for x in node.inputs[:2]])
         return self.of_result(node, depth)
-
-
-def data_inputs(node: NodeOp) -> Sequence[Tensor]:
-    """Those that are no axes, sizes or indices."""
-    if node.fit is None:
-        return ()
-    given = node.ports.by_port(node.inputs)
-    ports = port_of_each(node.fit.definition.signature.inputs, len(given))
-    return [x for x, port in zip(given, ports, strict=False) if x is not None and not port.marks]
-
-
-def _at_most(dim: int) -> int:
-    return dim if dim >= 0 else _LONGEST_AXIS
 
 
 def _has_views(node: NodeOp) -> bool:

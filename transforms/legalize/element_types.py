@@ -12,8 +12,15 @@ from ...dialects.ir.node import NodeOp, producer
 from ...dialects.targets import Support, target_of
 from ..rules import exact, require, value_of
 from ..rules.base import Replacement
-from ..rules.clusters import application_of, cluster_rule, first_operand, is_a, node_satisfies
-from .bounds import BoundsFinder, data_inputs, has_bounds
+from ..rules.clusters import (
+    application_of,
+    cluster_rule,
+    data_inputs,
+    first_operand,
+    is_a,
+    node_satisfies,
+)
+from .bounds import BoundsFinder, has_bounds
 from .kernel_rules import Candidates, Site, kernel_rule
 
 
@@ -66,9 +73,8 @@ def _is_elementwise_f64(fit: Fit) -> bool:
 def _detour_through_f64(end: NodeOp) -> Iterator[Sequence[NodeOp]]:
     """A Cast, the one op before it, and the Casts before that."""
     middle = producer(end.inputs[0])
-    if end.outputs[0].type.dtype not in UP_TO_F32 or not node_satisfies(
-        middle, _is_elementwise_f64
-    ):
+    narrows = end.outputs[0].type.dtype in UP_TO_F32
+    if not (narrows and node_satisfies(middle, _is_elementwise_f64)):
         return
     if (target := target_of(end)) is not None and target.supports(middle) is not Support.YES:
         casts = (each for each in map(producer, middle.inputs) if node_satisfies(each, _is_cast))

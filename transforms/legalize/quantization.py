@@ -18,9 +18,8 @@ from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.literals import to_python
 from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
 from ...dialects.ops.convolutions import filter_window
-from ...dialects.ops.products import along_axis, transposed_factors
+from ...dialects.ops.products import along_axis, matrix_transposed, transposed_factors
 from ...dialects.ops.quantization import AscendQuant
-from ...dialects.ops.shapes import transposed
 from ...dialects.ops.windows import IMAGE_LAYOUTS
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
@@ -133,17 +132,13 @@ def _integer_product(node: NodeOp, fit: Fit, expression: AsExpression) -> Expr |
         sums = convolution(x, w, bias, window, how["groups"])
     else:
         flags = zip((x, w), transposed_factors(fit), strict=True)
-        x, w = (each.moved(_swapped) if flag else each for each, flag in flags)
+        x, w = (each.moved(matrix_transposed) if flag else each for each, flag in flags)
         sums = matrix_product(x, w, bias)
     if not rest or bias is not None:
         return sums.floats()
     floats = expression(node.inputs[2])
     is_image = node.op_type in _CONVOLUTIONS
     return sums.floats() + (along_axis(floats, 1, sums.integers.rank) if is_image else floats)
-
-
-def _swapped(x: Expr) -> Expr:
-    return transposed(x, [*range(x.rank - 2), x.rank - 1, x.rank - 2]) if x.rank > 1 else x
 
 
 class _Lowering(LocalRewrite):

@@ -9,6 +9,8 @@ from ...dialects.targets import Target
 from ..rules import require
 from .kernel_rules import Candidates, KernelRule, Site
 
+_LONGEST_STRIDE = 63
+
 
 def _has_large_window(node: NodeOp, target: Target) -> bool:
     if node.kind != "AvgPoolV2" or node.fit is None or target.largest_average_window is None:
@@ -34,9 +36,6 @@ def _chain_average_pools(site: Site) -> Candidates:
         for sizes in (how["ksize"], strides)
     )
     yield [ops.AvgPoolV2(inner, **{**how, "ksize": ksize, "strides": strides})]
-
-
-_LONGEST_STRIDE = 63
 
 
 def _divisors(number: int) -> list[int]:

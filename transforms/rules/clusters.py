@@ -11,6 +11,7 @@ from ...dialects.definitions import Application, Definition, Expr, NotKnown, Tra
 from ...dialects.definitions.dims import differ
 from ...dialects.definitions.expressions import Literal, Result
 from ...dialects.definitions.fitting import Fit
+from ...dialects.definitions.signatures import port_of_each
 from ...dialects.ir.node import NodeOp, Tensor, consumers, producer
 from .base import AsExpression, Replacement, require
 from .constants import with_constants_folded
@@ -113,6 +114,15 @@ def application_of(result: Expr) -> Application:
 
 def first_operand(result: Expr) -> Expr:
     return cast(Expr, application_of(result).operands[0])
+
+
+def data_inputs(node: NodeOp) -> Sequence[Tensor]:
+    """Those that are no axes, sizes or indices."""
+    if node.fit is None:
+        return ()
+    given = node.ports.by_port(node.inputs)
+    ports = port_of_each(node.fit.definition.signature.inputs, len(given))
+    return [x for x, port in zip(given, ports, strict=False) if x is not None and not port.marks]
 
 
 def read_as(expr: Expr, definition: Definition[Any]) -> Application | None:

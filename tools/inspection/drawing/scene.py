@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import OpResult
 
 from ....dialects.analysis.order import topological_order
-from ....dialects.definitions.traits import Role
+from ....dialects.definitions.traits import CONSTANTS
 from ....dialects.ir.declared import IdentityOp
 from ....dialects.ir.graph import GraphOp, root_graphs
 from ....dialects.ir.node import NodeOp, consumers, producer
@@ -86,7 +86,7 @@ class Scene:
         if node not in self._inlined:
             source = producer(node.inputs[0]) if type(node) is IdentityOp else node
             self._inlined[node] = (
-                source.role in (Role.CONSTANT, Role.FILE_CONSTANT)
+                source.role in CONSTANTS
                 and len(node.all_inputs) == (source is not node)
                 and (source is node or self.is_inlined(source))
                 and node not in self.marks

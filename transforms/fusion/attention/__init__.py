@@ -22,6 +22,7 @@ from ...rules.clusters import application_of, chain_rule, cluster_rule, first_op
 from ...rules.driver import Driver, RuleIndex
 from ...rules.reshape_targets import is_reshape
 from ...rules.rule import Steps
+from ..links import is_transpose
 from . import operands, raising
 from .operands import is_attention
 
@@ -67,7 +68,7 @@ def _rules(target: Target, dtype: DType) -> Sequence[Rule]:
         cluster_rule(raising.is_product, raising.attention_nodes)(for_chip(raising.attention)),
         cluster_rule(is_attention, operands.alone)(for_chip(operands.additive_mask)),
         cluster_rule(is_attention, operands.with_repetitions)(for_chip(operands.grouped_heads)),
-        chain_rule(is_attention, operands.is_transpose)(for_chip(operands.transposed_result)),
+        chain_rule(is_attention, is_transpose)(for_chip(operands.transposed_result)),
         cluster_rule(is_attention, operands.with_transposes)(for_chip(operands.sequence_first)),
         chain_rule(is_attention, is_reshape)(for_chip(operands.joined_heads)),
     )

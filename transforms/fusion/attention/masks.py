@@ -9,16 +9,14 @@ import numpy as np
 
 from ....dialects.definitions import Expr, Role, Trait
 from ....dialects.definitions.expressions import Leaf, Literal
-from ....dialects.definitions.signatures import port_of_each
 from ....dialects.dtypes import INTEGERS, DType
 from ....dialects.ir.node import NodeOp, Tensor, producer
+from ....dialects.ops.attention import HIDDEN
 from ....interpreters.kernels.evaluation import evaluate_fit
 from ....interpreters.runtime.arrays import Array, numpy_dtype
 from ...rules import value_of
+from ...rules.clusters import data_inputs
 from ...rules.constants import literal_of
-
-HIDING = -5000
-"""A score that is lowered by this much has no weight. Older models add -10,000."""
 
 _MAX_VALUES, _MAX_NODES = 8, 32
 
@@ -30,11 +28,11 @@ def is_mask(term: Expr, factor: float) -> bool:
     is_by_row = term.dims[-1:] in ((), (1,))
     if is_by_row or (isinstance(term, Literal) and scaled.all(-1).any()):
         return False
-    if not (((scaled == 0) | (scaled <= HIDING)).all() and scaled.any()):
+    if not (((scaled == 0) | (scaled <= HIDDEN)).all() and scaled.any()):
         return False
     # An input that gives usual scores for a 2 holds distances or kinds, and not only 0 and 1.
     others = abs(_values_of(term, integers=(0, 1, 2)) * factor)
-    return not ((others > 0) & (others < -HIDING)).any()
+    return not ((others > 0) & (others < -HIDDEN)).any()
 
 
 def _values_of(term: Expr, integers: tuple[int, ...]) -> Array:
@@ -81,12 +79,10 @@ class _Search:
         return None
 
     def _moved(self, value: Tensor, node: NodeOp) -> _Table | None:
-        if not (node.fit and (node.has(Trait.MOVES_DATA) or node.kind == "TensorScatterUpdate")):
+        if not (node.has(Trait.MOVES_DATA) or node.kind == "TensorScatterUpdate"):
             return None
         dtype = value.type.dtype
-        ports = port_of_each(node.fit.definition.signature.inputs, len(node.inputs))
-        data = [x for x, port in zip(node.inputs, ports, strict=False) if not port.marks]
-        tables = [self.values(x) for x in data if x.type.dtype is dtype]
+        tables = [self.values(x) for x in data_inputs(node) if x.type.dtype is dtype]
         if not tables or None in tables:
             return None
         may_add_zeros = not (node.has(Trait.ONLY_RESHAPES) or node.has(Trait.ONLY_BROADCASTS))

@@ -22,11 +22,11 @@ from ...rules.clusters import (
     typed_like,
 )
 from ...rules.reshape_targets import is_reshape
+from ..links import is_transpose
 from .masks import is_mask
 from .raising import seen_through
 
-is_attention, is_transpose = is_a(ops.Attention), is_a(ops.Transpose)
-_is_gather = is_a(ops.GatherV2)
+is_attention, _is_gather = is_a(ops.Attention), is_a(ops.GatherV2)
 
 
 def _with(op: Application, operands: Sequence[Expr | None], **changed: Any) -> Expr:

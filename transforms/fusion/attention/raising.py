@@ -22,8 +22,8 @@ from ....dialects.definitions.expressions import Leaf, Literal, Result
 from ....dialects.definitions.facts import Dims, size_of
 from ....dialects.dtypes import ALL_FLOATS, DType
 from ....dialects.ir.node import NodeOp, Tensor, consumers, producer
-from ....dialects.ops.attention import dim_of
-from ....dialects.ops.products import transposed_factors
+from ....dialects.ops.attention import HIDDEN, dim_of
+from ....dialects.ops.products import matrix_transposed, transposed_factors
 from ...rules import require, value_of
 from ...rules.clusters import (
     FitTest,
@@ -36,24 +36,16 @@ from ...rules.clusters import (
 )
 from ...rules.constants import literal_of
 from ...rules.reshape_targets import is_reshape
-from .masks import HIDING, is_mask
+from .masks import is_mask
 
 _MAX_STEPS = 12
+_ON_WEIGHTS = (ops.Cast, ops.SelectV2, ops.MaskedFill)
+_COMMUTING = (ops.Add, ops.Mul, ops.Maximum)
 
 is_product, is_einsum = is_a(ops.BatchMatMulV2), is_a(ops.Einsum)
 _is_softmax, _is_nan_test = is_a(ops.SoftmaxV2), is_a(ops.IsNan)
-_is_weight_step = is_a(ops.Cast, ops.SelectV2, ops.MaskedFill)
-_is_score_step = is_a(
-    ops.Cast,
-    ops.SelectV2,
-    ops.MaskedFill,
-    ops.Add,
-    ops.Sub,
-    ops.Mul,
-    ops.RealDiv,
-    ops.Maximum,
-    ops.Tanh,
-)
+_is_weight_step = is_a(*_ON_WEIGHTS)
+_is_score_step = is_a(*_ON_WEIGHTS, *_COMMUTING, ops.Sub, ops.RealDiv, ops.Tanh)
 _is_scaling, _is_cast = is_a(ops.Mul, ops.RealDiv), is_a(ops.Cast)
 
 
@@ -64,7 +56,7 @@ def attention_nodes(last: NodeOp) -> Iterator[Sequence[NodeOp]]:
         for scores in _paths(weights[-1].inputs, _is_score_step, is_product):
             factors = [n for value in scores[-1].inputs[:2] for n in _scalings_of(value)]
             if len({*factors}) == len(factors):
-                yield _users_first([last, *weights, *nan_tests, *scores, *factors])
+                yield producers_first([last, *weights, *nan_tests, *scores, *factors])[::-1]
 
 
 def _paths(
@@ -122,10 +114,6 @@ def _scalings_of(value: Tensor) -> Iterator[NodeOp]:
         value = others[0]
 
 
-def _users_first(nodes: list[NodeOp]) -> list[NodeOp]:
-    return producers_first(nodes)[::-1]
-
-
 class _Term(NamedTuple):
     value: Expr
     view: Dims
@@ -165,11 +153,10 @@ class _Scores:
 
     def undo(self, y: Expr) -> Expr:
         """Note the step that gives `y`, and return the scores before it."""
-        op, view = application_of(y), y.dims[:-2]
-        self.views.append(view)
+        self.views.append(view := y.dims[:-2])
         if (before := _behind_move(y)) is not None:
             return before
-        name = op.definition.name
+        name = application_of(y).definition.name
         require(name != "Tanh", "its scores are capped by a Tanh, which no chip's attention does")
         if (select := read_as(y, ops.SelectV2)) is not None:
             x, fill, kept = _selection(y, select)
@@ -177,11 +164,10 @@ class _Scores:
             self.masks.append(_Term(kept.condition if kept.is_kept_if else ~kept.condition, view))
             self.selections.append(kept)
             return x
-        kinds = (ops.Add, ops.Mul, ops.Maximum, ops.Sub, ops.RealDiv)
-        op = next(filter(None, (read_as(y, kind) for kind in kinds)))
+        op = next(filter(None, (read_as(y, kind) for kind in (*_COMMUTING, ops.Sub, ops.RealDiv))))
         first, second = cast(list[Expr], op.operands)
         x, other = (first, second) if isinstance(first, Result) else (second, first)
-        require(x is first or op.definition in kinds[:3], "its scores are subtracted or divide")
+        require(x is first or op.definition in _COMMUTING, "its scores are subtracted or divide")
         if op.definition in (ops.Add, ops.Sub):
             self.add(other, self.scale if op.definition is ops.Add else -self.scale, view)
         elif op.definition is ops.Maximum:
@@ -206,7 +192,7 @@ def seen_through(mask: Expr, factor: float = 1) -> Expr:
 
 def _is_hiding(fill: Expr, factor: float) -> bool:
     return isinstance(fill, Literal) and bool(
-        (value_of(fill).astype(float) * factor <= HIDING).all()
+        (value_of(fill).astype(float) * factor <= HIDDEN).all()
     )
 
 
@@ -267,7 +253,8 @@ def attention(y: Expr) -> Expr:
     require(min(query.rank, key.rank, value.rank) > 2, "it has no batch")
     require(query.dtype is key.dtype is value.dtype, "its operands differ in their types")
     swaps_query, swaps_key = transposed_factors(first)
-    query, key = _swapped(query) if swaps_query else query, key if swaps_key else _swapped(key)
+    query = matrix_transposed(query) if swaps_query else query
+    key = key if swaps_key else matrix_transposed(key)
 
     view = _view_of(query, [x.dims[:-2], *scores.views, y.dims[:-2]])
     query, key = (_operand_in(view, each, x.dims[:-2]) for each in (query, key))
@@ -289,11 +276,7 @@ def attention(y: Expr) -> Expr:
 
 
 def _is_product_result(x: Expr) -> bool:
-    return bool(application_of(x).definition.options.get("transposes"))
-
-
-def _swapped(x: Expr) -> Expr:
-    return ops.Transpose(x, [*range(x.rank - 2), x.rank - 1, x.rank - 2])
+    return bool(transposed_factors(application_of(x)))
 
 
 def _view_of(query: Expr, views: list[Dims]) -> Dims:

@@ -11,17 +11,14 @@ from .....dialects.definitions.facts import static
 from .....dialects.dtypes import ALL_FLOATS, PLAIN, DType
 from .....dialects.ops import BatchMatMul, BroadcastTo, GatherV2, Pack, Sigmoid, SplitD, Tanh
 from .....dialects.ops.elementwise import cast
+from .....dialects.ops.products import matrix_transposed
 from .....dialects.ops.recurrent import fixed_gates
-from .....dialects.ops.shapes import reshaped, transposed
+from .....dialects.ops.shapes import reshaped
 from ..constants import array_of
 from ..drafts import NoExport
 from ..emitter import Emitter, exports, leaf, require
 from .aliases import as_alias
 from .shapes import already_in_shape
-
-
-def _swapped(x: Expr) -> Expr:
-    return x if x.rank < 2 else transposed(x, [*range(x.rank - 2), x.rank - 1, x.rank - 2])
 
 
 @exports("BatchMatMul")
@@ -32,7 +29,9 @@ def _batch_mat_mul(out: Emitter, x1: Expr, x2: Expr, *, adj_x1: bool, adj_x2: bo
     is_gemm = x1.dtype in ALL_FLOATS and out.opset >= 11 and (adj_x1 or adj_x2)
     if is_gemm and x1.rank == x2.rank == 2:
         return out.node("Gemm", x1, x2, transA=adj_x1, transB=adj_x2)
-    return out.node("MatMul", _swapped(x1) if adj_x1 else x1, _swapped(x2) if adj_x2 else x2)
+    return out.node(
+        "MatMul", matrix_transposed(x1) if adj_x1 else x1, matrix_transposed(x2) if adj_x2 else x2
+    )
 
 
 @exports("BatchMatMulV2")
