@@ -71,6 +71,12 @@ def test_growth_is_reported_for_every_step():
     assert {"read .air", "write .mlir", "run", "check", "ge-optimize"} <= set(steps)
 
 
+def test_features_are_timed():
+    options = ("--layers", "--rules", "--nodes", 3)
+    result = run(sys.executable, PROJECT / "benchmarks" / "features.py", *options)
+    assert len(re.findall(r"\| [\d.]+ s \|$", result.stdout, re.MULTILINE)) == 3, result.stderr
+
+
 @pytest.mark.usefixtures("scripts")
 def test_memory_is_that_of_the_command_alone():
     from measure import measure

@@ -82,9 +82,8 @@ class GePythonPass(ModulePass):
 
 
 def _expect_success(status: object, context: PassContext) -> None:
-    if not (
-        status is None or status is True or (type(status) is int and status in (0, _NOT_CHANGED))
-    ):
+    is_good_number = type(status) is int and status in (0, _NOT_CHANGED)
+    if not (status is None or status is True or is_good_number):
         message = context.get_error_message()
         raise PassFailedException(f"its run returned {status!r}{message and ': '}{message}")
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import Enum
-from typing import Any, Self, cast
+from itertools import islice
+from typing import Any, Self
 
 import numpy as np
 
@@ -176,12 +177,11 @@ class GraphBuilder(StandIn):
         self._outputs[output_index] = self._end(tensor)
 
     def build_and_reset(self, outputs: Any = None) -> Graph:
+        tensors: Any = outputs or ()
         is_list = outputs is None or isinstance(outputs, list)
-        if not is_list or not all(
-            isinstance(each, TensorHolder) for each in cast(Any, outputs or ())
-        ):
+        if not is_list or not all(isinstance(x, TensorHolder) for x in tensors):
             raise TypeError("the outputs of a graph must be a list of tensors")
-        for index, each in enumerate(cast(Any, outputs or ())):
+        for index, each in enumerate(tensors):
             self.set_graph_output(each, index)
         graph, self._graph = self.graph, None
         graph.add_net_output([self._outputs[index] for index in sorted(self._outputs)])
@@ -225,9 +225,7 @@ def op_function(op_type: str) -> Callable[..., Any]:
         _set_attributes(node, definition, named)
         made, results = (TensorHolder(builder, node, i) for i in range(sum(sizes))), _Outputs()
         for port, size in zip(outputs, sizes, strict=False):
-            results.append(
-                [next(made) for _ in range(size)] if port.kind == "dynamic" else next(made)
-            )
+            results.append([*islice(made, size)] if port.kind == "dynamic" else next(made))
             setattr(results, port.name, results[-1])
         return results if len(results) > 1 else results[0] if results else next(made)
 

@@ -12,10 +12,9 @@ from ...dialects.ir.declared import new_node
 from ...dialects.ir.graph import GraphOp, ReturnOp
 from ...dialects.ir.node import NodeOp, Tensor, producer
 from ...dialects.ir.ports import UNSET_TYPE, Port, PortsAttr
-from ...dialects.ir.types import TensorType
 from ..rewriting import stale
 from ..rewriting.editor import GraphEditor
-from .graph import Graph, Node, contradicts, port_attrs_of, results_of
+from .graph import Graph, Node, contradicts, port_attrs_of, results_of, views_of
 
 
 def _broken(node: Node, cause: str) -> PassFailedException:
@@ -26,15 +25,11 @@ def _former_inputs(op: NodeOp) -> dict[int, Tensor]:
     return dict(zip(op.ports.connected, op.inputs, strict=True))
 
 
-def _views_of(op: NodeOp) -> dict[int, TensorType]:
-    return {i: port.type for i, port in enumerate(op.input_ports) if port.is_set and port.type}
-
-
 def _has_other_types(node: Node, op: NodeOp) -> bool:
     """Whether it may give something else than before, by what it gets or by its attributes."""
     now = {i: (end[0].types[end[1]], end[0].op) for i, end in enumerate(node.inputs) if end}
     former = {i: (value.type, producer(value)) for i, value in _former_inputs(op).items()}
-    is_same = now == former and node.attrs == op.attributes and node.views == _views_of(op)
+    is_same = now == former and node.attrs == op.attributes and node.views == views_of(op)
     return not is_same or node.types != [value.type for value in op.outputs]
 
 
@@ -104,14 +99,13 @@ def commit(graph: Graph, changed: Sequence[Node]) -> bool:
     ir.attributes.update(graph.attrs)
     opaque = {node for node in changed if node.op and node.op.misfit}
     implied = ReturnOp(results) if results and not ir.returned else None
-    last = new_node("NoOp", "")  # New nodes stand behind another, and none may be left.
+    start = last = new_node("NoOp", "")  # New nodes stand behind another, and none may be left.
     ir.block.insert_op_before(last, cast(Any, ir.block.first_op))
     ir.block.add_ops([implied] if implied else [])
     for op in removed:  # Their names are free from here on.
         ir.block.detach_op(op)
         op.drop_all_references()
     with GraphEditor(ir) as editor:
-        start = last
         for node in graph.in_order():
             if node.op is None and node is not graph.end:
                 made = new_node(node.type, node.name, (), node.types, attributes=dict(node.attrs))
@@ -171,9 +165,8 @@ def _ports(node: Node, op: NodeOp) -> PortsAttr:
             view = None if seen.is_like(given) else seen
             inputs[index] = stale.for_new_type(port)._replace(type=view, is_set=True)
     for index, (value, type) in enumerate(zip(op.outputs, node.types, strict=True)):
-        outputs[index] = (
-            outputs[index] if value.type == type else stale.for_new_type(outputs[index])
-        )
+        if value.type != type:
+            outputs[index] = stale.for_new_type(outputs[index])
     for (kind, index, name), attribute in node.port_attrs.items():
         ports = inputs if kind == "input" else outputs
         ports[index] = ports[index].with_attr(name, attribute)

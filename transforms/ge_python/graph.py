@@ -8,6 +8,7 @@ from typing import Any
 
 from xdsl.ir import Attribute
 
+from ...dialects.analysis import lattice
 from ...dialects.analysis.interface import end_nodes
 from ...dialects.analysis.order import topological_order
 from ...dialects.definitions import Facts, Role, definition_of
@@ -30,12 +31,8 @@ CONSTANTS = ("Const", "Constant")
 
 
 def contradicts(one: TensorType, other: TensorType) -> bool:
-    if DType.UNDEFINED not in (one.dtype, other.dtype) and one.dtype is not other.dtype:
-        return True
-    if one.shape is None or other.shape is None:
-        return False
-    pairs = zip(one.shape, other.shape, strict=False)
-    return len(one.shape) != len(other.shape) or any(a != b and min(a, b) >= 0 for a, b in pairs)
+    dtypes = {one.dtype, other.dtype} - {DType.UNDEFINED}
+    return len(dtypes) > 1 or lattice.contradicts(Facts.of(one), other)
 
 
 class Node(StandIn):
@@ -67,6 +64,11 @@ class Node(StandIn):
     @property
     def sources(self) -> list[End]:
         return [end for end in self.inputs if end]
+
+    @property
+    def constant(self) -> DenseAttr | None:
+        value = self.attrs.get("value")
+        return value if self.type in CONSTANTS and isinstance(value, DenseAttr) else None
 
     @property
     def readers(self) -> list[Node]:
@@ -130,28 +132,26 @@ class Node(StandIn):
     def infer(self) -> None:
         """Give the outputs their types. Those that they have stay if they can. Raises `Misfit`."""
         definition, types = self.definition, self.types
-        if isinstance(value := self.attrs.get("value"), DenseAttr) and self.type in CONSTANTS:
+        if (value := self.constant) is not None:
             found = [value.type]
         elif not definition or definition.form == "declared" or definition.written_ports:
             is_copy = definition and self.sources and types[:1] == [UNKNOWN]
             found = [self.input_type(0)] if is_copy else []
         elif not self.inputs:
-            found = []
+            return
         else:
             declared = definition.signature.attributes
             given = {k: from_ir(v) for k, v in self.declared_attrs().items() if v is not None}
             given |= {k: types[0] for k, each in declared.items() if Mark.DECLARED in each.marks}
-            operands = [end and self._operand(port, end[0]) for port, end in enumerate(self.inputs)]
+            operands = [
+                end and Leaf(Facts.of(self.input_type(port), end[0].constant), None)
+                for port, end in enumerate(self.inputs)
+            ]
             attributes = definition.completed_attributes(given, len(operands))
             found = [each.type for each in definition.apply_checked(operands, attributes).results]
         for index, (old, new) in enumerate(zip(types, found, strict=False)):
             if old.dtype is DType.UNDEFINED or contradicts(old, new):
                 types[index] = new
-
-    def _operand(self, port: int, source: Node) -> Leaf[None]:
-        value = source.attrs.get("value") if source.type in CONSTANTS else None
-        dense = value if isinstance(value, DenseAttr) else None
-        return Leaf(Facts.of(self.input_type(port), dense), None)
 
     def expect_port(self, kind: str, index: int) -> int:
         if not 0 <= index < len(self.inputs if kind == "input" else self.types):
@@ -213,9 +213,8 @@ class Node(StandIn):
         self.port_attrs["output", index, attr_name] = attribute_for(value)
 
     def get_input_desc(self, index: int) -> TensorDesc:
-        return TensorDesc.of(
-            self.views.get(self.expect_port("input", index)) or self.input_type(index)
-        )
+        view = self.views.get(self.expect_port("input", index))
+        return TensorDesc.of(view or self.input_type(index))
 
     def get_output_desc(self, index: int) -> TensorDesc:
         return TensorDesc.of(self.types[self.expect_port("output", index)])
@@ -247,8 +246,7 @@ class Graph(StandIn):
             types = [value.type for value in each.outputs]
             node = Node(graph, each.op_type, each.node_name, len(each.input_ports), types)
             node.op, node.attrs, mirrors[each] = each, dict(each.attributes), node
-            node.port_attrs = port_attrs_of(each)
-            node.views = {i: p.type for i, p in enumerate(each.input_ports) if p.is_set and p.type}
+            node.port_attrs, node.views = port_attrs_of(each), views_of(each)
             if each.regions:
                 graph.subgraphs[node] = [*map(Graph.of, each.subgraphs)]
         for each, node in mirrors.items():
@@ -343,12 +341,10 @@ class Graph(StandIn):
         self, src_node: Node, src_port_index: int, dst_node: Node, dst_port_index: int
     ) -> None:
         """The ports of a control edge are -1."""
+        source = src_node, src_port_index
         if src_port_index == dst_port_index == -1 and src_node in dst_node.before:
             del dst_node.before[src_node], src_node.after[dst_node]
-        elif dst_node.inputs[dst_node.expect_port("input", dst_port_index)] == (
-            src_node,
-            src_port_index,
-        ):
+        elif dst_node.inputs[dst_node.expect_port("input", dst_port_index)] == source:
             dst_node.connect(dst_port_index, None)
         else:
             raise RuntimeError(f"there is no such edge from {src_node} to {dst_node}")
@@ -371,6 +367,10 @@ def results_of(op: GraphOp) -> Sequence[Any]:
     """The outputs that no NetOutput holds."""
     is_open = op.owner is None and not op.has_outputs()
     return [value for node in end_nodes(op) for value in node.outputs] if is_open else op.returned
+
+
+def views_of(op: NodeOp) -> dict[int, TensorType]:
+    return {i: port.type for i, port in enumerate(op.input_ports) if port.is_set and port.type}
 
 
 def port_attrs_of(op: NodeOp) -> dict[tuple[str, int, str], Attribute]:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from ...dialects.ir.attributes import DenseAttr
 from .graph import CONSTANTS, End, Graph, Node
 from .replacing import Region
 from .values import StandIn
@@ -51,10 +50,8 @@ class Pattern(StandIn):
         self.graph, self.results, self.captured = graph, graph.results, list[NodeIo]()
 
     def capture_tensor(self, source: Any, index: int | None = None) -> Self:
-        is_node = isinstance(source, Node)
-        self.captured.append(
-            NodeIo(*(source, index or 0) if is_node else (source.node, source.index))
-        )
+        end = (source, index or 0) if isinstance(source, Node) else (source.node, source.index)
+        self.captured.append(NodeIo(*end))
         return self
 
     def get_captured_tensors(self) -> list[NodeIo]:
@@ -91,13 +88,10 @@ class MatchResult(StandIn):
         return sorted(nodes, key=lambda node: node.rank)
 
     def get_captured_tensor(self, capture_index: int) -> NodeIo:
-        captured = self._pattern.captured
-        if (
-            not 0 <= capture_index < len(captured)
-            or captured[capture_index].node not in self._found
-        ):
+        captured = dict(enumerate(self._pattern.captured)).get(capture_index)
+        if captured is None or captured.node not in self._found:
             raise RuntimeError(f"the match has no captured tensor {capture_index}")
-        return NodeIo(*self._end(captured[capture_index].node, captured[capture_index].index))
+        return NodeIo(*self._end(captured.node, captured.index))
 
     def get_pattern_graph_name(self) -> str:
         return self._pattern.graph.name
@@ -107,10 +101,8 @@ class MatchResult(StandIn):
 
 
 def _content(node: Node) -> object:
-    value = node.attrs.get("value")
-    return (
-        (value.type.shape, value.type.dtype, value.buffer) if isinstance(value, DenseAttr) else node
-    )
+    value = node.constant
+    return node if value is None else (value.type.shape, value.type.dtype, value.buffer)
 
 
 def _is_like(own: Node, node: Node, config: PatternMatcherConfig) -> bool:

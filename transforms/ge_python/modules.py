@@ -84,7 +84,6 @@ def standing_in() -> Generator[None]:
 def lack_in(error: BaseException) -> str | None:
     """What we lack, if that is the cause of an error."""
     if isinstance(error, ImportError) and (error.name or "").partition(".")[0] == "ge":
-        return (
-            f"xdsl-ge lacks {error.name}" if isinstance(error, ModuleNotFoundError) else str(error)
-        )
+        is_module = isinstance(error, ModuleNotFoundError)
+        return f"xdsl-ge lacks {error.name}" if is_module else str(error)
     return str(error) if isinstance(error, values.Lacking) else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from enum import Enum
+from functools import lru_cache
 from inspect import signature
 from typing import Any, NamedTuple, cast
 
@@ -78,9 +79,14 @@ def _listed(result: Any) -> list[Any]:
     return list(cast(Any, result)) if isinstance(result, list | tuple) else [result]
 
 
+@lru_cache(maxsize=4)
+def _parameters(hook: Callable[..., Any]) -> list[str]:
+    return list(signature(hook).parameters)
+
+
 def _asked(hook: Callable[..., Any], subject: Any, context: PassContext) -> Any:
     """A hook takes the context only if it wants it."""
-    return hook(*(subject, context)[: len(signature(hook).parameters)])
+    return hook(*(subject, context)[: len(_parameters(hook))])
 
 
 class FusionBasePass:
@@ -133,7 +139,7 @@ class PatternFusionPass(_ReplacingPass):
         return made
 
     def _replacement_of(self, match: Any, context: PassContext) -> Any:
-        first, *others = signature(self.replacement).parameters
+        first, *others = _parameters(self.replacement)
         if first != "inputs":
             return _asked(self.replacement, match, context)
         builder = GraphBuilder(f"{type(self).__name__}_replacement")
@@ -150,11 +156,11 @@ class PatternFusionPass(_ReplacingPass):
                 match = match_at(node, each, config) if node in graph.nodes else None
                 if match is None or not _asked(self.meet_requirements, match, context):
                     continue
-                if would_make_cycle(match.region().nodes()):
+                if would_make_cycle((region := match.region()).nodes()):
                     continue
                 if (allowed := allowed - 1) < 0:
                     raise RuntimeError("the pattern matches its own replacement without end")
-                pending += replace(match.region(), self._replacement_of(match, context))
+                pending += replace(region, self._replacement_of(match, context))
 
 
 def patterns_of(fusion: PatternFusionPass) -> list[Pattern]:

@@ -10,6 +10,8 @@ from ...dialects.definitions import Misfit
 from .graph import UNKNOWN, End, Graph, Node
 from .values import StandIn
 
+_FAILED = 2**32 - 1
+"""GE's status."""
 _SHARED_ATTRIBUTES = (
     *("_user_stream_label", "_super_kernel_scope", "_super_kernel_options"),
     *("_op_aicore_num", "_op_vectorcore_num"),
@@ -126,7 +128,7 @@ def report_fuse(nodes_before: Iterable[Node], nodes_after: Iterable[Node], conte
 
 
 def _expect_fit(region: Region, replacement: Any) -> None:
-    root, nodes = region.outputs[0][0], region.nodes()
+    root = region.outputs[0][0]
     if not isinstance(replacement, Graph):
         raise TypeError(f"the replacement of {root} is a {type(replacement).__name__}, not a Graph")
     indices, count = sorted(replacement.arguments.values()), len(region.inputs)
@@ -134,7 +136,7 @@ def _expect_fit(region: Region, replacement: Any) -> None:
         left = [end for index, end in enumerate(region.inputs) if index not in indices]
         ports = [
             f": it leaves out the {node.port_name(port)} of {node.type}"
-            for node in nodes
+            for node in region.nodes()
             for port, end in enumerate(node.inputs)
             if end in left
         ]
@@ -221,5 +223,5 @@ class SubgraphRewriter(StandIn):
         except RuntimeError:
             if context is not None:
                 raise
-            return 2**32 - 1
+            return _FAILED
         return 0 if context is None else None
