@@ -73,7 +73,8 @@ def _attention_type(
         expect(groups and count % groups == 0, f"{count} heads do not make {groups} groups")
     added = [x.dims for x in (mask, bias) if x is not None]
     expect(all(len(dims) <= 4 for dims in added), "its mask and its bias have at most 4 dims")
-    scores = broadcast_shape((*q[:3], k[2]), (k[0], 1, 1, 1), (v[0], 1, 1, 1), *added) or ()
+    scores = broadcast_shape((*q[:3], k[2]), (k[0], 1, 1, 1), (v[0], 1, 1, 1), *added)
+    assert scores is not None
     (batch, _, length, _), size = scores, v[3]
     same_dim(scores[1], count, f"its mask or its bias is not for {count} heads")
     dims = {"BNSD": (batch, count, length, size), "BSH": (batch, length, count * size)}

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import reduce
-from operator import and_
 from typing import Literal
 
 from ..definitions import Dim, Expr, composite, constant, expect
@@ -16,6 +15,7 @@ from ..definitions.facts import expect_dtype, same_dim, same_dtype, static
 from ..dtypes import INTEGERS, DType
 from .attention import Attention, AttentionLayout, head_dims
 from .elementwise import cast
+from .logic import LogicalAnd
 from .shapes import Range, Unsqueeze, reshaped
 from .slices import sliced
 
@@ -109,7 +109,7 @@ def _attend(
 
     return Attention(
         *operands,
-        reduce(and_, seen) if seen else None,
+        reduce(LogicalAnd, seen) if seen else None,
         bias,
         scale=scale,
         layout=layout,

@@ -74,7 +74,7 @@ _BY_OP: dict[str, Callable[..., Bounds]] = {
     **dict.fromkeys(("Div", "RealDiv", "FloorDiv"), _quotient),
     **dict.fromkeys(("Mod", "FloorMod"), _remainder),
     **dict.fromkeys(("Maximum", "Minimum", "ClipByValue", "SelectV2", "Select", "Relu"), _one_of),
-    "Sign": lambda _: Bounds(-1, 1),
+    "Sign": lambda *_: Bounds(-1, 1),
     **dict.fromkeys(_COMPARISONS, lambda *_: Bounds(0, 1)),
 }
 """From the bounds of the data operands. These ops give the same in each type that holds it all."""
