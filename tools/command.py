@@ -1,7 +1,6 @@
 """What all commands share: how they start, fail and end."""
 
 import argparse
-import atexit
 import gc
 import os
 import signal
@@ -45,8 +44,6 @@ def run_command(name: str, body: Callable[[Sequence[str]], int], error_status: i
 
     With an `error_status` above 1, the statuses below it are verdicts.
     """
-    status: int | None = None
-    atexit.register(lambda: status == 0 and _skip_teardown())  # The first to register runs last.
     _unwind_on_signals()
     # A terminal may lack the characters of a name.
     cast(Any, sys.stdout).reconfigure(errors="backslashreplace")
@@ -78,7 +75,7 @@ def run_command(name: str, body: Callable[[Sequence[str]], int], error_status: i
     sys.exit(status)
 
 
-def _skip_teardown() -> None:
+def skip_teardown() -> None:
     """Freeing every module takes a tenth of a short run. Only others' code may count on it."""
     if not (has_loaded_files() or has_loaded_plug_ins()):
         sys.stdout.flush()

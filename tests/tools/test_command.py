@@ -216,3 +216,8 @@ def test_a_file_that_loaded_code_leaves_open_is_still_written(tmp_path):
     )
     assert run("ge-opt", "--load", script, ASSIGN).returncode == 0
     assert (tmp_path / "logs.py.log").read_text() == "x"
+
+
+def test_a_program_that_calls_a_command_keeps_its_own_status():
+    script = "from xdsl_ge.tools.ge_opt import main\ntry: main()\nfinally: raise SystemExit(3)"
+    assert run_into(subprocess.DEVNULL, sys.executable, "-c", script, ASSIGN).returncode == 3
