@@ -4,6 +4,8 @@ import gc
 from collections.abc import Generator
 from contextlib import contextmanager
 
+_MANY = 10_000
+
 
 @contextmanager
 def garbage_collector_paused() -> Generator[None]:
@@ -14,4 +16,7 @@ def garbage_collector_paused() -> Generator[None]:
         yield
     finally:
         if was_enabled:
+            if gc.get_count()[0] > _MANY and not gc.get_freeze_count():
+                gc.freeze()  # The two make all objects old, where aging would scan them twice.
+                gc.unfreeze()
             gc.enable()

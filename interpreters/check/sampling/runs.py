@@ -13,7 +13,7 @@ from math import inf
 from xdsl.utils.exceptions import DiagnosticException
 
 from ....dialects.analysis.interface import DEFAULT_VALUE, value_name
-from ....dialects.definitions.traits import BRANCHES, Role
+from ....dialects.definitions.traits import BRANCHES, VARIABLES, Role
 from ....dialects.ir.attributes import DenseAttr
 from ....dialects.ir.layouts import Shape
 from ....dialects.ir.node import Tensor, producer
@@ -38,6 +38,8 @@ _ENOUGH_WORK = 2**14 * NODE_WORK
 _MAX_SEARCH_WORK = 4 * _ENOUGH_WORK
 _MAX_LONG_WORK = 2 * _ENOUGH_WORK
 _MAX_LENGTH, _MAX_LONG_ELEMENTS = 2**20, 2**25
+_MAX_STATE = 2**26
+"""In elements. A graph that holds more is not run whole, and its declared shapes must do."""
 
 
 @dataclass(eq=False)
@@ -46,6 +48,12 @@ class Run:
     after: Mapping[Term, Seen]
     is_valid: bool
     """Whether every node of the first graph that has a kernel took its inputs."""
+
+
+def _state_of(trace: Trace) -> int:
+    """What a run cannot let go of: its variables, and what it pushes on stacks."""
+    holders = (n for n in trace.graph.nodes() if n.role in VARIABLES or n.kind == "StackPush")
+    return sum(value.type.size or 0 for node in holders for value in node.outputs)
 
 
 class Runs:
@@ -74,6 +82,8 @@ class Runs:
     @cached_property
     def usual(self) -> list[Run]:
         """At small sizes. If the first graph takes none, what fails in it is made up."""
+        if _state_of(self._traces[0]) > _MAX_STATE:
+            return []
         if (found := self._dims.first_valid(self._search)) is None:
             return [run for sizes in self._dims.fallbacks() for run in self._made(sizes, False)]
         self._valid, runs = found

@@ -54,6 +54,8 @@ class Trials:
         self._constants = {t: x for each in slices for t, x in each.constants.items()}
         self._changed = [t for t in self._constants if sum(t in s.constants for s in slices) == 1]
         self.brings_attention = brings_attention(slices)
+        self._is_empty = all(0 in (each.root.static_shape or ()) for each in slices)
+        """Then it only remains to see that they run, which takes no samples of floats."""
         self._long: list[Run] = []
         self._latest: Trial | None = None
         self.settings = self._settings_in([*runs.usual, *runs.telling]) or self._settings_in(
@@ -117,7 +119,7 @@ class Trials:
             dtype, own = seen.some.dtype, kind or Kind.ORDINARY
             if leader in self._runs.given:
                 values[leader] = self._runs.given[leader]
-            elif isinstance(leader.head, ShapeOf):
+            elif isinstance(leader.head, ShapeOf) or (self._is_empty and dtype.kind == "f"):
                 values[leader] = np.broadcast_to(np.zeros((), dtype), seen.shape)
             elif leader.is_shape_code or (kind is None and _is_kept(seen)):
                 values[leader] = seen.filled()
