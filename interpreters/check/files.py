@@ -1,6 +1,7 @@
-"""From file to file: onnxruntime runs the source, and what was written must give its results.
+"""Compare whole runs: of a written file, or a narrowed or lowered module, with its source's.
 
-Both sides of the other checks come through our reader, so they share its mistakes.
+From file to file, onnxruntime runs the source. Both sides of the other checks come through our
+reader, so they share its mistakes.
 """
 
 import os
@@ -243,7 +244,7 @@ def _cases(
     adjusted: Callable[[_Values], _Values] = dict,
     nudges: bool = True,
 ) -> list[_Case]:
-    """Raises onnxruntime's last error if it takes no inputs."""
+    """Raises the model's last error if it takes no inputs."""
     fed = [each for each in inputs if each.name in needed or each.name in given]
     named = [InputDims(each.name, each.named_type, each.hints, each.limits) for each in fed]
     dims = FreeDims(named, {name: value.shape for name, value in given.items()})

@@ -104,7 +104,7 @@ class Forms:
         name = op.definition.name
         if op.definition.form == "composite":
             return None
-        place = handed_on(op, [*map(self._constants.get, operands)])
+        place = _unchanged_operand(op, [*map(self._constants.get, operands)])
         is_kept = counts_signs and name in ("Add", "Sub")  # -0.0 + 0.0 is 0.0.
         if place is not None and not is_kept and (form := operands[place]) is not None:
             return [form]
@@ -146,7 +146,7 @@ _IDLE_IF_SHAPE_STAYS = ("ReduceSum", "ReduceMean")
 _ONLY_CHANGE_SHAPES = frozenset({Trait.ONLY_RESHAPES, Trait.ONLY_BROADCASTS})
 
 
-def handed_on(op: Application, constants: Sequence[DenseAttr | None]) -> int | None:
+def _unchanged_operand(op: Application, constants: Sequence[DenseAttr | None]) -> int | None:
     """The place of the operand that is also the result. `constants` has the operands' values."""
     name, result = op.definition.name, op.results[0]
 

@@ -205,14 +205,11 @@ class Sampler:
                 return _Outcome(stress)
             is_static = all(leader.static_shape is not None for leader in leaders.values())
             is_certain = is_static or all(run.is_valid for run in self._runs.usual)
-            finding = Finding(is_certain, _other_values(one, other, leaders, mismatch))._replace(
-                inputs=_inputs_in(mismatch)
-            )
+            text = _other_values(one, other, leaders, mismatch)
+            finding = Finding(is_certain, text, inputs=_inputs_in(mismatch))
         except InterpretationError as error:
-            mismatch, finding = (
-                None,
-                Finding(False, f"{other} has changed, and cannot be run: {error}"),
-            )
+            mismatch = None
+            finding = Finding(False, f"{other} has changed, and cannot be run: {error}")
         return _Outcome(stress, unpaired or self._unknown_result(leaders) or finding, mismatch)
 
     def _unknown_result(self, leaders: Mapping[Term, Term]) -> Finding | None:
@@ -232,7 +229,7 @@ class Sampler:
     def _pair_leaves(
         self, first: BackwardSlice, second: BackwardSlice
     ) -> _Steps[tuple[dict[Term, Term], Finding | None]]:
-        """Find which leaves of the two cones are one value, and why a likely pair is not."""
+        """Find which leaves of the two slices are one value, and why a likely pair is not."""
         ours, theirs = ({self._equal.find(t): t for t in each.leaves} for each in (first, second))
         partners: dict[Term, Term] = {}
         reasons: dict[Term, Finding] = {}

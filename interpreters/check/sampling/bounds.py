@@ -29,7 +29,7 @@ _MAX_LISTED = 16
 class Bound(NamedTuple):
     number: int
     sizes: tuple[int, ...] = ()
-    """Those that it meets in each run. None in a test, which may hold for just one size."""
+    """Those that it meets in each run. Empty in a test, which may hold for just one size."""
 
 
 class Place(NamedTuple):

@@ -216,7 +216,7 @@ class Recorder:
             storage.writers.append(event)
         results = self.results_of(event, node)
         if node.role is Role.STACK:
-            self._stacks.note(node, event, results)
+            self._stacks.note(node, event)
         if significance is Significance.VALUE and results:
             self._allocations[results[0]] = as_text(node.attributes.get("shared_name")) or event
         outputs: list[Symbol] = [*results]

@@ -1,13 +1,11 @@
 """An `elem_type` that only repeats what is pushed and popped says nothing. An `.air` gains it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 from ....dialects.definitions import Role
 from ....dialects.dtypes import DType
 from ....dialects.ir.attributes import DTypeAttr
 from ....dialects.ir.node import NodeOp, consumers, is_returned
-from ..terms import Term
 from ..trace import Event
 
 _ELEMENT_TYPE = "elem_type"
@@ -20,7 +18,7 @@ class Stacks:
         self._shown: dict[NodeOp, set[DType]] = {}
         self._claims: list[tuple[NodeOp, Event, DType]] = []
 
-    def note(self, node: NodeOp, event: Event, results: Sequence[Term]) -> None:
+    def note(self, node: NodeOp, event: Event) -> None:
         if node.kind == "Stack":
             self._note_stack(node)
         elif node.kind == "StackPop":

@@ -24,7 +24,7 @@ from .subgraphs import Parent
 def trace_graph(graph: GraphOp, operators: Operators) -> Trace:
     recorder = Recorder(graph, operators)
     scope = Scope(recorder, graph)
-    record_targets(scope, _trace_scope(scope))
+    _record_targets(scope, _trace_scope(scope))
     return recorder.finish()
 
 
@@ -138,7 +138,7 @@ def _forwarded(
 _PASSIVE = VARIABLES | INPUTS | {Role.OUTPUT}
 
 
-def record_targets(scope: Scope, results: list[Term]) -> None:
+def _record_targets(scope: Scope, results: list[Term]) -> None:
     recorder, has_outputs = scope.recorder, scope.graph.has_outputs()
     if has_outputs:
         _record_outputs(scope, results)
