@@ -218,7 +218,7 @@ def _dtype_list(attributes: Mapping[str, Attribute], name: str) -> list[DType]:
 
 
 def _ge_type(definition: Message, attributes: Mapping[str, Attribute]) -> str:
-    """The type of an op that patterns the graph or takes a ref. Others may have an alias."""
+    """The type of a structural op, or of one that takes a ref. Others may have an alias."""
     name: str = definition.name
     if name in _STRUCTURAL:
         return _STRUCTURAL[name]

@@ -240,7 +240,7 @@ def _prelu(node: Spelling) -> _Faults:
 @_condition("LogSoftmax Hardmax")
 def _along_one_axis(node: Spelling) -> _Faults:
     axis, dims = node.get("axis"), node.shape()
-    is_last = axis == -1 or (dims is not None and axis in (len(dims) - 1, -1))
+    is_last = axis == -1 or (dims is not None and axis == len(dims) - 1)
     is_only = "axis" in node.attributes and dims is not None and set(dims[axis:][1:]) <= {1}
     if node.kind.opset < 13 and not (is_last or is_only):
         yield _MISREADS, "over several axes"

@@ -2,20 +2,15 @@
 
 from . import aliases as aliases
 from . import attention as attention
-from . import elementwise, images, indexing, normalizations, products, reductions, shapes
+from . import elementwise as elementwise
 from . import fused_ops as fused_ops
+from . import images as images
+from . import indexing as indexing
+from . import normalizations as normalizations
+from . import products as products
 from . import quantization as quantization
 from . import random_numbers as random_numbers
+from . import reductions as reductions
 from . import rotary as rotary
+from . import shapes as shapes
 from . import signals as signals
-
-__all__ = [
-    "aliases",
-    "elementwise",
-    "images",
-    "indexing",
-    "normalizations",
-    "products",
-    "reductions",
-    "shapes",
-]  # fmt: skip

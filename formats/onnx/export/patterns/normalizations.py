@@ -45,7 +45,7 @@ def _layer_norm(
         centred = wide - ReduceMean(wide, axes, keep_dims=True)
         y = cast(centred / Sqrt(ReduceMean(centred**2, axes, keep_dims=True) + epsilon), x.dtype)
         if out.target and (scale is not None or shift is not None):
-            scale, shift = gamma, beta  # With only one of them, it is not known to.
+            scale, shift = gamma, beta  # With only one of them, GE is not known to fuse it.
         y = y if scale is None else y * scale
         return y if shift is None else y + shift
     if gamma is None:

@@ -75,7 +75,7 @@ _register_position("ArgMin", "ArgMin")
 
 
 def _softmax(out: Emitter, onnx_type: str, x: Expr, axes: Ints) -> Expr:
-    """Before opset 13, ONNX takes all axes from one on. GE's parser always takes only one."""
+    """Before opset 13, ONNX takes all axes from one on. GE's parser may take only one."""
     chosen = sorted({from_front(x, axis) for axis in axes})
     require(chosen)
     first, behind = chosen[0], None if x.shape is None else x.dims[chosen[0] + 1 :]

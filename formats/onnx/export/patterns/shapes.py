@@ -153,13 +153,10 @@ def _flatten(out: Emitter, x: Expr, *, axis: int, result: Expr) -> Expr:
 @exports("Transpose")
 def _transpose(out: Emitter, x: Expr, perm: Expr) -> Expr:
     given = out.numbers(perm, "perm")
-    return transpose(out, x, [axis % len(given) for axis in given])
-
-
-def transpose(out: Emitter, x: Expr, perm: Sequence[int]) -> Expr:
+    axes = [axis % len(given) for axis in given]
     if (inner := out.value(x).made_by("Transpose")) is not None:
-        x, perm = leaf(inner.operand), [inner.attributes["perm"][axis] for axis in perm]
-    return x if list(perm) == sorted(perm) else out.node("Transpose", x, perm=perm)
+        x, axes = leaf(inner.operand), [inner.attributes["perm"][axis] for axis in axes]
+    return x if axes == sorted(axes) else out.node("Transpose", x, perm=axes)
 
 
 @exports("BroadcastTo")
