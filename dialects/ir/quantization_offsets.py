@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..dtypes import DType
 from .literals import to_python
+from .wiring import uses_of
 
 if TYPE_CHECKING:
     from .node import NodeOp
@@ -43,7 +44,8 @@ def _sources(node: NodeOp) -> list[Any]:
 
 
 def _users(node: NodeOp) -> list[Any]:
-    return [use.operation for y in node.outputs if y.type.dtype is DType.INT8 for use in y.uses]
+    outputs = [y for y in node.outputs if y.type.dtype is DType.INT8]
+    return [user for y in outputs for user, _ in uses_of(y, but="ge.return")]
 
 
 def _reached(start: NodeOp, neighbors: Callable[[NodeOp], Iterable[NodeOp]]) -> Iterator[NodeOp]:

@@ -8,9 +8,11 @@ import pytest
 from support import apply_passes
 
 from xdsl_ge.dialects.definitions import constant
+from xdsl_ge.dialects.ir.builder import GraphBuilder
 from xdsl_ge.dialects.ir.graph import root_graphs
 from xdsl_ge.dialects.ir.quantization_offsets import shares_offset
-from xdsl_ge.dialects.ops import AscendDequant
+from xdsl_ge.dialects.ir.types import tensor
+from xdsl_ge.dialects.ops import AscendDequant, AscendQuant
 from xdsl_ge.dialects.targets import set_target
 from xdsl_ge.formats import load, save
 from xdsl_ge.interpreters import Session
@@ -309,3 +311,10 @@ def test_a_product_behind_an_offset_reaches_atc_as_it_came(name, suffix, tmp_pat
     assert len(before) == 2
     assert after == before
     assert len(kinds(load(result))) == len(kinds(load(source)))
+
+
+def test_a_graph_may_return_a_quantization_with_an_offset():
+    g = GraphBuilder()
+    g.returns(AscendQuant(g.data("x", tensor([2], "f32")), scale=2.0, offset=-7.0))
+    (y,) = Session(apply_passes(g.module(), "ge-optimize")).run({"x": f32([1, 2])})
+    assert y.tolist() == [-5, -3]
