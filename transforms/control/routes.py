@@ -62,7 +62,7 @@ class MergeRoutes(GraphPass):
                 continue
             before = [producer(x), *map(producer, switch.control_inputs)]
             anchors = [user for user in switch.users() if _is_only_an_anchor(user)]
-            for anchor in dict.fromkeys(anchors):
+            for anchor in anchors:
                 self.remark(anchor, "replaced by the anchor of its predicate")
                 shared = editor.anchor(on_own_predicate[predicate].outputs[anchor.inputs[0].index])
                 editor.move_control_users(anchor, [*before, shared])

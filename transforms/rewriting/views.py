@@ -9,7 +9,7 @@ from operator import attrgetter
 
 from ...dialects.analysis.interface import is_variable_ref
 from ...dialects.ir.attributes import DenseAttr
-from ...dialects.ir.builder import new_node
+from ...dialects.ir.declared import new_node
 from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.layouts import is_plain
 from ...dialects.ir.node import NodeOp, Tensor, producer

@@ -132,7 +132,7 @@ def _no_cycle_is_made(proposal: Proposal, editor: GraphEditor) -> None:
     if len(ends) > 1:
         inside = set(proposal.nodes)
         sources = {other for node in inside for other in node.predecessors()} - inside
-        shared = set(sources).intersection(*[_feeding([end], inside) for end in ends])
+        shared = sources.intersection(*[_feeding([end], inside) for end in ends])
         above = reachable(sources - shared, NodeOp.predecessors)
         require(ends.isdisjoint(above), "one of its results is needed for another")
 

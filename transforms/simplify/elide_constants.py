@@ -24,6 +24,6 @@ class ElideConstants(GraphPass):
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         for node in graph.nodes():
             for key, attr in node.attributes.items():
-                if type(attr) is DenseAttr and len(attr.content) > self.above:
+                if type(attr) is DenseAttr and len(attr.buffer) > self.above:
                     editor.set_attribute(node, key, DenseAttr(attr.data._replace(content=b"")))
-                    self.remark(node, f"dropped the {len(attr.content)} bytes of its {key}")
+                    self.remark(node, f"dropped the {len(attr.buffer)} bytes of its {key}")

@@ -53,7 +53,7 @@ class Simplify(RulePass):
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         for node in producers_first(conversions_in(editor.analyses.get(Kinds, graph))):
-            remove_if_idle(node, editor, Simplify.name)
+            _remove_if_idle(node, editor)
         super().run(graph, editor)
 
 
@@ -66,12 +66,12 @@ class SimplifyPattern(RewritePattern):
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         if isinstance(op, NodeOp):
             with editor_for(op.graph, rewriter) as editor:
-                remove_if_idle(op, editor, Simplify.name)
+                _remove_if_idle(op, editor)
                 if op.parent is not None:
                     driver_for(_CANONICAL, editor).rewrite(op)
 
 
-def remove_if_idle(node: NodeOp, editor: GraphEditor, speaker: str) -> None:
+def _remove_if_idle(node: NodeOp, editor: GraphEditor) -> None:
     """x -> pack -> unpack -> y    =>    x -> y
 
     This is no rule: the users go on to see the input's bytes as another type, and a rule's
@@ -80,11 +80,11 @@ def remove_if_idle(node: NodeOp, editor: GraphEditor, speaker: str) -> None:
     if node.parent is None or (chain := _idle_chain(node)) is None or not node.is_pure:
         return
     if isinstance(chain, str):
-        decline(speaker, node, chain)
+        decline(Simplify.name, node, chain)
     elif reason := _why_not_remove(chain, editor):
-        decline(speaker, node, reason)
+        decline(Simplify.name, node, reason)
     else:
-        remark(speaker, node, "removed, since it gives back its input")
+        remark(Simplify.name, node, "removed, since it gives back its input")
         bypass(chain, editor)
 
 
