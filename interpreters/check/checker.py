@@ -60,6 +60,9 @@ class Checker:
         self._module = module.clone()
         self._last = self._traces(self._module)
         self._first_inputs = [] if isinstance(self._last, str) else self._last[0].inputs
+        self._outputs = (
+            [] if isinstance(self._last, str) else [y.name for y in self._last[0].outputs]
+        )
         self._inputs = {} if isinstance(self._last, str) else _accepted(inputs or {}, self._last)
         self._accuracy: Accuracy | None = None
         """What runs are held to, once the module has been narrowed."""
@@ -92,7 +95,13 @@ class Checker:
         self._module = ModuleOp([])
         gc.collect()
         return compare_files(
-            source, written, self._first_inputs, self._inputs, self._options, self._accuracy
+            source,
+            written,
+            self._first_inputs,
+            self._outputs,
+            self._inputs,
+            self._options,
+            self._accuracy,
         )
 
     @elements_limited_to(_MAX_ELEMENTS)

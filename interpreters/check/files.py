@@ -78,11 +78,12 @@ def compare_files(
     source: str | os.PathLike[str],
     written: str | os.PathLike[str] | ModuleOp,
     inputs: Sequence[Input],
+    outputs: Collection[str],
     given: Mapping[str, Array],
     options: Options,
     accuracy: Accuracy | None,
 ) -> Report:
-    """`accuracy` is for a result that was narrowed."""
+    """`outputs` are those that were read or chosen. `accuracy` is for a narrowed result."""
     shows_integers = not accuracy and isinstance(written, ModuleOp) and has_ascend_ops(written)
 
     def compared(make_cases: Callable[..., list[_Case]], steps: _Steps = dict) -> Report:
@@ -93,7 +94,7 @@ def compare_files(
             return Report(Verdict.AGREE, files=f"nothing, since the source fails: {cause}")
         runs = f"the outputs, in {len(cases)} run{'s' * (len(cases) > 1)}"
         judge = _by_accuracy(accuracy, cases) if accuracy else _by_digits(options, steps)
-        difference = _difference(cases, written, "onnxruntime on the source", judge)
+        difference = _difference(cases, written, "onnxruntime on the source", judge, outputs)
         return difference or Report(
             Verdict.AGREE, files=f"{runs}, where {accuracy}" if accuracy else runs
         )
@@ -181,7 +182,11 @@ def _by_accuracy(accuracy: Accuracy, cases: Sequence[_Case]) -> _Judge:
 
 
 def _difference(
-    cases: Sequence[_Case], written: str | os.PathLike[str] | ModuleOp, source: str, judge: _Judge
+    cases: Sequence[_Case],
+    written: str | os.PathLike[str] | ModuleOp,
+    source: str,
+    judge: _Judge,
+    needed: Collection[str] = (),
 ) -> Report | None:
     try:
         if isinstance(written, ModuleOp):
@@ -190,6 +195,8 @@ def _difference(
         else:
             model = _in_runtime(written)[0]
             results = [model(case.inputs).outputs for case in cases]
+            for name in sorted({*needed} & cases[0].outputs.keys() - results[0].keys()):
+                return Report(Verdict.DIFFER, f"output {quote(name)} was not written")
     except OtherIntegers as error:
         return Report(Verdict.DIFFER, str(error))
     except Exception as error:

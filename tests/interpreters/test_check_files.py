@@ -128,3 +128,12 @@ g (float[1, 1, n] x) => (float[1, 1, m] y) { y = MaxPool<kernel_shape = [2], str
 def test_a_size_that_only_onnxruntime_takes_is_no_difference(tmp_path):
     onnx.save(onnx.parser.parse_model(POOL), source := tmp_path / "a.onnx")
     assert Checker(module := load(source)).compare_files(source, module).verdict is Verdict.AGREE
+
+
+def test_a_file_that_lacks_an_output_differs(tmp_path):
+    source, other = written(tmp_path / "a.onnx"), tmp_path / "b.onnx"
+    model = onnx.load(source)
+    model.graph.output[0].name = model.graph.node[-1].output[0] = "renamed"
+    onnx.save(model, other)
+    report = Checker(load(source)).compare_files(source, other)
+    assert (report.verdict, "was not written" in report.reason) == (Verdict.DIFFER, True)
