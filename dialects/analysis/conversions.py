@@ -11,16 +11,16 @@ from .kinds import Kinds
 
 Movement = tuple[Step, ...]
 
-_CONVERSIONS = (TransDataOp, TransposeDOp, TransposeOp)
+CONVERSIONS = (TransDataOp, TransposeDOp, TransposeOp)
 
 
 def is_conversion(node: NodeOp) -> bool:
     """Whether a node is a TransData or a transpose."""
-    return type(node) in _CONVERSIONS
+    return type(node) in CONVERSIONS
 
 
 def conversions_in(kinds: Kinds) -> list[NodeOp]:
-    return [*filter(is_conversion, kinds.named(*[each.TYPE for each in _CONVERSIONS]))]
+    return [*filter(is_conversion, kinds.named(*[each.TYPE for each in CONVERSIONS]))]
 
 
 def converted_bytes(node: NodeOp) -> int:

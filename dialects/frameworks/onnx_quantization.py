@@ -4,10 +4,14 @@ from typing import NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
 
+from ..dtypes import DType
 from ..ir.graph import graphs_in
 from .onnx_conventions import OnnxKind
 
 RESULT = -1
+
+AMCT_FLOATS = {0: DType.FLOAT, 1: DType.FLOAT16}
+"""By the attribute `dtype` of AMCT's ops, whose numbers are GE's and not ONNX's."""
 
 
 class QuantizedOp(NamedTuple):

@@ -81,8 +81,8 @@ def _attention_type(
     return Facts(same_dtype(query, key, value), dims.get(layout, (batch, length, count, size)))
 
 
-def dim_of(x: Expr, axis: int) -> Expr:
-    """As a vector of one."""
+def dim_vector(x: Expr, axis: int) -> Expr:
+    """One dim of `x`, as a vector of one i32."""
     dim = x.dims[axis]
     return (
         constant([dim], DType.INT32)
@@ -93,7 +93,7 @@ def dim_of(x: Expr, axis: int) -> Expr:
 
 def length_of(x: Expr, layout: str) -> Expr:
     """The number of queries or keys, as a vector of one."""
-    return dim_of(x, layout.index("S"))
+    return dim_vector(x, layout.index("S"))
 
 
 def with_causal_mask(
@@ -117,8 +117,8 @@ def _for_each_head(x: Expr, query: Expr) -> Expr:
         return x
     if isinstance(groups, int) and isinstance(heads, int):
         return GatherV2(x, [head * groups // heads for head in range(heads)], 1)
-    count = Squeeze(dim_of(query, 1), axis=[0])
-    return GatherV2(x, Range(0, count, 1) * dim_of(x, 1) // count, 1)
+    count = Squeeze(dim_vector(query, 1), axis=[0])
+    return GatherV2(x, Range(0, count, 1) * dim_vector(x, 1) // count, 1)
 
 
 @composite(types=_attention_type)

@@ -12,7 +12,7 @@ from ..definitions import Application, Dim, Expr, Misfit, constant, expect
 from ..definitions.dims import ceil_divide
 from ..definitions.facts import broadcast_shape, static
 from ..dtypes import SHORT_FLOATS, DType
-from ..ops.attention import SWAP_HEADS, dim_of, head_dims, length_of, with_causal_mask
+from ..ops.attention import SWAP_HEADS, dim_vector, head_dims, length_of, with_causal_mask
 from .limits import FUSED, INCREMENTAL, PROMPT
 from .target import Support, Target
 
@@ -45,9 +45,7 @@ def chip_attention(op: Application, target: Target) -> Expr:
 
     # Zeros add nothing to a product, and the result's are cut off again.
     width = ceil_divide(max(size, value_size), HEAD_ALIGNMENT) * HEAD_ALIGNMENT
-    operands, is_padded = [query, key, value], (size, value_size) != (width, width)
-    if len({q[0], k[0], v[0]}) > 1:  # One of them may be 1, and kernels need them equal.
-        operands = [_with_batch_of(x, [query, key, value]) for x in operands]
+    operands, is_padded = _with_one_batch([query, key, value]), (size, value_size) != (width, width)
     if is_padded and layout == "BSH":
         operands = [
             ops.Reshape(x, [0, 0, d[1], d[3]]) for x, d in zip(operands, (q, k, v), strict=True)
@@ -85,13 +83,12 @@ def _spanning(x: Expr, wanted: list[tuple[Dim, Expr]]) -> Expr:
     return x if all(is_whole) else ops.Expand(x, ops.ConcatD(*parts, concat_dim=0))
 
 
-def _with_batch_of(x: Expr, others: list[Expr]) -> Expr:
-    batch = reduce(ops.Maximum, [dim_of(each, 0) for each in others])
-    if x.dims[:1] == broadcast_shape(*[each.dims[:1] for each in others]):
-        return x
-    return ops.Expand(
-        x, ops.ConcatD(batch, constant([1] * (x.rank - 1), DType.INT32), concat_dim=0)
-    )
+def _with_one_batch(operands: list[Expr]) -> list[Expr]:
+    """The batch of some may be 1, and kernels need them equal."""
+    whole = broadcast_shape(*[x.dims[:1] for x in operands])
+    batch = reduce(ops.Maximum, [dim_vector(x, 0) for x in operands])
+    shape = ops.ConcatD(batch, constant([1] * (operands[0].rank - 1), DType.INT32), concat_dim=0)
+    return [x if x.dims[:1] == whole else ops.Expand(x, shape) for x in operands]
 
 
 def _padded(x: Expr, width: Dim) -> Expr:

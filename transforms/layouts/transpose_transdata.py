@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from ...dialects.ir.declared import TransDataOp, TransposeDOp, TransposeLikeOp, TransposeOp
+from ...dialects.analysis.conversions import CONVERSIONS
+from ...dialects.ir.declared import TransDataOp, TransposeLikeOp
 from ...dialects.ir.graph import GraphOp
 from ...dialects.ir.layouts import names_its_axes
 from ...dialects.ir.literals import new_string, quote
@@ -14,8 +15,6 @@ from ..rewriting.bypass import must_read_first, waited_for
 from ..rewriting.convert import why_not_implied
 from ..rewriting.editor import GraphEditor
 from ..rewriting.graph_pass import GraphPass
-
-_CONVERSIONS = {TransDataOp, TransposeDOp, TransposeOp}
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class TransposeTransData(GraphPass):
 
     def run(self, graph: GraphOp, editor: GraphEditor) -> None:
         table = DeviceKernels(self.kernels, editor.target)
-        nodes = [node for node in graph.nodes() if type(node) in _CONVERSIONS]
+        nodes = [node for node in graph.nodes() if type(node) in CONVERSIONS]
         for node in nodes:
             if type(node) is TransDataOp:
                 self._fuse_all(node, table, editor)

@@ -10,7 +10,13 @@ from ....dialects.definitions.dims import differ
 from ....dialects.definitions.facts import static
 from ....dialects.dtypes import DType
 from ....dialects.frameworks.onnx_conventions import ONNX_BY_DTYPE
-from ....dialects.ops.attention import SWAP_HEADS, dim_of, head_dims, heads_first, with_causal_mask
+from ....dialects.ops.attention import (
+    SWAP_HEADS,
+    dim_vector,
+    head_dims,
+    heads_first,
+    with_causal_mask,
+)
 from .registry import ImportContext, imports
 
 
@@ -44,12 +50,12 @@ def _attention(
 
     may_be_short = ne if context.opset > 23 else differ
     if mask is not None and may_be_short(mask.dims[-1], present[0].dims[2]):
-        mask = _hiding_the_rest(mask, dim_of(k, layout.index("S")))
+        mask = _hiding_the_rest(mask, dim_vector(k, layout.index("S")))
     is_boolean = mask is not None and mask.dtype is DType.BOOL
     mask, bias = (mask, None) if is_boolean else (None, mask)
     expect(bias is None or bias.dtype is q.dtype, "its mask is of another type")
     if is_causal and past_key is not None:
-        mask, is_causal = with_causal_mask(mask, q, k, layout, dim_of(past_key, 2)), 0
+        mask, is_causal = with_causal_mask(mask, q, k, layout, dim_vector(past_key, 2)), 0
     y = ops.Attention(
         *(q, k, v, mask, bias),
         scale=1 / math.sqrt(*static([dims[0][3]])) if scale is None else scale,
@@ -66,6 +72,6 @@ def _attention(
 def _hiding_the_rest(mask: Expr, keys: Expr) -> Expr:
     """A mask may end before the last key."""
     none = constant([0] * (2 * mask.rank - 1), DType.INT32)
-    amounts = ops.ConcatD(none, keys - dim_of(mask, -1), concat_dim=0)
+    amounts = ops.ConcatD(none, keys - dim_vector(mask, -1), concat_dim=0)
     fill = constant(False if mask.dtype is DType.BOOL else -math.inf, mask.dtype)
     return ops.PadV3(mask, amounts, fill)

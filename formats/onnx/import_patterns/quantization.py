@@ -6,7 +6,7 @@ from typing import Any, cast
 from ....dialects import ops
 from ....dialects.definitions import Expr, Misfit, constant, expect
 from ....dialects.definitions.expressions import Leaf, constant_value
-from ....dialects.dtypes import DType
+from ....dialects.frameworks.onnx_quantization import AMCT_FLOATS
 from ....dialects.ir.attributes import DenseAttr
 
 _KINDS: Mapping[str, Mapping[str, type]] = {
@@ -15,8 +15,6 @@ _KINDS: Mapping[str, Mapping[str, type]] = {
     "AscendDequant": {"dtype": int},
 }
 """A plug-in passes over an attribute of another kind, and over AMCT's notes such as `quant_bit`."""
-
-_FLOATS_BY_NUMBER = {0: DType.FLOAT, 1: DType.FLOAT16}
 
 
 def ascend_op(op_type: str, operands: Sequence[Expr | None], given: Mapping[str, Any]) -> Expr:
@@ -32,7 +30,7 @@ def ascend_op(op_type: str, operands: Sequence[Expr | None], given: Mapping[str,
         return ops.AscendQuant(
             *inputs, scale=scale, offset=offset, sqrt_mode=sqrt_mode, round_mode=mode
         )
-    expect(dtype := _FLOATS_BY_NUMBER.get(own.get("dtype", 0)), "it gives no f16 or f32")
+    expect(dtype := AMCT_FLOATS.get(own.get("dtype", 0)), "it gives no f16 or f32")
     how = {"dtype": dtype, "sqrt_mode": sqrt_mode}
     if op_type == "AscendAntiQuant":
         return ops.AscendAntiQuant(*inputs, scale=scale, offset=0.0 - offset, **how)

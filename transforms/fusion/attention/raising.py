@@ -22,7 +22,7 @@ from ....dialects.definitions.expressions import Leaf, Literal, Result
 from ....dialects.definitions.facts import Dims, size_of
 from ....dialects.dtypes import ALL_FLOATS, DType
 from ....dialects.ir.node import NodeOp, Tensor, consumers, producer
-from ....dialects.ops.attention import HIDDEN, dim_of
+from ....dialects.ops.attention import HIDDEN, dim_vector
 from ....dialects.ops.products import matrix_transposed, transposed_factors
 from ...rules import require, value_of
 from ...rules.clusters import (
@@ -307,7 +307,7 @@ def _term_in(view: Dims, term: _Term, query: Expr) -> Expr:
         return x
     if x.dims[:-2] != term.view:  # As with Swin's mask, which is for each window of all images.
         known = size_of(dim for dim in term.view if isinstance(dim, int))
-        rest = dim_of(query, 0) * view[1] // known
+        rest = dim_vector(query, 0) * view[1] // known
         sizes = [constant([d], DType.INT32) if isinstance(d, int) else rest for d in term.view]
         x = ops.Expand(x, ops.ConcatD(*sizes, constant([1, 1], DType.INT32), concat_dim=0))
     return _regrouped(x, view)

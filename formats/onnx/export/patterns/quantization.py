@@ -4,12 +4,12 @@ from typing import Any, cast
 
 from .....dialects.definitions import Expr
 from .....dialects.dtypes import DType
+from .....dialects.frameworks.onnx_quantization import AMCT_FLOATS
 from .....dialects.ops.quantization import dequantized_axis
 from ..drafts import DraftNode, DraftValue
 from ..emitter import Emitter, exports, leaf, require
 
-_NUMBERS = {DType.FLOAT: 0, DType.FLOAT16: 1}
-"""GE's own, and not ONNX's."""
+_NUMBERS = {dtype: number for number, dtype in AMCT_FLOATS.items()}
 
 
 def _ascend_op(out: Emitter, op_type: str, inputs: list[Expr], result: Expr, **how: Any) -> Expr:
